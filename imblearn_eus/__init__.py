@@ -1,0 +1,47 @@
+"""Ensembles of under-sampled SVMs, and a hybrid SVM, for imbalanced-learn."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from imblearn_eus import datasets, exceptions, metrics
+    from imblearn_eus._compare import compare, compare_datasets
+    from imblearn_eus._estimators.eus import EUSClassifier
+    from imblearn_eus._estimators.eus_cv import EUSClassifierCV
+    from imblearn_eus._estimators.hybrid import HybridSVMClassifier
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "EUSClassifier",
+    "EUSClassifierCV",
+    "HybridSVMClassifier",
+    "compare",
+    "compare_datasets",
+    "datasets",
+    "exceptions",
+    "metrics",
+]
+
+# Names load on first use, so that `imblearn-eus --help` need not wait for
+# scikit-learn to import.
+_HOMES = {
+    "EUSClassifier": "_estimators.eus",
+    "EUSClassifierCV": "_estimators.eus_cv",
+    "HybridSVMClassifier": "_estimators.hybrid",
+    "compare": "_compare",
+    "compare_datasets": "_compare",
+}
+
+if not TYPE_CHECKING:  # hidden from type checkers, which would then accept any name
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        if name in __all__:
+            return import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

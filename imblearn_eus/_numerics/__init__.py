@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: the SMO solver and the kernel table."""

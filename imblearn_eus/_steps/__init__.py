@@ -1,0 +1,1 @@
+"""The steps that the estimators are made of."""

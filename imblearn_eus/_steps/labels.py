@@ -1,0 +1,209 @@
+"""Checking class labels, and numbering them from the rarest class up.
+
+A class's *code* is its place when classes are ordered by count, then by first
+appearance. Code 0 is the minority. Whatever works on codes alone cannot depend on
+how the labels are spelled.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import issparse
+from sklearn.utils import column_or_1d
+
+from imblearn_eus._typing import Array, Floats
+
+MINORITY = 0
+MAJORITY = 1  # when there are two classes
+IGNORED = -1  # the code of a row whose weight is zero
+
+_FEW_CLASSES = 8
+_SMALLEST_SCORE = 1e-12  # still moves a sigmoid off 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class ClassOrder:
+    """The two orders of the classes: scikit-learn's, and that of the codes."""
+
+    classes: Array  # sorted, as in ``classes_``
+    positions: Array  # for each code, its place in ``classes``
+
+    @property
+    def by_code(self) -> Array:
+        """The labels, rarest first."""
+        return self.classes[self.positions]
+
+    @property
+    def sign(self) -> int:
+        """With two classes, 1 if the minority is ``classes[1]``, or else -1."""
+        return 1 if self.positions[MINORITY] == 1 else -1
+
+    def orient(self, scores: Floats) -> Floats:
+        """Turn scores by code into a decision function without ties.
+
+        ``scores`` is either one column, positive for the minority, or a column per
+        code. Ties go to the rarer class.
+        """
+        if scores.ndim == 1:
+            tied = np.abs(scores) < _SMALLEST_SCORE
+            lifted = np.where(scores < 0, -_SMALLEST_SCORE, _SMALLEST_SCORE)
+            return self.sign * np.where(tied, lifted, scores)
+        scores = scores.copy()
+        winners = np.arange(len(scores)), scores.argmax(axis=1)
+        scores[winners] += _SMALLEST_SCORE * np.maximum(np.abs(scores[winners]), 1)
+        return scores[:, np.argsort(self.positions)]
+
+    def decide(self, decision: Floats) -> Array:
+        """Return the labels that a decision function stands for."""
+        winners = decision > 0 if decision.ndim == 1 else decision.argmax(axis=1)
+        return self.classes[np.asarray(winners, dtype=np.intp)]
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """Checked labels and row weights."""
+
+    order: ClassOrder
+    codes: Array  # one per row
+    counts: Array  # rows per code
+    weights: Floats | None
+
+    def weights_of(self, rows: Array) -> Floats:
+        """Return the weights of some rows, which are 1 if none were given."""
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
+
+def encode_target(
+    y: ArrayLike | None, sample_weight: ArrayLike | None = None
+) -> Target:
+    """Check ``y`` and the weights, and code the rows that have any weight."""
+    labels = check_labels(y, "y")
+    weights = check_weights(sample_weight, len(labels))
+    used = slice(None) if weights is None else weights > 0
+    found, appearances, counts = _factorise(labels[used])
+    if len(found) < 2:
+        among = "" if weights is None else " among the rows with non-zero weight"
+        raise ValueError(
+            f"y holds only one class{among}, {found.tolist()[0]!r}. "
+            "A classifier needs at least two classes."
+        )
+    rarest_first = np.argsort(counts, kind="stable")
+    codes = np.full(len(labels), IGNORED, dtype=np.min_scalar_type(-len(found)))
+    codes[used] = np.argsort(rarest_first).astype(codes.dtype).take(appearances)
+    classes, positions = np.unique(found[rarest_first], return_inverse=True)
+    return Target(ClassOrder(classes, positions), codes, counts[rarest_first], weights)
+
+
+def check_labels(y: ArrayLike | None, name: str) -> Array:
+    """Return ``y`` as one column of class labels, or say why it is not one."""
+    if y is None:
+        raise ValueError(
+            f"This requires {name} to be passed, but the target {name} is None."
+        )
+    # NumPy would turn the NaN in ["a", nan] into the text "nan".
+    if isinstance(y, list | tuple) and any(isinstance(label, str) for label in y):
+        _check_objects(np.array(y, dtype=object), name)
+    labels = np.asarray(y)
+    if issparse(y) or (labels.ndim > 1 and labels.shape[1:] != (1,)):
+        raise ValueError(
+            "Multilabel and multioutput targets are not supported. "
+            f"{name} should be a 1d array of class labels (not of probabilities), "
+            f"but has shape {np.shape(y)}."
+        )
+    labels = column_or_1d(labels, warn=True)
+    if not len(labels):
+        raise ValueError(f"{name} has no rows (0 samples).")
+    if labels.dtype.kind == "O":
+        labels = _check_objects(labels, name)
+    if labels.dtype.kind == "f":
+        _check_floats(labels, name)
+    return labels
+
+
+def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None:
+    """Return one finite, non-negative weight per row, or None."""
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}; expected ({n_rows},)."
+        )
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise ValueError(
+            "sample_weight must not be negative, NaN or infinite, but "
+            f"row {bad[0]} has {weights[bad[0]]}."
+        )
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero; some must be positive.")
+    return weights
+
+
+def _check_floats(labels: Floats, name: str) -> None:
+    if len(bad := np.flatnonzero(~np.isfinite(labels))):
+        raise _missing_label(name, bad[0], labels[bad[0]])
+    if len(bad := np.flatnonzero(labels != np.floor(labels))):
+        raise ValueError(
+            f"Unknown label type: {name} is continuous (row {bad[0]} is "
+            f"{labels[bad[0]]}). Pass class labels, not scores or probabilities."
+        )
+
+
+def _check_objects(labels: Array, name: str) -> Array:
+    """Return text as it is, and Python numbers as a numeric array."""
+    kinds = set(map(type, labels))
+    if all(issubclass(kind, str) for kind in kinds):
+        return labels
+    for row, label in enumerate(labels):
+        if is_missing(label):
+            raise _missing_label(name, row, label)
+    if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
+        return np.array(labels.tolist())
+    names = ", ".join(sorted(kind.__name__ for kind in kinds))
+    raise ValueError(
+        f"Unknown label type: {name} holds {names}. Use all text or all numbers."
+    )
+
+
+def is_missing(value: Any) -> bool:
+    """Tell whether a cell is None, NaN, or pandas' NA, which has no truth value."""
+    return (
+        value is None
+        or not isinstance(same := value == value, bool | np.bool_)
+        or not same
+    )
+
+
+def _missing_label(name: str, row: int | np.integer, label: object) -> ValueError:
+    return ValueError(
+        f"Input {name} contains NaN, infinity or a missing label: row {row} is "
+        f"{label}. Drop or label such rows."
+    )
+
+
+def _factorise(labels: Array) -> tuple[Array, Array, Array]:
+    """Return the labels by first appearance, each row's place there, and counts."""
+    # One comparison per class is far quicker than sorting millions of labels.
+    unseen = np.ones(len(labels), dtype=bool)
+    places = np.zeros(len(labels), dtype=np.int8)
+    firsts, left = [], [len(labels)]
+    while left[-1] and len(firsts) < _FEW_CLASSES:
+        firsts.append(unseen.argmax())
+        unseen &= labels != labels[firsts[-1]]
+        places += unseen
+        left.append(int(np.count_nonzero(unseen)))
+    if not left[-1]:
+        return labels[firsts], places, -np.diff(left)
+    found, first, inverse, counts = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    by_appearance = np.argsort(first)
+    return (
+        found[by_appearance],
+        np.argsort(by_appearance)[inverse],
+        counts[by_appearance],
+    )

@@ -1,0 +1,23 @@
+"""The warnings of this package, each with a class so that it can be filtered.
+
+Examples
+--------
+>>> import warnings
+>>> from imblearn_eus.exceptions import DistantRowsWarning
+>>> with warnings.catch_warnings():
+...     warnings.simplefilter("error", DistantRowsWarning)
+"""
+
+__all__ = ["DistantRowsWarning", "FeatureScaleWarning", "ProblemSizeWarning"]
+
+
+class FeatureScaleWarning(UserWarning):
+    """One or two features swamp the distances that an RBF kernel sees."""
+
+
+class DistantRowsWarning(UserWarning):
+    """Most rows of a batch lie far from the rows that the model was fitted on."""
+
+
+class ProblemSizeWarning(UserWarning):
+    """An SVM is about to be fitted on more rows than it handles in good time."""
