@@ -1,0 +1,5 @@
+"""The ``imblearn-eus`` command."""
+
+from imblearn_eus._cli.entry import main
+
+__all__ = ["main"]

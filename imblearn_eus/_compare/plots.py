@@ -1,0 +1,108 @@
+"""The two figures, drawn at the width of one column of a paper and without pyplot."""
+
+from itertools import cycle
+
+import pandas as pd
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from imblearn_eus._compare.files import FilePath, replacing
+from imblearn_eus._compare.tables import one_line
+
+_WIDTH = 3.5  # inches
+_POINTS = 7
+_LONGEST_NAME = 24
+# Five colours that colour-blind readers can tell apart, and eight shapes for print.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000")
+_MARKERS = "os^Dvx+p"
+
+
+def plot_scores(means: pd.DataFrame, intervals: pd.Series, heading: str) -> Figure:
+    """Draw one metric with intervals, beside A+ against A-.
+
+    The left panel names each method's marker, and so is the legend of the right.
+    """
+    figure = _figure(height=max(1.9, 0.6 + 0.135 * len(means)))
+    left, right = figure.subplots(1, 2, width_ratios=[1, 1.15])
+    styles = zip(means.iterrows(), cycle(_COLOURS), cycle(_MARKERS))
+    for row, ((name, scores), colour, marker) in enumerate(styles):
+        style = {"color": colour, "marker": marker, "ms": 4, "mfc": "none", "mew": 0.8}
+        left.errorbar(
+            scores[intervals.name], row, xerr=intervals[name], lw=0.7, **style
+        )
+        right.plot(scores["a_minus"], scores["a_plus"], **style)
+    names = [_short(name) for name in means.index]
+    left.set_yticks(range(len(means)), names, parse_math=False)
+    left.set_ylim(len(means) - 0.4, -0.6)
+    left.set_xlim(right=min(left.get_xlim()[1], 1.02))
+    left.set_xlabel(heading + ("\n(95% interval)" if intervals.count() else ""))
+    right.set_xlabel("A\N{MINUS SIGN}")
+    right.set_ylabel("A+", labelpad=1)
+    right.yaxis.tick_right()
+    right.yaxis.set_label_position("right")
+    right.margins(0.12)
+    for axes in (left, right):
+        _style(axes)
+    left.tick_params(axis="y", length=0)
+    return figure
+
+
+def plot_ranks(
+    ranks: pd.Series, p_values: pd.DataFrame, critical: float, heading: str
+) -> Figure:
+    """Draw the critical-difference diagram."""
+    from scikit_posthocs import critical_difference_diagram  # slow to import
+
+    figure = _figure(height=0.9 + 0.14 * len(ranks))
+    axes = figure.subplots()
+    artists = critical_difference_diagram(
+        ranks,
+        p_values,
+        ax=axes,
+        label_fmt_left="{label}",
+        label_props={"fontsize": _POINTS, "parse_math": False},
+        marker_props={"s": 6},
+        elbow_props={"color": "0.45", "linewidth": 0.6},
+        crossbar_props={"color": "black", "linewidth": 1.8},
+        text_h_margin=0.03 * len(ranks),
+        left_only=True,
+    )
+    for label in artists["labels"]:
+        name = label.get_text()
+        label.set_text(f"{_short(name)} ({ranks[name]:.2f}) ")
+    axes.set_xticks(range(1, len(ranks) + 1, 1 + len(ranks) // 12))
+    axes.tick_params(labelsize=_POINTS, length=2, pad=2)
+    title = f"Mean rank by {heading}; critical difference {critical:.2f}"
+    figure.suptitle(title, fontsize=_POINTS)
+    return figure
+
+
+def save(figure: Figure, path: FilePath | None) -> Figure:
+    """Return the figure, after saving it to ``path`` if there is one."""
+    if path is not None:
+        # Publishers refuse matplotlib's default Type 3 fonts.
+        with replacing(path) as draft, rc_context({"pdf.fonttype": 42}):
+            figure.savefig(draft, format=draft.suffix[1:].lower() or "png", dpi=300)
+    return figure
+
+
+def _figure(height: float) -> Figure:
+    return Figure(figsize=(_WIDTH, height), dpi=150, layout="constrained")
+
+
+def _style(axes: Axes) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    axes.tick_params(labelsize=_POINTS, length=2, pad=2, width=0.5)
+    axes.ticklabel_format(axis="x", useOffset=False)
+    axes.grid(color="0.9", linewidth=0.5)
+    axes.spines[:].set_linewidth(0.5)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.label.set_fontsize(_POINTS)
+
+
+def _short(name: object) -> str:
+    """Cut the middle out of a name that would leave no room for the plot."""
+    text, half = one_line(name), _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"

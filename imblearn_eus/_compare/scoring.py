@@ -1,0 +1,132 @@
+"""Fitting one pipeline on one fold, and scoring it."""
+
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from imblearn.pipeline import Pipeline
+from sklearn import config_context, metrics
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.pipeline import Pipeline as AnyPipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from imblearn_eus._compare.folds import Fold
+from imblearn_eus._compare.recorder import Caught, record_warnings
+from imblearn_eus._numerics.process_state import steady_process
+from imblearn_eus._typing import Array, Estimator, Table
+from imblearn_eus.metrics import a_minus_score, a_plus_score, g_mean_score
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One pipeline on one fold: all that a worker is sent."""
+
+    pipeline: Pipeline
+    X: Table
+    y: Array
+    groups: Array | None
+    fold: Fold
+    pos_label: Any
+    config: dict[str, Any]  # scikit-learn's, which workers do not inherit
+
+
+@dataclass
+class Outcome:
+    """The scores of a trial or its error, and its warnings."""
+
+    scores: dict[str, float] = field(default_factory=dict)
+    error: str | None = None
+    warnings: list[Caught] = field(default_factory=list)
+
+
+def run_trial(trial: Trial) -> Outcome:
+    """Fit and score. An error is part of the outcome, so other trials go on."""
+    with steady_process(), record_warnings() as caught, config_context(**trial.config):
+        try:
+            return Outcome(_fit_and_score(trial), warnings=caught)
+        except Exception as error:
+            message = " ".join(str(error).split())
+            return Outcome(error=f"{type(error).__name__}: {message}", warnings=caught)
+
+
+def _fit_and_score(trial: Trial) -> dict[str, float]:
+    train, test = trial.fold
+    X_train, X_test = _take(trial.X, train), _take(trial.X, test)
+    model = clone(trial.pipeline)
+    groups = None if trial.groups is None else trial.groups[train]
+    routed = trial.config["enable_metadata_routing"]
+    started = perf_counter()
+    _fit(model, X_train, trial.y[train], groups, routed)
+    fitted = perf_counter()
+    predicted = model.predict(X_test)
+    times = {"fit_time": fitted - started, "predict_time": perf_counter() - fitted}
+    true, positive = trial.y[test], trial.pos_label
+    return {
+        **_label_scores(true, np.asarray(predicted), positive),
+        **_ranking_scores(true == positive, _ranking(model, X_test, positive)),
+        **times,
+    }
+
+
+def _take(X: Table, rows: Array) -> Table:
+    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
+
+
+def _fit(
+    model: Pipeline, X: Table, y: Array, groups: Array | None, routed: bool
+) -> None:
+    params = {}
+    if groups is not None:
+        if routed and get_routing_for_object(model).consumes("fit", ["groups"]):
+            params["groups"] = groups
+        elif name := _groups_parameter(model):
+            params[name], routed = groups, False
+    with config_context(enable_metadata_routing=routed):
+        model.fit(X, y, **params)
+
+
+def _groups_parameter(estimator: Estimator) -> str | None:
+    """Return the argument of ``fit`` that takes the groups, if there is one."""
+    if isinstance(estimator, AnyPipeline):
+        step, last = estimator.steps[-1]
+        name = _groups_parameter(last)
+        return name and f"{step}__{name}"
+    searches = isinstance(estimator, GridSearchCV | RandomizedSearchCV)
+    return "groups" if searches or has_fit_parameter(estimator, "groups") else None
+
+
+def _label_scores(true: Array, predicted: Array, positive: Any) -> dict[str, float]:
+    wanted, flagged = true == positive, predicted == positive
+    return {
+        "a_plus": a_plus_score(true, predicted, pos_label=positive),
+        "a_minus": a_minus_score(true, predicted, pos_label=positive),
+        "g_mean": g_mean_score(true, predicted),
+        "accuracy": metrics.accuracy_score(true, predicted),
+        "precision": metrics.precision_score(wanted, flagged, zero_division=0),
+        "f1": metrics.f1_score(wanted, flagged),
+        "mcc": metrics.matthews_corrcoef(true, predicted),
+    }
+
+
+def _ranking(model: Pipeline, X: Table, positive: Any) -> Array | None:
+    """Return scores that rise with the positive class, if the model has any."""
+    for response in ("decision_function", "predict_proba"):
+        if hasattr(model, response):
+            scores = np.asarray(getattr(model, response)(X))
+            place = list(model.classes_).index(positive)
+            if scores.ndim == 1:
+                return scores if place else -scores
+            return scores[:, place]
+    return None
+
+
+def _ranking_scores(wanted: Array, ranking: Array | None) -> dict[str, float]:
+    if ranking is None:
+        return {}
+    return {
+        "roc_auc": metrics.roc_auc_score(wanted, ranking),
+        "average_precision": metrics.average_precision_score(wanted, ranking),
+    }
