@@ -70,6 +70,24 @@ class Target:
     counts: Array  # rows per code
     weights: Floats | None
 
+    def rows_by_code(self, among: Array | None = None) -> list[Array]:
+        """Return the row numbers of each class, among some rows or all."""
+        codes = self.codes if among is None else self.codes[among]
+        places = [np.flatnonzero(codes == code) for code in range(len(self.counts))]
+        return places if among is None else [among[place] for place in places]
+
+    def signs_of(self, rows: Array) -> Floats:
+        """Return 1 for each minority row, and -1 for the others."""
+        return np.where(self.codes[rows] == MINORITY, 1.0, -1.0)
+
+    def labels_of(self, rows: Array) -> Array:
+        """Return the user's labels for some rows."""
+        return self.order.by_code[self.codes[rows]]
+
+    def given_weights(self, rows: Array) -> Floats | None:
+        """Return the weights of some rows, or None if none were given."""
+        return None if self.weights is None else self.weights[rows]
+
     def weights_of(self, rows: Array) -> Floats:
         """Return the weights of some rows, which are 1 if none were given."""
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]

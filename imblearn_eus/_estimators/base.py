@@ -1,0 +1,130 @@
+"""What the three estimators share: safe refits, saved formats, and prediction."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from imblearn_eus._numerics.process_state import steady_process
+from imblearn_eus._steps.batches import map_blocks
+from imblearn_eus._steps.diagnostics import warn_if_distant
+from imblearn_eus._steps.inputs import check_table
+from imblearn_eus._steps.labels import MINORITY, Target, encode_target
+from imblearn_eus._steps.parallel import Workers
+from imblearn_eus._typing import Array, Floats, Table
+
+FORMAT_VERSION = 1
+
+
+class BaseRareClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier whose answers all derive from one score per row and class code."""
+
+    n_jobs: int | None
+    verbose: int
+
+    def decision_function(self, X: Table) -> Floats:
+        """Return the scores that ``predict`` follows; the class says what they are.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,) or (n_samples, n_classes)
+            With two classes, positive for ``classes_[1]``. With more, largest for
+            the predicted class.
+        """
+        return self._answer(X, self._decision)
+
+    def predict(self, X: Table) -> Array:
+        """Predict class labels.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            Labels from ``classes_``.
+        """
+        return self._answer(X, self._labels)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if (saved := state.get("format_version_", FORMAT_VERSION)) > FORMAT_VERSION:
+            raise ValueError(
+                f"This {type(self).__name__} was saved in format {saved}, by a newer "
+                f"imblearn-eus than this one, which reads formats up to "
+                f"{FORMAT_VERSION}. Upgrade imblearn-eus to load it."
+            )
+        super().__setstate__(state)
+
+    def _scores(self, block: Table) -> Floats:
+        """Return scores by code for a block of rows."""
+        raise NotImplementedError
+
+    def _nearness(self, block: Table) -> Floats | None:
+        """Return how near a few rows are to the training rows, from 0 to 1."""
+        raise NotImplementedError
+
+    def _cost(self) -> int | None:
+        """Return the multiplications per predicted row, if they are known."""
+        raise NotImplementedError
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Put the old model back if a fit raises or is interrupted."""
+        before = dict(vars(self))
+        try:
+            with steady_process():
+                yield
+            self.format_version_ = FORMAT_VERSION
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _check_training_data(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> tuple[Table, Target]:
+        X = check_table(self, X, reset=True)
+        target = encode_target(y, sample_weight)
+        if X.shape[0] != len(target.codes):
+            raise ValueError(
+                "X and y have inconsistent numbers of samples: "
+                f"{X.shape[0]} and {len(target.codes)}."
+            )
+        self._order = target.order
+        self.classes_ = target.order.classes
+        self.minority_class_ = target.order.by_code[MINORITY]
+        return X, target
+
+    def _require_two_classes(self) -> None:
+        if len(self.classes_) > 2:
+            raise ValueError(
+                f"Only binary classification is supported by {type(self).__name__}, "
+                f"but y has {len(self.classes_)} classes. EUSClassifier takes more "
+                "than two classes."
+            )
+
+    def _workers(self) -> Workers:
+        return Workers(self.n_jobs, self.verbose)
+
+    def _decision(self, block: Table) -> Floats:
+        return self._order.orient(self._scores(block))
+
+    def _labels(self, block: Table) -> Array:
+        return self._order.decide(self._decision(block))
+
+    def _answer(self, X: Table, answer: Callable[[Table], Array]) -> Array:
+        check_is_fitted(self)
+        with steady_process():
+            X = check_table(self, X, reset=False)
+            result = map_blocks(answer, X, self.n_jobs, self._cost())
+            warn_if_distant(X, self._nearness)
+        return result

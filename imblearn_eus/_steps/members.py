@@ -1,0 +1,105 @@
+"""Fitted members that answer in the user's labels, on the user's raw rows.
+
+Saved models name these classes, so they must stay in this module.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_array
+from sklearn.utils.metaestimators import available_if
+
+from imblearn_eus._numerics.kernel_table import KernelTable
+from imblearn_eus._steps.batches import map_blocks
+from imblearn_eus._steps.inputs import dense_rows, numeric_rows
+from imblearn_eus._steps.labels import ClassOrder
+from imblearn_eus._typing import Array, Estimator, Floats, Table
+
+
+@dataclass(frozen=True, eq=False)
+class _Member:
+    order: ClassOrder
+
+    @property
+    def classes_(self) -> Array:
+        """The user's labels, sorted."""
+        return self.order.classes
+
+    def predict(self, X: Table) -> Array:
+        """Predict the user's labels."""
+        raise NotImplementedError
+
+    def score(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the accuracy of ``predict``."""
+        return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KernelMember(_Member):
+    """A two-class RBF SVM that is one column of a kernel table."""
+
+    table: KernelTable
+    index: int
+
+    def __repr__(self) -> str:
+        return f"KernelMember(index={self.index}, gamma={self.table.gamma:.4g})"
+
+    def decision_function(self, X: Table) -> Floats:
+        """Return the SVM's decision values, positive for ``classes_[1]``."""
+        own = self.table.column(self.index)
+        values = map_blocks(
+            lambda block: own.values(dense_rows(block))[:, 0],
+            _check_rows(X, len(own.centre)),
+        )
+        return self.order.orient(values)
+
+    def predict(self, X: Table) -> Array:
+        """Predict the user's labels."""
+        return self.order.decide(self.decision_function(X))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CodedMember(_Member):
+    """A classifier that was fitted on class codes, and perhaps on centred rows."""
+
+    estimator_: Estimator
+    centre: Floats | None = None
+
+    def __repr__(self) -> str:
+        return f"CodedMember({self.estimator_!r})"
+
+    def rows(self, X: Table) -> Table:
+        """Return X as ``estimator_`` expects it."""
+        X = _check_rows(X, self.estimator_.n_features_in_)
+        return numeric_rows(X) if self.centre is None else dense_rows(X) - self.centre
+
+    def predict(self, X: Table) -> Array:
+        """Predict the user's labels."""
+        return self.order.by_code[self.estimator_.predict(self.rows(X))]
+
+    @available_if(lambda self: hasattr(self.estimator_, "decision_function"))
+    def decision_function(self, X: Table) -> Floats:
+        """Return decision values, laid out by ``classes_``."""
+        values: Floats = self.estimator_.decision_function(self.rows(X))
+        if values.ndim == 1:  # positive for code 1, the majority
+            return -self.order.sign * values
+        return values[:, np.argsort(self.order.positions)]
+
+    @available_if(lambda self: hasattr(self.estimator_, "predict_proba"))
+    def predict_proba(self, X: Table) -> Floats:
+        """Return probabilities, laid out by ``classes_``."""
+        probabilities: Floats = self.estimator_.predict_proba(self.rows(X))
+        return probabilities[:, np.argsort(self.order.positions)]
+
+
+def _check_rows(X: Table, n_features: int) -> Table:
+    X = check_array(X, accept_sparse="csr")
+    if X.shape[1] != n_features:
+        raise ValueError(
+            f"X has {X.shape[1]} features, but this member expects {n_features}."
+        )
+    return X

@@ -1,0 +1,105 @@
+"""Running tasks through joblib, so that one seed gives one model."""
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import joblib
+import numpy as np
+from sklearn import config_context, get_config
+from sklearn.base import clone
+from sklearn.svm import LinearSVC, LinearSVR
+from sklearn.utils import check_random_state, parallel
+
+from imblearn_eus._numerics.process_state import steady_process
+from imblearn_eus._typing import Estimator, Seed
+
+Result = TypeVar("Result")
+
+_generator_lock = threading.RLock()
+
+
+@dataclass(frozen=True)
+class Workers:
+    """An estimator's ``n_jobs`` and ``verbose``.
+
+    No backend is ever named, so ``joblib.parallel_config`` has the last word.
+    """
+
+    n_jobs: int | None = None
+    verbose: int = 0
+
+    def map(
+        self, task: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]
+    ) -> list[Result]:
+        """Run tasks that hold the GIL, by default in processes."""
+        run = parallel.Parallel(n_jobs=self.n_jobs, verbose=self.verbose)
+        with steady_process():
+            return list(run(parallel.delayed(_steadily)(task, *job) for job in jobs))
+
+    def map_in_threads(
+        self, task: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]
+    ) -> list[Result]:
+        """Run tasks that release the GIL, by default in threads."""
+        # scikit-learn's Parallel empties and refills the warning filters, which
+        # threads share, around every task. Only its settings are passed on here.
+        run = joblib.Parallel(self.n_jobs, verbose=self.verbose, prefer="threads")
+        later, config = joblib.delayed(_configured), get_config()
+        with steady_process():
+            return list(run(later(config, task, *job) for job in jobs))
+
+
+def _steadily(task: Callable[..., Result], *arguments: Any) -> Result:
+    with steady_process():
+        return task(*arguments)
+
+
+def _configured(
+    config: dict[str, Any], task: Callable[..., Result], *arguments: Any
+) -> Result:
+    with config_context(**config):
+        return _steadily(task, *arguments)
+
+
+def make_generator(random_state: Seed) -> np.random.RandomState:
+    """Return a generator; None gives a fresh one, leaving NumPy's own untouched."""
+    if random_state is None:
+        return np.random.RandomState()
+    generator: np.random.RandomState = check_random_state(random_state)
+    return generator
+
+
+def draw_seeds(rng: np.random.RandomState, count: int) -> list[int]:
+    """Draw seeds ahead of dispatch, so that the order of tasks cannot matter."""
+    return [int(seed) for seed in rng.randint(np.iinfo(np.int32).max, size=count)]
+
+
+def seed_estimator(estimator: Estimator, seed: int) -> Estimator:
+    """Return a clone in which every ``random_state``, however nested, is set."""
+    estimator = clone(estimator)
+    names = [
+        name
+        for name in sorted(estimator.get_params())
+        if name.rpartition("__")[2] == "random_state"
+    ]
+    seeds = draw_seeds(np.random.RandomState(seed), len(names))
+    return estimator.set_params(**dict(zip(names, seeds, strict=True)))
+
+
+def fit_reproducibly(estimator: Estimator, *data: Any, **params: Any) -> Estimator:
+    """Fit an estimator, one at a time if it draws from a process-wide generator."""
+    with _generator_lock if _shares_generator(estimator) else nullcontext():
+        estimator.fit(*data, **params)
+    return estimator
+
+
+def _shares_generator(estimator: Estimator) -> bool:
+    """Tell whether some part uses liblinear, or libsvm's probability estimates."""
+    return any(
+        isinstance(part, LinearSVC | LinearSVR)
+        or getattr(part, "solver", None) == "liblinear"
+        or getattr(part, "probability", None) is True
+        for part in (estimator, *estimator.get_params().values())
+    )

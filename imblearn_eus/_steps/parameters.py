@@ -1,0 +1,44 @@
+"""Checking the values of parameters."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import get_tags
+
+
+def check_count(name: str, value: Any, least: int = 1) -> int:
+    """Return a whole number that is at least ``least``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(
+            f"{name} must be an integer of at least {least}; got {value!r}."
+        )
+    return int(value)
+
+
+def check_positive(name: str, value: Any) -> float:
+    """Return a number above zero."""
+    if not isinstance(value, Real) or not float(value) > 0:
+        raise ValueError(f"{name} must be a positive number; got {value!r}.")
+    return float(value)
+
+
+def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
+    """Refuse a value that is not among the choices."""
+    if not any(value == choice for choice in choices):
+        raise ValueError(f"{name} must be one of {list(choices)}; got {value!r}.")
+
+
+def check_classifier(name: str, value: Any) -> None:
+    """Refuse anything but a classifier that can be fitted on rows of features."""
+    if not isinstance(value, BaseEstimator) or not is_classifier(value):
+        raise ValueError(
+            f"{name} must be an instance of a scikit-learn classifier; got {value!r}."
+        )
+    if get_tags(value).input_tags.pairwise:
+        raise ValueError(
+            f"{name} uses a precomputed kernel or distance, which is not supported "
+            "because it is fitted on a sample of the rows. Pass the features, and "
+            "the kernel as a callable."
+        )
