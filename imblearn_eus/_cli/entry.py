@@ -51,7 +51,8 @@ def _run(argv: Sequence[str] | None) -> int:
     from imblearn_eus._cli.command import run_compare
 
     with warnings.catch_warnings():
-        warnings.simplefilter("default", UserWarning)
+        for category in (UserWarning, RuntimeWarning):  # notes, and failed methods
+            warnings.simplefilter("default", category)
         warnings.showwarning = _show_warning
         return run_compare(options)
 

@@ -23,7 +23,8 @@ _NAMES_SHOWN = 30
 def read_table(path: Path, options: Namespace) -> pd.DataFrame:
     """Return the cells under the header as text, indexed by line number."""
     table = _read(path, options).rename(columns=tidy)
-    table.index += options.skip_rows + 2
+    header_line = options.skip_rows + 1
+    table.index += header_line + 1
     if absent := sorted(set(options.drop_lines) - set(table.index)):
         raise ValueError(f"--drop-lines {absent[0]} is not a line below the header.")
     table = table.drop(index=options.drop_lines).map(str.strip, na_action="ignore")
@@ -34,7 +35,7 @@ def read_table(path: Path, options: Namespace) -> pd.DataFrame:
         raise ValueError("The file has no rows below its header.")
     if options.target is not None:
         _check_header(table, options.target)
-    _check_widths(table)
+    _check_widths(table, header_line)
     return table
 
 
@@ -84,8 +85,9 @@ def _read(path: Path, options: Namespace) -> pd.DataFrame:
     except (csv.Error, pd.errors.EmptyDataError, pd.errors.ParserError) as error:
         if not path.stat().st_size:
             raise ValueError("The file is empty.") from error
-        message = f"No table starts at {header} ({error}). {_LAYOUT_HELP}"
-        raise ValueError(message) from error
+        raise ValueError(
+            f"Cannot read a table from {header}: {error}. {_LAYOUT_HELP}"
+        ) from error
     except _UNREADABLE as error:
         reason = getattr(error, "strerror", None) or error
         raise ValueError(f"Cannot read the file: {reason}.") from error
@@ -108,10 +110,11 @@ def _check_header(table: pd.DataFrame, target: str) -> None:
         )
 
 
-def _check_widths(table: pd.DataFrame) -> None:
+def _check_widths(table: pd.DataFrame, header_line: int) -> None:
     widths = table.notna().sum(axis="columns")
     if len(short := widths.index[widths < table.shape[1]]):
         raise ValueError(
-            f"Line {short[0]} has {widths[short[0]]} of the header's {table.shape[1]} "
-            f"cells. Correct it, or pass --drop-lines {short[0]}. {_LAYOUT_HELP}"
+            f"Line {short[0]} has fewer cells ({widths[short[0]]}) than the header on "
+            f"line {header_line} ({table.shape[1]}). Correct it, or pass --drop-lines "
+            f"{short[0]}. {_LAYOUT_HELP}"
         )

@@ -1,0 +1,133 @@
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.svm import SVC
+
+pytest.importorskip("pandas")
+
+import pandas as pd
+
+from imblearn_eus import compare
+
+DATA = "--target churn data.csv"
+
+
+def files():
+    return sorted(path.name for path in Path().iterdir())
+
+
+def make_fitting_raise(monkeypatch, error):
+    def fit(*args, **kwargs):
+        raise error
+
+    monkeypatch.setattr(SVC, "fit", fit)
+
+
+def test_it_says_how_the_table_was_read_and_then_summarises(run):
+    done = run(DATA)
+    assert (done.status, done.err) == (0, "")
+    assert done.out.splitlines()[:6] == [
+        "data: 40 rows",
+        "  classes:     no (30), yes (10)",
+        "  numeric:     spend",
+        "  categorical: city",
+        "  date:        joined (ISO8601)",
+        "  dropped:     id (an identifier)",
+    ]
+    assert done.out.splitlines()[8].startswith("no_sampling")
+
+
+def test_the_options_give_what_compare_gives(run):
+    flags = (
+        "--repeats 2 --seed 3 --pos-label NO --rank-by f1 --drop city --scores s.csv"
+    )
+    done = run(f"{DATA} {flags}")
+    table = pd.read_csv("data.csv")
+    expected = compare(
+        table[["joined", "spend"]],
+        table["churn"],
+        methods=["no_sampling"],
+        cv=RepeatedStratifiedKFold(n_splits=2, n_repeats=2, random_state=3),
+        pos_label="no",
+    )
+    columns = ["f1", "roc_auc"]
+    assert_allclose(pd.read_csv("s.csv")[columns], expected.scores[columns])
+    assert done.out.splitlines()[7].split()[:2] == ["Method", "F1"]
+
+
+def test_group_and_categorical_columns(run):
+    done = run(f"{DATA} --group joined --categorical spend")
+    assert done.status == 0
+    assert "categorical: city, spend" in done.out
+    assert "joined (by --group)" in done.out
+
+
+def test_without_a_file_it_runs_on_digits(run):
+    done = run("")
+    assert done.status == 0
+    assert "other (1,623), eight (174)" in done.out
+
+
+def test_it_writes_every_kind_of_output(run):
+    pytest.importorskip("matplotlib")
+    assert run(f"{DATA} --output a.md a.tex a.csv a.svg").status == 0
+    starts = {"md": "| Method", "tex": "% Mean", "csv": "method,a_plus", "svg": "<?xml"}
+    for ending, start in starts.items():
+        assert Path(f"a.{ending}").read_text(encoding="utf-8").startswith(start)
+
+
+def test_several_files_are_ranked_and_resume(run, text):
+    Path("other.csv").write_text(text, encoding="utf-8")
+    arguments = f"{DATA} other.csv --methods class_weight --memory kept --verbose"
+    first, second = run(f"{arguments} --output all.csv"), run(arguments)
+    assert "Mean rank" in first.out
+    assert pd.read_csv("all.csv")["dataset"].tolist() == ["data", "other"]
+    assert first.err.count("fitted in") == 8
+    assert (second.out, second.err) == (first.out, "")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("data.csv", "--target is required. Choose from: id, joined"),
+        ("--target churn absent.csv", "absent.csv: Cannot read the file"),
+        ("--target spend data.csv", "must name a column of classes"),
+        (f"{DATA} ./data.csv", "named twice"),
+        (f"{DATA} --drop town", "--drop 'town' is not a column"),
+        (f"{DATA} --drop joined city spend", "no column to learn from"),
+        (f"{DATA} --group city", "'city' has no value on line 4"),
+        (f"{DATA} --pos-label 1", "Choose from: yes, no"),
+        (f"{DATA} --encoding latin-99", "Unknown --encoding"),
+        (f"{DATA} --separator ;", "check --separator"),
+        (f"{DATA} --drop-lines 99", "not a line below the header"),
+        (f"{DATA} --folds 11", "'yes' has 10 rows, fewer than the 11 folds"),
+        (f"{DATA} --methods smote", "has 5 of the 10 rows of 'yes'"),
+        (f"{DATA} --output absent/a.md", "Cannot write"),
+        (f"{DATA} --output a.xlsx", "end it in .md"),
+        (f"{DATA} --output data.csv", "it is an input"),
+        (f"{DATA} --output a.csv --scores a.csv", "named twice"),
+        (f"{DATA} --memory data.csv", "data.csv"),
+    ],
+)
+def test_bad_options_are_refused_before_any_fitting(
+    run, monkeypatch, arguments, message
+):
+    make_fitting_raise(monkeypatch, pytest.fail.Exception("Fitted."))
+    assert message in run(arguments).refusal()
+    assert files() == ["data.csv"]
+
+
+def test_ctrl_c_leaves_no_file(run, monkeypatch):
+    make_fitting_raise(monkeypatch, KeyboardInterrupt())
+    done = run(f"{DATA} --output a.md --scores s.csv")
+    assert (done.status, done.err) == (130, "imblearn-eus: interrupted\n")
+    assert files() == ["data.csv"]
+
+
+def test_status_is_1_if_every_method_fails(run, monkeypatch):
+    make_fitting_raise(monkeypatch, RuntimeError("no luck"))
+    done = run(DATA)
+    assert done.status == 1
+    assert "no_sampling failed in 2 of 2 folds: RuntimeError: no luck" in done.err
