@@ -12,13 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._steps.aggregation import RULES, vote_margin, vote_weights
-from imblearn_eus._steps.committees import EstimatorCommittee, KernelCommittee
+from imblearn_eus._steps.committees import Committee
 from imblearn_eus._steps.diagnostics import warn_if_too_large, warn_if_unscaled
-from imblearn_eus._steps.fitting import (
-    fit_any_committee,
-    fit_kernel_committee,
-    fit_svc_committee,
-)
+from imblearn_eus._steps.fitting import fit_committee
 from imblearn_eus._steps.inputs import check_numeric, numeric_rows, take_rows
 from imblearn_eus._steps.labels import Target
 from imblearn_eus._steps.parallel import draw_seeds, make_generator
@@ -230,28 +226,22 @@ default="function_value"
 
     def _fit_members(
         self, member: Estimator, X: Table, target: Target, seeds: list[int]
-    ) -> KernelCommittee | EstimatorCommittee:
-        subsets, workers = self._subsets, self._workers()
-        obstacle = table_obstacle(member, X, len(self.classes_))
-        solver = choose_solver(self.solver, obstacle)
+    ) -> Committee:
+        subsets = self._subsets
+        solver = choose_solver(self.solver, table_obstacle(member, X, len(self.classes_)))
         self.solver_: str | None = None
         self.gamma_: float | None = None
-        if not isinstance(member, SVC):
-            return fit_any_committee(member, X, target, subsets, seeds, workers)
-
-        X = check_numeric(X)
-        if is_rbf_svc(member):
-            warn_if_unscaled(X, member.gamma)
-        warn_if_too_large(
-            len(next(iter(subsets))),
-            "Cap the classes with sampling_strategy, or use EUSClassifierCV.",
-        )
-        self.solver_ = solver
-        self.gamma_ = resolve_gamma(member.gamma, (numeric_rows(X, r) for r in subsets))
-        svc = clone(member).set_params(gamma=self.gamma_)
-        if obstacle:
-            return fit_svc_committee(svc, X, target, subsets, seeds, workers)
-        return fit_kernel_committee(svc, solver, X, target, subsets, workers)
+        if isinstance(member, SVC):
+            X = check_numeric(X)
+            if is_rbf_svc(member):
+                warn_if_unscaled(X, member.gamma)
+            warn_if_too_large(
+                subsets.size, "Cap the classes with sampling_strategy, or use EUSClassifierCV."
+            )
+            samples = (numeric_rows(X, rows) for rows in subsets)
+            self.solver_, self.gamma_ = solver, resolve_gamma(member.gamma, samples)
+            member = clone(member).set_params(gamma=self.gamma_)
+        return fit_committee(member, solver, X, target, subsets, seeds, self._workers())
 
     def _weigh_members(self, X: Table, target: Target) -> Floats:
         if self._rule != "weighted_vote":
@@ -262,7 +252,7 @@ default="function_value"
             for member, rows in zip(self._committee.members, self._subsets, strict=True)
         )
         accuracies = self._workers().map_in_threads(_accuracy, jobs)
-        return vote_weights(np.array(accuracies), len(next(iter(self._subsets))))
+        return vote_weights(np.array(accuracies), self._subsets.size)
 
     def _scores(self, block: Table) -> Floats:
         if self._rule == "function_value":

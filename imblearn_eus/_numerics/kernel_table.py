@@ -49,6 +49,13 @@ class KernelTable:
             np.array([svm.intercept for svm in svms]),
         )
 
+    @classmethod
+    def single(cls, vectors: Floats, svm: Solution, gamma: float) -> "KernelTable":
+        """Make the table of one SVM from its centred support vectors."""
+        origin, cells = np.zeros(vectors.shape[1]), np.arange(len(vectors))
+        intercepts = np.array([svm.intercept])
+        return cls(origin, gamma, extend(vectors), cells, svm.coef, intercepts)
+
     def mixed(self, weights: Floats) -> "KernelTable":
         """Return a table whose one column is the weighted sum of these columns."""
         vector, column = np.divmod(self.cells.astype(np.intp), len(self.intercepts))
@@ -68,6 +75,21 @@ class KernelTable:
             coef=self.coef[own],
             intercepts=self.intercepts[[index]],
         )
+
+    def joined(self, other: "KernelTable") -> "KernelTable":
+        """Return the table of two one-column tables that have the same gamma."""
+        shifted = other.extended[:, :-2] + (other.centre - self.centre)
+        vectors, place = np.unique(
+            np.vstack([self.extended[:, :-2], shifted]), axis=0, return_inverse=True
+        )
+        supports = np.split(place.ravel(), [len(self.extended)])
+        svms = [
+            Solution(support, table.coef, table.intercepts[0])
+            for support, table in zip(supports, (self, other), strict=True)
+        ]
+        origin = np.zeros_like(self.centre)
+        table = self.build(svms, lambda rows: vectors[rows], origin, self.gamma)
+        return replace(table, centre=self.centre)
 
     @property
     def cost(self) -> int:

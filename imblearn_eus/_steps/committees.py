@@ -4,6 +4,7 @@ Saved models name these classes, so they must stay in this module.
 """
 
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
@@ -103,6 +104,16 @@ class EstimatorCommittee:
         if isinstance(self.members[0], SVC | CodedMember):
             return numeric_rows(check_numeric(X))
         return X
+
+
+Committee: TypeAlias = KernelCommittee | EstimatorCommittee
+
+
+def join_committees(first: Committee, second: Committee) -> Committee:
+    """Put two committees of one member together; kernel members share a table."""
+    if isinstance(first, KernelCommittee) and isinstance(second, KernelCommittee):
+        return KernelCommittee.of(first.order, first.table.joined(second.table))
+    return EstimatorCommittee(first.order, first.members + second.members)
 
 
 def member_votes(member: Estimator, X: Table, order: ClassOrder) -> Floats:

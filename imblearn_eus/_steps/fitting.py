@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from imblearn_eus._numerics.kernel_table import KernelTable
 from imblearn_eus._numerics.rbf import find_centre
-from imblearn_eus._steps.committees import EstimatorCommittee, KernelCommittee
+from imblearn_eus._steps.committees import Committee, EstimatorCommittee, KernelCommittee
 from imblearn_eus._steps.inputs import (
     dense_rows,
     non_finite_rows,
@@ -27,15 +27,32 @@ from imblearn_eus._steps.svms import (
     check_limits,
     class_weights,
     is_rbf_svc,
+    table_obstacle,
     warn_if_unconverged,
 )
 from imblearn_eus._typing import Array, Estimator, Table
 
 
-def fit_kernel_committee(
+def fit_committee(
+    member: Estimator,
+    solver: str,
+    X: Table,
+    target: Target,
+    subsets: Subsets,
+    seeds: list[int],
+    workers: Workers,
+) -> Committee:
+    """Fit the members. An SVC's gamma must be a number by now, and its X checked."""
+    if not table_obstacle(member, X, len(target.counts)):
+        return _fit_kernel_committee(member, solver, X, target, subsets, workers)
+    fit = _fit_svc_committee if isinstance(member, SVC) else _fit_any_committee
+    return fit(member, X, target, subsets, seeds, workers)
+
+
+def _fit_kernel_committee(
     svc: SVC, solver: str, X: Table, target: Target, subsets: Subsets, workers: Workers
 ) -> KernelCommittee:
-    """Fit two-class RBF members, whose gamma is a number, into one table."""
+    """Fit two-class RBF members into one table."""
     first = next(iter(subsets))
     centre, limits = find_centre(dense_rows(X, first)), check_limits(svc)
     by_code = class_weights(svc, target, first)  # all subsets have the same counts
@@ -53,7 +70,7 @@ def fit_kernel_committee(
     return KernelCommittee.of(target.order, table)
 
 
-def fit_svc_committee(
+def _fit_svc_committee(
     svc: SVC,
     X: Table,
     target: Target,
@@ -85,7 +102,7 @@ def fit_svc_committee(
     return EstimatorCommittee(target.order, members)
 
 
-def fit_any_committee(
+def _fit_any_committee(
     estimator: Estimator,
     X: Table,
     target: Target,

@@ -76,6 +76,16 @@ class Target:
         places = [np.flatnonzero(codes == code) for code in range(len(self.counts))]
         return places if among is None else [among[place] for place in places]
 
+    @property
+    def used_rows(self) -> Array:
+        """The numbers of the rows that have any weight."""
+        return np.flatnonzero(self.codes != IGNORED)
+
+    def restricted(self, rows: Array) -> "Target":
+        """Return the target of some used rows, under the same codes."""
+        counts = np.bincount(self.codes[rows], minlength=len(self.counts))
+        return Target(self.order, self.codes[rows], counts, self.given_weights(rows))
+
     def signs_of(self, rows: Array) -> Floats:
         """Return 1 for each minority row, and -1 for the others."""
         return np.where(self.codes[rows] == MINORITY, 1.0, -1.0)

@@ -1,6 +1,8 @@
 """Running tasks through joblib, so that one seed gives one model."""
 
+import os
 import threading
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -36,8 +38,13 @@ class Workers:
     ) -> list[Result]:
         """Run tasks that hold the GIL, by default in processes."""
         run = parallel.Parallel(n_jobs=self.n_jobs, verbose=self.verbose)
+        later, home = parallel.delayed(_run_recording), os.getpid()
         with steady_process():
-            return list(run(parallel.delayed(_steadily)(task, *job) for job in jobs))
+            outcomes = run(later(home, task, *job) for job in jobs)
+        heard = {(type(w), str(w)): w for _, caught in outcomes for w in caught}
+        for warning in heard.values():
+            warnings.warn(warning, stacklevel=2)
+        return [result for result, _ in outcomes]
 
     def map_in_threads(
         self, task: Callable[..., Result], jobs: Iterable[tuple[Any, ...]]
@@ -46,21 +53,27 @@ class Workers:
         # scikit-learn's Parallel empties and refills the warning filters, which
         # threads share, around every task. Only its settings are passed on here.
         run = joblib.Parallel(self.n_jobs, verbose=self.verbose, prefer="threads")
-        later, config = joblib.delayed(_configured), get_config()
+        later, home, config = joblib.delayed(_run_configured), os.getpid(), get_config()
         with steady_process():
-            return list(run(later(config, task, *job) for job in jobs))
+            return list(run(later(home, config, task, *job) for job in jobs))
 
 
-def _steadily(task: Callable[..., Result], *arguments: Any) -> Result:
-    with steady_process():
-        return task(*arguments)
+def _run_recording(
+    home: int, task: Callable[..., Result], *arguments: Any
+) -> tuple[Result, list[Any]]:
+    """Run a task; in another process, keep its warnings for the caller to repeat."""
+    if os.getpid() == home:
+        return task(*arguments), []
+    with steady_process(), warnings.catch_warnings(record=True) as caught:
+        return task(*arguments), [entry.message for entry in caught]
 
 
-def _configured(
-    config: dict[str, Any], task: Callable[..., Result], *arguments: Any
+def _run_configured(
+    home: int, config: dict[str, Any], task: Callable[..., Result], *arguments: Any
 ) -> Result:
-    with config_context(**config):
-        return _steadily(task, *arguments)
+    steady = nullcontext() if os.getpid() == home else steady_process()
+    with steady, config_context(**config):
+        return task(*arguments)
 
 
 def make_generator(random_state: Seed) -> np.random.RandomState:
@@ -89,9 +102,19 @@ def seed_estimator(estimator: Estimator, seed: int) -> Estimator:
 
 
 def fit_reproducibly(estimator: Estimator, *data: Any, **params: Any) -> Estimator:
-    """Fit an estimator, one at a time if it draws from a process-wide generator."""
-    with _generator_lock if _shares_generator(estimator) else nullcontext():
-        estimator.fit(*data, **params)
+    """Fit an estimator, one at a time if it draws from a process-wide generator.
+
+    Call it inside ``steady_process``, which undoes the warning filter set here.
+    """
+    # MLPClassifier answers Ctrl-C with a warning, and returns half trained.
+    warnings.filterwarnings("error", "Training interrupted by user")
+    try:
+        with _generator_lock if _shares_generator(estimator) else nullcontext():
+            estimator.fit(*data, **params)
+    except UserWarning as warning:
+        if isinstance(warning.__context__, KeyboardInterrupt):
+            raise warning.__context__ from None
+        raise
     return estimator
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
 from sklearn.utils import get_tags
 
@@ -42,3 +43,10 @@ def check_classifier(name: str, value: Any) -> None:
             "because it is fitted on a sample of the rows. Pass the features, and "
             "the kernel as a callable."
         )
+
+
+def check_grid(name: str, values: Any) -> list[Any]:
+    """Return the distinct values of a sequence that is not empty."""
+    if np.ndim(values) != 1 or not len(values):
+        raise ValueError(f"{name} must be a list of one value or more; got {values!r}.")
+    return list(dict.fromkeys(values))

@@ -24,6 +24,16 @@ class Subsets:
     kept: Array
     drawn: Array  # a row per member
 
+    @classmethod
+    def single(cls, rows: Array) -> "Subsets":
+        """Return the subsets of one member that has these rows."""
+        return cls(rows, np.empty((1, 0), dtype=rows.dtype))
+
+    @property
+    def size(self) -> int:
+        """The rows per member."""
+        return len(self.kept) + int(self.drawn.shape[1])
+
     def __iter__(self) -> Iterator[Array]:
         for drawn in self.drawn:
             yield np.concatenate([self.kept, drawn], dtype=np.intp)

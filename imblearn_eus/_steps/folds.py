@@ -1,0 +1,113 @@
+"""Splitting the rows for the estimators that hold some out."""
+
+import warnings
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.model_selection import (
+    PredefinedSplit,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    check_cv,
+)
+
+from imblearn_eus._steps.labels import IGNORED, MINORITY, Target, is_missing
+from imblearn_eus._steps.parameters import check_count
+from imblearn_eus._typing import Array
+
+
+def make_folds(
+    cv: Any, target: Target, groups: ArrayLike | None, seed: int, least: int
+) -> list[tuple[Array, Array]]:
+    """Return (train, test) row numbers, with both classes in every training part.
+
+    ``least`` is the number of minority rows that the caller needs.
+    """
+    if (count := target.counts[MINORITY]) < least:
+        raise ValueError(
+            f"The minority class {target.order.by_code.tolist()[MINORITY]!r} has "
+            f"{count} sample(s), but holding rows out needs at least {least}. "
+            "EUSClassifier can be fitted on fewer."
+        )
+    subjects = _check_groups(groups, len(target.codes))
+    dtype = np.min_scalar_type(-len(target.codes))
+    folds, skipped = [], 0
+    for train, test in _split(cv, target, subjects, seed):
+        _check_apart(train, test, subjects, len(target.codes))
+        if not target.restricted(train).counts.all():
+            skipped += 1
+        elif len(test):
+            folds.append((train.astype(dtype), test.astype(dtype)))
+    if not folds:
+        raise ValueError(
+            "cv gave no split that has test rows, and both classes among its "
+            "training rows."
+        )
+    if skipped:
+        warnings.warn(
+            f"{skipped} split(s) had only one class to train on, and were skipped.",
+            stacklevel=2,
+        )
+    return folds
+
+
+def _check_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
+    """Return the groups numbered from 0."""
+    if groups is None:
+        return None
+    names = np.asarray(groups)
+    if names.shape != (n_rows,):
+        raise ValueError(f"groups has shape {names.shape}; expected ({n_rows},).")
+    if names.dtype.kind in "fO" and any(map(is_missing, names)):
+        raise ValueError("groups has a missing value. Give every row a group.")
+    return np.unique(names, return_inverse=True)[1]
+
+
+def _split(
+    cv: Any, target: Target, groups: Array | None, seed: int
+) -> Iterator[tuple[Array, Array]]:
+    """Split the rows that have weight, as if the others had been deleted."""
+    used = target.used_rows
+    groups = None if groups is None else groups[used]
+    if cv is None or isinstance(cv, Integral):
+        n_folds = check_count("cv", 5 if cv is None else cv, least=2)
+        labels = target.codes[used]
+        cv = _stratified(n_folds, labels, groups, seed)
+    else:
+        labels = target.labels_of(used)
+    if hasattr(cv, "split") and not isinstance(cv, PredefinedSplit | str):
+        for train, test in cv.split(used[:, np.newaxis], labels, groups):
+            yield used[train], used[test]
+        return
+    everyone = np.arange(len(target.codes))  # these splits name the original rows
+    for split in check_cv(cv).split():
+        train, test = (everyone[part] for part in split)
+        yield train[target.codes[train] != IGNORED], test[target.codes[test] != IGNORED]
+
+
+def _stratified(n_folds: int, codes: Array, groups: Array | None, seed: int) -> Any:
+    """Return a shuffled splitter, with fewer folds if the minority is too small."""
+    if groups is None:
+        n_folds = min(n_folds, np.count_nonzero(codes == MINORITY))
+        return StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+    fewest = min(len(np.unique(groups[codes == code])) for code in (0, 1))
+    if fewest < 2:
+        raise ValueError(
+            "All the rows of one class are in 1 group, but holding groups out needs "
+            "each class in at least 2."
+        )
+    return StratifiedGroupKFold(min(n_folds, fewest), shuffle=True, random_state=seed)
+
+
+def _check_apart(train: Array, test: Array, groups: Array | None, n_rows: int) -> None:
+    trained = np.zeros(n_rows, dtype=bool)
+    trained[train if groups is None else groups[train]] = True
+    if trained[test if groups is None else groups[test]].any():
+        what = "row" if groups is None else "group"
+        raise ValueError(
+            f"cv puts the same {what} on both sides of a split. Pass a number of "
+            f"folds, or a splitter that keeps {what}s apart."
+        )
