@@ -29,6 +29,8 @@ def parse_options(argv: Sequence[str] | None) -> argparse.Namespace:
         raise ValueError(f"--decimal and --thousands are both {options.decimal!r}.")
     if options.jobs == 0:
         raise ValueError("--jobs cannot be 0. Use -1 for all cores.")
+    if options.repeats is None:  # the example is a first try, and should be quick
+        options.repeats = 2 if options.files else 1
     return options
 
 
@@ -95,12 +97,17 @@ def _add_comparison(add: Callable[..., object]) -> None:
     )
     for flag, least, default, meaning in [
         ("--folds", 2, 5, "stratified folds"),
-        ("--repeats", 1, 2, "times that the folds are made"),
         ("--seed", 0, 0, "seed of the folds and methods"),
         ("--jobs", -1, -1, "fits to run at once, or -1 for all cores"),
     ]:
         text = f"{meaning} (default: {default})"
         add(flag, type=_at_least(least), default=default, metavar="N", help=text)
+    add(
+        "--repeats",
+        type=_at_least(1),
+        metavar="N",
+        help="times that the folds are made (default: 2, or 1 without a file)",
+    )
 
 
 def _add_reading(add: Callable[..., object]) -> None:

@@ -109,6 +109,8 @@ def _add(
             columns.dropped[name] = "an identifier"
         else:
             columns.numeric.append(name)
+    elif cells.to_categories(text).nunique() == 1:  # its 1s would shift gamma="scale"
+        columns.dropped[name] = "constant"
     elif text.nunique() > max(_FEW_VALUES, 0.9 * text.count()):
         columns.dropped[name] = "an identifier or free text"
     else:

@@ -1,6 +1,7 @@
 """The built-in methods, and the data that each can handle."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from imblearn.ensemble import (
@@ -79,13 +80,12 @@ def built_in_methods(problem: Problem, rank_by: str, seed: int) -> dict[str, Met
     objective = rank_by if rank_by in ("f1", "mcc") else "g_mean"
     svm, weighted = SVC(C=_C), SVC(C=_C, class_weight="balanced")
     bags = BalancedBaggingClassifier(svm, _MEMBERS, bootstrap=False)
+    self_tuned = EUSClassifierCV(objective=objective)
+    unscaled = partial(Method, standardize=False, svm_rows=None)
 
     def eus(rule: str) -> Method:
         classifier = EUSClassifier(svm, _MEMBERS, aggregation=rule)
         return Method(classifier, svm_rows="balanced")
-
-    def unscaled(classifier: Estimator, min_rows: int = 1, two: bool = False) -> Method:
-        return Method(classifier, None, False, None, min_rows, two)
 
     def tuned(min_rows: int, *steps: tuple[str, Estimator]) -> Method:
         search = _search(Pipeline(list(steps)), problem, objective, seed)
@@ -95,8 +95,8 @@ def built_in_methods(problem: Problem, rank_by: str, seed: int) -> dict[str, Met
         "eus": eus("function_value"),
         "eus_majority_vote": eus("majority_vote"),
         "eus_weighted_vote": eus("weighted_vote"),
-        "eus_cv": unscaled(EUSClassifierCV(objective=objective), 3, two=True),
-        "hybrid": Method(HybridSVMClassifier(svm), min_rows=5, two_classes=True),
+        "eus_cv": unscaled(self_tuned, min_rows=3, two_classes=True),
+        "hybrid": Method(HybridSVMClassifier(svm), min_rows=2, two_classes=True),
         "no_sampling": Method(svm),
         "under_sampling": Method(svm, RandomUnderSampler(), svm_rows="balanced"),
         "over_sampling": Method(svm, RandomOverSampler()),

@@ -71,7 +71,7 @@ def plot_ranks(
     )
     for label in artists["labels"]:
         name = label.get_text()
-        label.set_text(f"{_short(name)} ({ranks[name]:.2f}) ")
+        label.set(text=f"{_short(name)} ({ranks[name]:.2f}) ", color="black")
     axes.set_xticks(range(1, len(ranks) + 1, 1 + len(ranks) // 12))
     axes.tick_params(labelsize=_POINTS, length=2, pad=2)
     title = f"Mean rank by {heading}; critical difference {critical:.2f}"

@@ -32,6 +32,8 @@ def read(values, name="x"):
         ("x", pd.Categorical([1, 2]), "categorical"),
         ("x", ["2024-01-31", None], "date"),
         ("x", pd.date_range("2024-01-01", periods=2, tz="Asia/Seoul"), "date"),
+        ("x", ["checked", None], "categorical"),
+        ("x", ["checked", "Checked"], "dropped"),
         ("x", [None, None], "dropped"),
         ("x", np.arange(20), "dropped"),
         ("customerID", np.arange(20) ** 2, "dropped"),
