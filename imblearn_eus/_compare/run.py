@@ -12,6 +12,7 @@ from sklearn import get_config
 from imblearn_eus._compare.plan import Plan
 from imblearn_eus._compare.scoring import Outcome, Trial, run_trial
 from imblearn_eus._compare.store import Store, current_versions
+from imblearn_eus._numerics.process_state import steady_process
 
 
 class Place(NamedTuple):
@@ -34,7 +35,9 @@ def run_plans(
     # joblib's own Parallel: scikit-learn's swaps the warning filters around each
     # task, which in threads would undo the recorder of a task still running.
     pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-    with _progress_bar() as bar:
+    # Held here too, since threadpoolctl lets only the thread that limited OpenBLAS
+    # restore it, and the last worker thread to end is seldom the first to start.
+    with steady_process(), _progress_bar() as bar:
         done = len(trials) - len(waiting)
         task = bar.add_task("Comparing", total=len(trials), completed=done)
         for place, outcome in pool(delayed(_run)(p, trials[p]) for p in waiting):
