@@ -1,0 +1,1 @@
+"""Benchmarks. Run each from the root of a clone: ``python -m benchmarks.NAME``."""

@@ -1,0 +1,174 @@
+import numpy as np
+import pytest
+from imblearn.over_sampling import SMOTE, RandomOverSampler
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
+
+from imblearn_eus._steps.arbitration import Arbitration
+from imblearn_eus._steps.labels import encode_target
+from imblearn_eus.metrics import g_mean_score
+from tests.samples import hybrid, signal
+
+X, Y = signal(0, 400, 70)
+
+
+class Fixed(RandomOverSampler):
+    """Not recognised as plain copying, so its rows are really duplicated."""
+
+
+class EveryRowThrice:
+    """Stands in for the random draw, so that a plain loop can repeat it."""
+
+    def __call__(self, sampler, X, y):
+        rare = np.flatnonzero(y == 1)
+        sampler.sample_indices_ = np.r_[np.arange(len(y)), rare, rare]
+        return X[sampler.sample_indices_], y[sampler.sample_indices_]
+
+
+def test_matches_the_method_written_plainly(monkeypatch):
+    draw = EveryRowThrice()
+    monkeypatch.setattr(RandomOverSampler, "fit_resample", lambda *args: draw(*args))
+    svm, ann, cv = SVC(gamma=1 / (3 * X.var()), tol=1e-6), LogisticRegression(), StratifiedKFold(3)
+
+    def outputs(train, rows):
+        data = X[train], Y[train]
+        plain = clone(svm).fit(*data).predict(rows)
+        balanced = clone(svm).fit(*draw(RandomOverSampler(), *data)).predict(rows)
+        return plain, balanced, clone(ann).fit(*data).predict_proba(rows)[:, 1:]
+
+    seen, truth = [], []
+    for train, test in cv.split(X, Y):
+        plain, balanced, p = outputs(train, X[test])
+        seen.extend(p[plain != balanced])
+        truth.extend(Y[test][plain != balanced])
+    tree = DecisionTreeClassifier(max_depth=1).fit(seen, truth)
+    X_new = signal(1, 400, 400)[0]
+    plain, balanced, p = outputs(slice(None), X_new)
+
+    model = hybrid(svm=SVC(tol=1e-6), ann=ann, cv=cv).fit(X, Y)
+    assert model.arbiter_.tree_.n_node_samples[0] == len(seen)
+    assert_allclose(model.arbiter_.tree_.threshold, tree.tree_.threshold)
+    assert_array_equal(model.predict(X_new), np.where(plain == balanced, plain, tree.predict(p)))
+
+
+@pytest.mark.parametrize("svm", [None, SVC(class_weight="balanced"), SVC(kernel="linear")])
+@pytest.mark.parametrize("weights", [None, np.linspace(0.5, 2, len(Y))])
+def test_copies_as_weights_match_real_copies(svm, weights):
+    quick, slow = (
+        hybrid(svm=svm, sampler=sampler, ann=LogisticRegression()).fit(X, Y, weights)
+        for sampler in (RandomOverSampler(), Fixed())
+    )
+    expected = slow.svm_balanced_.decision_function(X)
+    assert_allclose(quick.svm_balanced_.decision_function(X), expected, atol=0.01)
+
+
+def test_the_fitted_parts_explain_every_answer():
+    y = np.where(Y, "churn", "stay")
+    model = hybrid().fit(X, y)
+    plain, balanced = model.svm_imbalanced_.predict(X), model.svm_balanced_.predict(X)
+    settled = model.arbiter_.predict(model.ann_.predict_proba(X)[:, :1])
+    assert (plain != balanced).sum() > 20
+    assert_array_equal(model.predict(X), np.where(plain == balanced, plain, settled))
+    decision = model.decision_function(X)
+    assert_array_equal(np.abs(decision) > 1, plain == balanced)
+    assert len(set(decision)) == len(X)
+    assert roc_auc_score(y, decision) > 0.85
+
+
+@pytest.mark.parametrize("sampler", [SMOTE(), RandomOverSampler(shrinkage=1.0)])
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix, "pandas", "polars"])
+def test_other_samplers_move_only_the_balanced_svm(sampler, container):
+    if isinstance(container, str):
+        rows = pytest.importorskip(container).DataFrame(dict(zip("abc", X.T, strict=True)))
+    else:
+        rows = container(X)
+    model = hybrid(sampler=sampler, ann=LogisticRegression()).fit(rows, Y)
+    plain = SVC().fit(X, Y).decision_function(X)
+    assert_allclose(model.svm_imbalanced_.decision_function(rows), plain, atol=0.005)
+    assert model.svm_balanced_.predict(rows).sum() > 1.5 * (plain > 0).sum()
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_parts_get_the_frame_with_its_text(library):
+    frame = pytest.importorskip(library).DataFrame({"x": X[:, 0], "kind": np.where(Y, "u", "v")})
+    encode = make_column_transformer((OneHotEncoder(sparse_output=False), ["kind"]))
+    model = hybrid(svm=make_pipeline(encode, SVC()), ann=make_pipeline(encode, LogisticRegression()))
+    assert_array_equal(model.fit(frame, Y).predict(frame), Y)
+
+
+def test_svms_that_never_disagree_leave_it_to_the_ann():
+    model = hybrid().fit(*signal(shift=5))
+    assert (model.arbiter_, model.ann_threshold_) == (None, None)
+    assert "so the ANN decides" in model.export_rules()
+    between = np.linspace(0, 5, 2000)[:, None] * np.ones(3)
+    disputed = model.svm_imbalanced_.predict(between) != model.svm_balanced_.predict(between)
+    assert disputed.any()
+    assert_array_equal(model.predict(between)[disputed], model.ann_.predict(between)[disputed])
+
+
+def learned(labels, arbiter=None):
+    target = encode_target(["stay"] * 9 + ["churn"] * 3)
+    rows = np.array([{"stay": 0, "churn": 11}[label] for label in labels.split()])
+    arbiter = arbiter or DecisionTreeClassifier(max_depth=1)
+    return Arbitration.learn(arbiter, np.array([0.1, 0.2, 0.6, 0.7]), target.restricted(rows))
+
+
+@pytest.mark.parametrize(
+    ("labels", "arbiter", "threshold", "rule"),
+    [
+        ("stay stay churn churn", None, 0.4, ["if p <= 0.4, predict 'stay'", "if 0.4 < p, predict 'churn'"]),
+        ("churn churn stay stay", None, None, ["if p <= 0.4, predict 'churn'", "if 0.4 < p, predict 'stay'"]),
+        ("stay stay churn churn", KNeighborsClassifier(1), None, ["if p <= 0.4, predict 'stay'", "if 0.4 < p, predict 'churn'"]),
+        ("stay stay stay stay", None, None, ["whatever p is, predict 'stay'"]),
+        ("churn churn churn churn", LogisticRegression(), None, ["whatever p is, predict 'churn'"]),
+    ],
+)
+def test_the_rule_and_its_threshold(labels, arbiter, threshold, rule):
+    arbitration = learned(labels, arbiter)
+    assert arbitration.threshold() == pytest.approx(threshold)
+    assert [line.strip() for line in arbitration.describe().splitlines()[3:]] == rule
+
+
+def test_grid_search_reaches_every_part():
+    model = hybrid(svm=SVC(), ann=LogisticRegression(), arbiter=DecisionTreeClassifier(), sampler=SMOTE())
+    grid = {"svm__C": [3], "ann__C": [0.5], "arbiter__max_depth": [2], "sampler__k_neighbors": [3]}
+    best = GridSearchCV(model, grid, cv=2).fit(X, Y).best_estimator_
+    assert (best.ann_.C, best.arbiter_.max_depth) == (0.5, 2)
+    assert g_mean_score(Y, best.predict(X)) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("params", "weights", "message"),
+    [
+        ({"ann": SVC()}, None, "predict_proba"),
+        ({"sampler": SVC()}, None, "over-sampler"),
+        ({"svm": SVC(kernel="precomputed")}, None, "precomputed"),
+        ({"cv": 1}, None, "cv must be"),
+        ({"sampler": SMOTE(k_neighbors=60)}, None, "needs 61 minority rows.* has 46"),
+        ({"sampler": SMOTE()}, np.ones(len(Y)), "new rows that SMOTE makes"),
+        ({"arbiter": KNeighborsClassifier()}, np.ones(len(Y)), "does not take sample_weight"),
+    ],
+)
+def test_unusable_parts_are_named(params, weights, message):
+    with pytest.raises(ValueError, match=message):
+        hybrid(**params).fit(X, Y, weights)
+
+
+def test_ctrl_c_inside_the_network_is_not_swallowed(monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        hybrid().fit(X, Y)

@@ -1,0 +1,22 @@
+import warnings
+
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from imblearn_eus._numerics.process_state import steady_process
+
+
+def blas_threads():
+    return {lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"}
+
+
+def test_overlapping_blocks_restore_the_process_when_the_last_ends():
+    with threadpool_limits(2, "blas"):
+        threads, filters = blas_threads(), list(warnings.filters)
+        first, second = steady_process(), steady_process()
+        first.__enter__()
+        second.__enter__()
+        warnings.simplefilter("ignore", BytesWarning)
+        first.__exit__(None, None, None)
+        assert blas_threads() <= {1}
+        second.__exit__(None, None, None)
+        assert (blas_threads(), warnings.filters) == (threads, filters)

@@ -1,0 +1,46 @@
+"""Small data sets, and quick forms of the three estimators."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from imblearn_eus import EUSClassifier, EUSClassifierCV, HybridSVMClassifier
+
+needs_numba = pytest.mark.skipif(not find_spec("numba"), reason="needs numba")
+SOLVERS = [pytest.param("smo", marks=needs_numba), "libsvm"]
+RULES = ["function_value", "majority_vote", "weighted_vote"]
+
+
+def noise(seed=0, n_majority=180, n_minority=20, n_features=3):
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.repeat([0, 1], [n_majority, n_minority]))
+    return rng.normal(size=(len(y), n_features)), y
+
+
+def signal(seed=0, n_majority=180, n_minority=20, n_features=3, shift=1.0):
+    X, y = noise(seed, n_majority, n_minority, n_features)
+    return X + shift * y[:, None], y
+
+
+def three_classes(seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(np.repeat([0, 1, 2], [40, 120, 15]))
+    return rng.normal(size=(len(y), 3)) + 2.5 * np.eye(3)[y], y
+
+
+def eus(**params):
+    return EUSClassifier(**{"n_estimators": 6, "random_state": 0, **params})
+
+
+def eus_cv(**params):
+    quick = {"Cs": (1, 10), "gammas": (0.25, 1), "cv": 3, "random_state": 0}
+    return EUSClassifierCV(**{**quick, **params})
+
+
+def hybrid(**params):
+    return HybridSVMClassifier(**{"cv": 3, "random_state": 0, **params})
+
+
+every_estimator = pytest.mark.parametrize("make", [eus, eus_cv, hybrid])
+holding_out = pytest.mark.parametrize("make", [eus_cv, hybrid])
