@@ -78,7 +78,9 @@ def load(name: str, folder: Path | None) -> Problem:
     """Return a two-class table as numbers."""
     table = read_table(name, folder)
     if name == "churn":
-        table = table.drop(columns=["state", "area_code", "phone_number"], errors="ignore")
+        table = table.drop(
+            columns=["state", "area_code", "phone_number"], errors="ignore"
+        )
     if name == "sick_euthyroid":
         # Kang and Cho state no cleaning; this one gives their class counts.
         measured = ["age", "TSH", "T3", "TT4", "T4U", "FTI"]

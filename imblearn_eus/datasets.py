@@ -102,7 +102,9 @@ def make_spiral(
     return _blurred(X, noise, rng), y
 
 
-def _shuffled_labels(n_minority: int, ratio: float, rng: np.random.RandomState) -> Array:
+def _shuffled_labels(
+    n_minority: int, ratio: float, rng: np.random.RandomState
+) -> Array:
     check_count("n_minority", n_minority)
     _check_at_least("ratio", ratio, 1)
     return rng.permutation(np.repeat([0, 1], [round(ratio * n_minority), n_minority]))

@@ -13,7 +13,14 @@ from sklearn.utils.multiclass import unique_labels
 from imblearn_eus._steps.labels import check_labels, check_weights
 from imblearn_eus._steps.objectives import Cost, MinRecall
 
-__all__ = ["Cost", "MinRecall", "a_minus_score", "a_plus_score", "g_mean_score", "make_scorers"]
+__all__ = [
+    "Cost",
+    "MinRecall",
+    "a_minus_score",
+    "a_plus_score",
+    "g_mean_score",
+    "make_scorers",
+]
 
 
 def a_plus_score(

@@ -6,8 +6,8 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedGroupKFold
 
+from imblearn_eus._steps.folds import stratified_splits
 from imblearn_eus._steps.labels import MINORITY, Target
 from imblearn_eus._typing import Array, Table
 
@@ -24,22 +24,11 @@ class RepeatedFolds:
     def make(self, target: Target, groups: Array | None, seed: int) -> list[Fold]:
         """Return the rows to train and to test on, fold by fold."""
         self._check(target, groups)
-        codes = target.codes
-        if groups is None:
-            repeated = RepeatedStratifiedKFold(
-                n_splits=self.n_splits, n_repeats=self.n_repeats, random_state=seed
-            )
-            return list(repeated.split(codes, codes))
-        # Before scikit-learn 1.8, shuffle=True spoiled the stratification. Numbering
-        # the groups at random shuffles them as well.
-        splitter, rng = StratifiedGroupKFold(self.n_splits), np.random.default_rng(seed)
-        names, places = np.unique(groups, return_inverse=True)
+        rng = np.random.RandomState(seed)
         return [
             fold
             for _ in range(self.n_repeats)
-            for fold in splitter.split(
-                codes, codes, rng.permutation(len(names))[places]
-            )
+            for fold in stratified_splits(target.codes, groups, self.n_splits, rng)
         ]
 
     def _check(self, target: Target, groups: Array | None) -> None:

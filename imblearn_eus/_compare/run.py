@@ -35,8 +35,6 @@ def run_plans(
     # joblib's own Parallel: scikit-learn's swaps the warning filters around each
     # task, which in threads would undo the recorder of a task still running.
     pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-    # Held here too, since threadpoolctl lets only the thread that limited OpenBLAS
-    # restore it, and the last worker thread to end is seldom the first to start.
     with steady_process(), _progress_bar() as bar:
         done = len(trials) - len(waiting)
         task = bar.add_task("Comparing", total=len(trials), completed=done)

@@ -63,7 +63,7 @@ class BaseRareClassifier(ClassifierMixin, BaseEstimator):
                 f"imblearn-eus than this one, which reads formats up to "
                 f"{FORMAT_VERSION}. Upgrade imblearn-eus to load it."
             )
-        super().__setstate__(state)
+        super().__setstate__(state)  # type: ignore[no-untyped-call]
 
     def _scores(self, block: Table) -> Floats:
         """Return scores by code for a block of rows."""

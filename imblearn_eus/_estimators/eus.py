@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, clone
 from sklearn.svm import SVC
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import ClassifierTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._estimators.base import BaseRareClassifier
@@ -148,8 +148,9 @@ default="function_value"
             This estimator, fitted.
         """
         with self._all_or_nothing():
+            member = self._check_parameters(weighted=sample_weight is not None)
             X, target = self._check_training_data(X, y, sample_weight)
-            member = self._check_parameters(target)
+            self._refuse_pairwise_scores(member)
             rng = make_generator(self.random_state)
             self._subsets = draw_subsets(
                 target.rows_by_code(),
@@ -195,25 +196,27 @@ default="function_value"
         return list(self._subsets)
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         member = get_tags(self._member()).input_tags
         tags.input_tags.sparse = member.sparse and self.solver != "smo"
         tags.input_tags.allow_nan = member.allow_nan
         tags.input_tags.positive_only = member.positive_only
-        if tags.classifier_tags is not None:
-            tags.classifier_tags.multi_class = self.solver != "smo"
+        tags.classifier_tags = ClassifierTags(multi_class=self.solver != "smo")
         return tags
 
     def _member(self) -> Estimator:
         return SVC(C=10) if self.estimator is None else self.estimator
 
-    def _check_parameters(self, target: Target) -> Estimator:
+    def _check_parameters(self, weighted: bool) -> Estimator:
         check_count("n_estimators", self.n_estimators)
         check_choice("aggregation", self.aggregation, RULES)
         check_choice("replacement", self.replacement, (True, False))
         check_classifier("estimator", member := self._member())
-        if target.weights is not None:
+        if weighted:
             weight_keyword(member)
+        return member
+
+    def _refuse_pairwise_scores(self, member: Estimator) -> None:
         if len(self.classes_) > 2 and any(
             name.endswith("decision_function_shape") and value == "ovo"
             for name, value in member.get_params().items()
@@ -222,13 +225,14 @@ default="function_value"
                 "Members with decision_function_shape='ovo' give no score per class. "
                 "Use 'ovr'."
             )
-        return member
 
     def _fit_members(
         self, member: Estimator, X: Table, target: Target, seeds: list[int]
     ) -> Committee:
         subsets = self._subsets
-        solver = choose_solver(self.solver, table_obstacle(member, X, len(self.classes_)))
+        solver = choose_solver(
+            self.solver, table_obstacle(member, X, len(self.classes_))
+        )
         self.solver_: str | None = None
         self.gamma_: float | None = None
         if isinstance(member, SVC):
@@ -236,7 +240,8 @@ default="function_value"
             if is_rbf_svc(member):
                 warn_if_unscaled(X, member.gamma)
             warn_if_too_large(
-                subsets.size, "Cap the classes with sampling_strategy, or use EUSClassifierCV."
+                subsets.size,
+                "Cap the classes with sampling_strategy, or use EUSClassifierCV.",
             )
             samples = (numeric_rows(X, rows) for rows in subsets)
             self.solver_, self.gamma_ = solver, resolve_gamma(member.gamma, samples)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.special import expit
-from sklearn.utils import Tags
+from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._estimators.base import BaseRareClassifier
@@ -182,7 +182,9 @@ class EUSClassifierCV(BaseRareClassifier):
             X, target = self._check_training_data(X, y, sample_weight)
             self._require_two_classes()
             search = self._plan_search(X, target, groups)
-            self.cv_results_ = search.run(candidates, self.objective, self.n_best, self.solver_)
+            self.cv_results_ = search.run(
+                candidates, self.objective, self.n_best, self.solver_
+            )
             best = self._select(candidates)
             self._blend, scores = search.blend(best)
             self.feature_importances_ = np.mean(search.importances, axis=0)
@@ -245,9 +247,8 @@ class EUSClassifierCV(BaseRareClassifier):
         return other
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
-        if tags.classifier_tags is not None:
-            tags.classifier_tags.multi_class = False
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
+        tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
     def _check_parameters(self) -> list[Candidate]:
@@ -266,7 +267,9 @@ class EUSClassifierCV(BaseRareClassifier):
         )
         return [Candidate(*point) for point in product(scalings, gammas, Cs)]
 
-    def _plan_search(self, X: Table, target: Target, groups: ArrayLike | None) -> Search:
+    def _plan_search(
+        self, X: Table, target: Target, groups: ArrayLike | None
+    ) -> Search:
         if sparse.issparse(X):
             raise TypeError(
                 "EUSClassifierCV does not support sparse input, because its scalings "
@@ -277,7 +280,9 @@ class EUSClassifierCV(BaseRareClassifier):
         cap = self.max_samples_per_class or X.shape[0]
         folds = plan_folds(splits, target, self.n_estimators_per_fold, cap, rng)
         warn_if_too_large(folds[0].subsets.size, "Lower max_samples_per_class.")
-        return Search(X, target, folds, Scaler.fit(X, target.used_rows, rng), self._workers())
+        return Search(
+            X, target, folds, Scaler.fit(X, target.used_rows, rng), self._workers()
+        )
 
     def _select(self, candidates: list[Candidate]) -> list[Candidate]:
         merits = self.cv_results_["mean_test_score"]

@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, clone
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import Tags, get_tags
+from sklearn.utils import ClassifierTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._estimators.base import BaseRareClassifier
@@ -141,12 +141,14 @@ class HybridSVMClassifier(BaseRareClassifier):
             This estimator, fitted.
         """
         with self._all_or_nothing():
+            svm, arbiter, sampler = self._check_parts(sample_weight is not None)
             X, target = self._check_training_data(X, y, sample_weight)
             self._require_two_classes()
-            svm, arbiter, sampler = self._check_parts(target)
             split_seed, seed = draw_seeds(make_generator(self.random_state), 2)
             folds = make_folds(self.cv, target, groups, split_seed, least=2)
-            fewest = min(target.restricted(train).counts[MINORITY] for train, _ in folds)
+            fewest = min(
+                target.restricted(train).counts[MINORITY] for train, _ in folds
+            )
             check_sampler(sampler, target.weights is not None, fewest)
             svm = self._prepare_svm(svm, X, target)
 
@@ -159,7 +161,9 @@ class HybridSVMClassifier(BaseRareClassifier):
             disputed = outputs[1] != outputs[2]
             rows = np.concatenate([test for _, test in folds])[disputed]
             self._arbitration = Arbitration.learn(
-                seed_estimator(arbiter, seed), outputs[0][disputed], target.restricted(rows)
+                seed_estimator(arbiter, seed),
+                outputs[0][disputed],
+                target.restricted(rows),
             )
             self.arbiter_ = self._arbitration.arbiter
             self.ann_threshold_ = self._arbitration.threshold()
@@ -178,28 +182,31 @@ class HybridSVMClassifier(BaseRareClassifier):
         return self._arbitration.describe()
 
     def __sklearn_tags__(self) -> Tags:
-        tags: Tags = super().__sklearn_tags__()
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         svm = SVC() if self.svm is None else self.svm
         ann = default_ann() if self.ann is None else self.ann
         inputs = get_tags(svm).input_tags, get_tags(ann).input_tags
         tags.input_tags.sparse = all(part.sparse for part in inputs)
         tags.input_tags.allow_nan = all(part.allow_nan for part in inputs)
-        if tags.classifier_tags is not None:
-            tags.classifier_tags.multi_class = False
+        tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
-    def _check_parts(self, target: Target) -> tuple[Estimator, Estimator, Estimator]:
+    def _check_parts(self, weighted: bool) -> tuple[Estimator, Estimator, Estimator]:
         svm = SVC() if self.svm is None else self.svm
         ann = default_ann() if self.ann is None else self.ann
         stump = DecisionTreeClassifier(max_depth=1)
         arbiter = stump if self.arbiter is None else self.arbiter
         for name, part in (("svm", svm), ("ann", ann), ("arbiter", arbiter)):
             check_classifier(name, part)
-            if target.weights is not None:
+            if weighted:
                 weight_keyword(part)
         if not hasattr(ann, "predict_proba"):
             raise ValueError(f"ann must have predict_proba, and {ann!r} does not.")
-        return svm, arbiter, RandomOverSampler() if self.sampler is None else self.sampler
+        return (
+            svm,
+            arbiter,
+            RandomOverSampler() if self.sampler is None else self.sampler,
+        )
 
     def _prepare_svm(self, svm: Estimator, X: Table, target: Target) -> Estimator:
         if isinstance(svm, SVC) or self.ann is None:

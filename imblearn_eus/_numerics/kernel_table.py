@@ -59,7 +59,7 @@ class KernelTable:
     def mixed(self, weights: Floats) -> "KernelTable":
         """Return a table whose one column is the weighted sum of these columns."""
         vector, column = np.divmod(self.cells.astype(np.intp), len(self.intercepts))
-        coef = np.bincount(vector, self.coef * weights[column])
+        coef = np.bincount(vector, self.coef * weights[column]).astype(np.float64)
         cells = np.arange(len(coef), dtype=self.cells.dtype)
         intercepts = np.array([self.intercepts @ weights])
         return replace(self, cells=cells, coef=coef, intercepts=intercepts)

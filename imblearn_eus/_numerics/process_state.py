@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -14,9 +15,18 @@ _holders = 0
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def _blas() -> Any:
     # Finding the libraries takes longer than predicting a row, so it is done once.
     return ThreadpoolController().select(user_api="blas")
+
+
+def _set_blas_threads(counts: list[int]) -> None:
+    for library, count in zip(_blas().lib_controllers, counts, strict=True):
+        library.set_num_threads(count)
+    # From 3.8, threadpoolctl ignores all other threads until the one that set a limit
+    # leaves a block. Ours may be restored by any thread, so leave an empty one.
+    with _blas().limit(limits=None):
+        pass
 
 
 @contextmanager
@@ -33,7 +43,9 @@ def steady_process() -> Iterator[None]:
     global _holders
     with _lock:
         if not _holders:
-            _undo.enter_context(_blas().limit(limits=1))
+            counts = [library.num_threads for library in _blas().lib_controllers]
+            _undo.callback(_set_blas_threads, counts)
+            _set_blas_threads([1] * len(counts))
             _undo.enter_context(warnings.catch_warnings())
         _holders += 1
     try:

@@ -22,7 +22,7 @@ _WIDE = 96  # from this many features, BLAS on all rows beats a loop on some
 def find_centre(X: Floats) -> Floats:
     """Return a point amid the rows, which a few wild cells cannot move."""
     sample = X[:: max(len(X) // 64, 1)]
-    return np.sort(sample, axis=0)[len(sample) // 2].copy()
+    return np.array(np.sort(sample, axis=0)[len(sample) // 2])
 
 
 def extend(vectors: Floats, centre: Floats | float = 0.0) -> Floats:

@@ -89,7 +89,7 @@ def _fill_row(columns: Floats, gamma: float, i: int, out: Array) -> None:
 @_compile
 def _load(kernel: KernelRows, i: int, spared: int) -> int:
     """Cache row ``i`` in the oldest slot other than ``spared``, and return it."""
-    slot = kernel.next_slot[0]
+    slot: int = kernel.next_slot[0]
     if slot == spared:
         slot = (slot + 1) % len(kernel.row_in)
     kernel.next_slot[0] = (slot + 1) % len(kernel.row_in)
@@ -105,7 +105,7 @@ def _key(value: float, row: int) -> int:
     """Pack a float and its row into an integer, so that arg-max is a plain max."""
     bits = np.float64(value).view(np.int64)
     ordered = bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)
-    return (ordered & ~_INDEX_MASK) | row
+    return int((ordered & ~_INDEX_MASK) | row)
 
 
 @_compile
@@ -139,7 +139,7 @@ def _descend(
             slope32 = np.float32(slope if slope > 0.0 else 0.0)
             curvature = np.float32(1.0) - cache[slot_i, t] + np.float32(_FLAT)
             gain = np.float32(slope32 * slope32 / curvature)
-            best_key = max(best_key, (np.int64(gain.view(np.int32)) << 32) | t)
+            best_key = max(best_key, int(np.int64(gain.view(np.int32)) << 32) | t)
         if best_key >> 32 > 0:  # or else every gain is too small for a float32
             j = best_key & _INDEX_MASK
         slot_j = slot_of[j] if slot_of[j] >= 0 else _load(kernel, j, slot_i)

@@ -27,4 +27,4 @@ def vote_weights(accuracies: Floats, n_rows: int) -> Floats:
 def vote_margin(mean_votes: Floats, mean_values: Floats) -> Floats:
     """Return the vote margin, with ties broken by the mean decision value."""
     squashed = mean_values / (1 + np.abs(mean_values))
-    return np.round(mean_votes, _DECIMALS) + _TIE_BREAK * squashed
+    return np.asarray(np.round(mean_votes, _DECIMALS) + _TIE_BREAK * squashed)

@@ -24,7 +24,9 @@ class Arbitration:
     n_rows: int
 
     @classmethod
-    def learn(cls, arbiter: Estimator, outputs: Floats, target: Target) -> "Arbitration":
+    def learn(
+        cls, arbiter: Estimator, outputs: Floats, target: Target
+    ) -> "Arbitration":
         """Fit the arbiter on the ANN's outputs for the disputed rows."""
         if not len(outputs):
             return cls(target.order, None, 0)
@@ -39,7 +41,10 @@ class Arbitration:
         if self.arbiter is None or not len(outputs):
             return outputs >= 0.5
         column = outputs[:, np.newaxis]
-        if isinstance(self.arbiter, DecisionTreeClassifier) and self.arbiter.n_classes_ > 1:
+        if (
+            isinstance(self.arbiter, DecisionTreeClassifier)
+            and len(self.arbiter.classes_) > 1
+        ):
             # The tree's own predict gives an evenly split leaf to the first label.
             return member_values(self.arbiter, column, self.order) >= 0
         return np.asarray(self.arbiter.predict(column) == self.order.by_code[0])

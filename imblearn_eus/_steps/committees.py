@@ -76,7 +76,7 @@ class EstimatorCommittee:
         """Return the mean decision value, by code."""
         X = self._rows(X)
         total = sum(member_values(member, X, self.order) for member in self.members)
-        return np.asarray(total) / len(self.members)
+        return np.asarray(total / len(self.members))
 
     def poll(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
         """Return the votes summed by ``shares``, and the mean decision value."""

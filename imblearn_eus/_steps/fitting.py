@@ -10,7 +10,11 @@ from sklearn.svm import SVC
 
 from imblearn_eus._numerics.kernel_table import KernelTable
 from imblearn_eus._numerics.rbf import find_centre
-from imblearn_eus._steps.committees import Committee, EstimatorCommittee, KernelCommittee
+from imblearn_eus._steps.committees import (
+    Committee,
+    EstimatorCommittee,
+    KernelCommittee,
+)
 from imblearn_eus._steps.inputs import (
     dense_rows,
     non_finite_rows,

@@ -73,13 +73,19 @@ def _split(
     used = target.used_rows
     groups = None if groups is None else groups[used]
     if cv is None or isinstance(cv, Integral):
-        n_folds = check_count("cv", 5 if cv is None else cv, least=2)
-        labels = target.codes[used]
-        cv = _stratified(n_folds, labels, groups, seed)
-    else:
-        labels = target.labels_of(used)
+        codes = target.codes[used]
+        n_folds = min(
+            check_count("cv", 5 if cv is None else cv, 2), _most_folds(codes, groups)
+        )
+        for train, test in stratified_splits(
+            codes, groups, n_folds, np.random.RandomState(seed)
+        ):
+            yield used[train], used[test]
+        return
     if hasattr(cv, "split") and not isinstance(cv, PredefinedSplit | str):
-        for train, test in cv.split(used[:, np.newaxis], labels, groups):
+        for train, test in cv.split(
+            used[:, np.newaxis], target.labels_of(used), groups
+        ):
             yield used[train], used[test]
         return
     everyone = np.arange(len(target.codes))  # these splits name the original rows
@@ -88,18 +94,32 @@ def _split(
         yield train[target.codes[train] != IGNORED], test[target.codes[test] != IGNORED]
 
 
-def _stratified(n_folds: int, codes: Array, groups: Array | None, seed: int) -> Any:
-    """Return a shuffled splitter, with fewer folds if the minority is too small."""
+def stratified_splits(
+    codes: Array, groups: Array | None, n_folds: int, rng: np.random.RandomState
+) -> Iterator[tuple[Array, Array]]:
+    """Make shuffled, stratified folds that keep any groups apart."""
     if groups is None:
-        n_folds = min(n_folds, np.count_nonzero(codes == MINORITY))
-        return StratifiedKFold(n_folds, shuffle=True, random_state=seed)
+        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=rng)
+        yield from splitter.split(codes, codes)
+        return
+    # Before scikit-learn 1.8, shuffle=True spoiled this splitter's stratification.
+    # Numbering the groups at random shuffles them as well.
+    names, places = np.unique(groups, return_inverse=True)
+    renumbered = rng.permutation(len(names))[places]
+    yield from StratifiedGroupKFold(n_folds).split(codes, codes, renumbered)
+
+
+def _most_folds(codes: Array, groups: Array | None) -> int:
+    """Return the largest number of folds that can each hold both classes."""
+    if groups is None:
+        return int(np.count_nonzero(codes == MINORITY))
     fewest = min(len(np.unique(groups[codes == code])) for code in (0, 1))
     if fewest < 2:
         raise ValueError(
             "All the rows of one class are in 1 group, but holding groups out needs "
             "each class in at least 2."
         )
-    return StratifiedGroupKFold(min(n_folds, fewest), shuffle=True, random_state=seed)
+    return fewest
 
 
 def _check_apart(train: Array, test: Array, groups: Array | None, n_rows: int) -> None:

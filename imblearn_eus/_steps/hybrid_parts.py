@@ -25,7 +25,9 @@ from imblearn_eus._typing import Array, Estimator, Floats, Table
 
 def default_ann() -> MLPClassifier:
     """Return a small network that stops by its own criterion on scaled data."""
-    return MLPClassifier((32,), alpha=0.1, learning_rate_init=0.01, tol=1e-3, max_iter=2000)
+    return MLPClassifier(
+        (32,), alpha=0.1, learning_rate_init=0.01, tol=1e-3, max_iter=2000
+    )
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,13 @@ def fit_parts(
         for part in parts:
             for train, test in [(target.used_rows, None), *folds]:
                 held_out = None if test is None else take_rows(X, test)
-                yield part, take_rows(X, train), target.restricted(train), held_out, seed
+                yield (
+                    part,
+                    take_rows(X, train),
+                    target.restricted(train),
+                    held_out,
+                    seed,
+                )
 
     results, each = workers.map(_fit_part, jobs()), len(folds) + 1
     starts = range(0, len(results), each)

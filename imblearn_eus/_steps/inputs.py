@@ -129,7 +129,7 @@ def _checked_floats(block: Table) -> Floats:
         )
     floats = dense_rows(floats)
     if not (largest := np.abs(floats).max()) <= _LARGEST:
-        what = "NaN" if np.isnan(largest) else f"infinity or too large a value"
+        what = "NaN" if np.isnan(largest) else "infinity or too large a value"
         raise ValueError(
             f"Input X contains {what}, which an SVM cannot use. Impute or drop such "
             "cells first, for example with SimpleImputer in a pipeline."

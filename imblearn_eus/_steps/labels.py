@@ -218,7 +218,8 @@ def _factorise(labels: Array) -> tuple[Array, Array, Array]:
     # One comparison per class is far quicker than sorting millions of labels.
     unseen = np.ones(len(labels), dtype=bool)
     places = np.zeros(len(labels), dtype=np.int8)
-    firsts, left = [], [len(labels)]
+    firsts: list[np.intp] = []
+    left = [len(labels)]
     while left[-1] and len(firsts) < _FEW_CLASSES:
         firsts.append(unseen.argmax())
         unseen &= labels != labels[firsts[-1]]

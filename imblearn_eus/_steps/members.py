@@ -79,9 +79,10 @@ class CodedMember(_Member):
 
     def predict(self, X: Table) -> Array:
         """Predict the user's labels."""
-        return self.order.by_code[self.estimator_.predict(self.rows(X))]
+        codes: Array = self.estimator_.predict(self.rows(X))
+        return self.order.by_code[codes]
 
-    @available_if(lambda self: hasattr(self.estimator_, "decision_function"))
+    @available_if(lambda self: hasattr(self.estimator_, "decision_function"))  # type: ignore[untyped-decorator]
     def decision_function(self, X: Table) -> Floats:
         """Return decision values, laid out by ``classes_``."""
         values: Floats = self.estimator_.decision_function(self.rows(X))
@@ -89,7 +90,7 @@ class CodedMember(_Member):
             return -self.order.sign * values
         return values[:, np.argsort(self.order.positions)]
 
-    @available_if(lambda self: hasattr(self.estimator_, "predict_proba"))
+    @available_if(lambda self: hasattr(self.estimator_, "predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Table) -> Floats:
         """Return probabilities, laid out by ``classes_``."""
         probabilities: Floats = self.estimator_.predict_proba(self.rows(X))

@@ -83,7 +83,9 @@ def check_objective(objective: Any) -> None:
         )
 
 
-def evaluate(objective: Objective, tp: Floats, fn: Floats, fp: Floats, tn: Floats) -> Floats:
+def evaluate(
+    objective: Objective, tp: Floats, fn: Floats, fp: Floats, tn: Floats
+) -> Floats:
     """Score confusion counts that sum to 1; more is better."""
     if isinstance(objective, Cost):
         return -(objective.false_negative * fn + objective.false_positive * fp)

@@ -58,9 +58,11 @@ def oversample(
 def _resample(
     sampler: Estimator, X: Table, target: Target, labels: Array
 ) -> tuple[Table, Target]:
-    new_X, new_labels = sampler.fit_resample(X, labels)
-    if hasattr(X, "schema") and isinstance(new_X, np.ndarray):
-        new_X = type(X)(new_X, schema=X.columns, orient="row")  # polars
+    if hasattr(X, "schema"):  # imbalanced-learn cannot rebuild a polars frame
+        cells, new_labels = sampler.fit_resample(X.to_numpy(), labels)
+        new_X = type(X)(cells, schema=X.columns, orient="row")
+    else:
+        new_X, new_labels = sampler.fit_resample(X, labels)
     codes = (new_labels != target.order.by_code[MINORITY]).astype(np.int8)
     weights = target.weights
     if weights is not None:

@@ -120,9 +120,14 @@ def fit_reproducibly(estimator: Estimator, *data: Any, **params: Any) -> Estimat
 
 def _shares_generator(estimator: Estimator) -> bool:
     """Tell whether some part uses liblinear, or libsvm's probability estimates."""
+    parts = estimator, *estimator.get_params().values()
+    if any(
+        type(part).__module__.startswith("imblearn_eus._estimators") for part in parts
+    ):
+        return False  # ours lock for their own members, from threads of their own
     return any(
         isinstance(part, LinearSVC | LinearSVR)
         or getattr(part, "solver", None) == "liblinear"
         or getattr(part, "probability", None) is True
-        for part in (estimator, *estimator.get_params().values())
+        for part in parts
     )

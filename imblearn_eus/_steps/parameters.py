@@ -19,9 +19,9 @@ def check_count(name: str, value: Any, least: int = 1) -> int:
 
 
 def check_positive(name: str, value: Any) -> float:
-    """Return a number above zero."""
-    if not isinstance(value, Real) or not float(value) > 0:
-        raise ValueError(f"{name} must be a positive number; got {value!r}.")
+    """Return a finite number above zero."""
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a positive, finite number; got {value!r}.")
     return float(value)
 
 

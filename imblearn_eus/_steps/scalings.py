@@ -12,8 +12,6 @@ from sklearn.tree import DecisionTreeRegressor
 
 from imblearn_eus._steps.inputs import dense_rows
 from imblearn_eus._typing import Array, Floats, Table
-import os
-V=os.environ.get("V","")
 
 SCALINGS = ("standard", "relevance", "rank")
 
@@ -21,15 +19,16 @@ _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2**22
 _FENCE = 3  # cells this many central ranges beyond that range are clipped
 _KNOTS = 128
+_TAIL = 0.005  # ranks nearer than this to either end become the same normal score
 _TREES = 32
 
 
 @dataclass(frozen=True, eq=False)
 class Scaler:
-    """The part of the scalings that needs no labels: z-scores, or ranks.
+    """The part of the scalings that needs no labels: z-scores, or normal scores of ranks.
 
-    A column with two values becomes 0 and 1 under both, less its mean. Standardising
-    it would make a rare category a remote outlier.
+    Under both, the two values of a binary column end up 2 apart, as they would if they
+    were equally common. Standardising would make a rare category a remote outlier.
     """
 
     fences: Floats  # of shape (2, n_features)
@@ -48,33 +47,34 @@ class Scaler:
         cut = min(max(n // 100, 1), (n - 1) // 2)
         low, high = ordered[cut], ordered[-1 - cut]
         reach = np.where(high > low, _FENCE * (high - low), np.inf)
-        if "noclip" in V: reach=reach*np.inf
         fences = np.array([low - reach, high + reach])
         clipped = ordered.clip(*fences)
         two_valued = np.count_nonzero(np.diff(ordered, axis=0), axis=0) <= 1
-        if "std01" in V: two_valued[:]=False
-        spread = np.where(two_valued, ordered[-1] - ordered[0], (clipped - low).std(axis=0))
-        if "half" in V: spread=np.where(two_valued,spread/2,spread)
-        mean, scale = low + (clipped - low).mean(axis=0), np.where(spread > 0, spread, 1.0)
+        spread = np.where(
+            two_valued, (ordered[-1] - ordered[0]) / 2, (clipped - low).std(axis=0)
+        )
+        mean, scale = (
+            low + (clipped - low).mean(axis=0),
+            np.where(spread > 0, spread, 1.0),
+        )
 
         knots = ordered[np.linspace(0, n - 1, _KNOTS).round().astype(np.intp)].T.copy()
         ranks = (knots - mean[:, np.newaxis]) / scale[:, np.newaxis]
         for j in np.flatnonzero(~two_valued):
             ends = [ordered[:, j].searchsorted(knots[j], s) for s in ("left", "right")]
-            u=(ends[0] + ends[1]) / (2 * n)
-            ranks[j] = ndtri(u.clip(.005,.995)) if "normal" in V else (u - 0.5) * np.sqrt(12)
+            ranks[j] = ndtri(((ends[0] + ends[1]) / (2 * n)).clip(_TAIL, 1 - _TAIL))
         return cls(fences, mean, scale, knots, ranks)
 
     def transform(self, X: Floats, ranked: bool) -> Floats:
         """Return centred z-scores or ranks."""
         if not ranked:
-            return (X.clip(*self.fences) - self.mean) / self.scale
+            return np.asarray((X.clip(*self.fences) - self.mean) / self.scale)
         columns = zip(X.T, self.knots, self.ranks, strict=True)
         return np.column_stack([np.interp(*column) for column in columns])
 
     def within_fences(self, X: Floats) -> Array:
         """Tell which rows have no cell far outside the training range."""
-        return np.asarray(((self.fences[0] <= X) & (X <= self.fences[1])).all(axis=1))
+        return np.asarray(((self.fences[0] <= X) & (self.fences[1] >= X)).all(axis=1))
 
 
 def forest_importances(X: Floats, signs: Floats, weights: Floats, seed: int) -> Floats:
@@ -83,7 +83,7 @@ def forest_importances(X: Floats, signs: Floats, weights: Floats, seed: int) -> 
     # that hold the GIL. On two classes a regression tree makes the same splits.
     rng = np.random.RandomState(seed)
     X32, total = np.asfortranarray(X, dtype=np.float32), np.zeros(X.shape[1])
-    tree = DecisionTreeRegressor(max_features="sqrt", random_state=rng, splitter="random" if "extra" in V else "best")
+    tree = DecisionTreeRegressor(max_features="sqrt", random_state=rng)
     with config_context(skip_parameter_validation=True):
         for _ in range(_TREES):
             copies = np.bincount(rng.randint(len(X), size=len(X)), minlength=len(X))

@@ -19,8 +19,6 @@ from imblearn_eus._steps.svms import warn_if_unconverged
 from imblearn_eus._steps.thresholds import HeldOut
 from imblearn_eus._steps.trials import Candidate, FoldData, Trial
 from imblearn_eus._typing import Array, Floats, Table
-import os
-V=os.environ.get("V","")
 
 _RANKING_ROWS = 20_000  # per class, over all folds
 _SCORING_CELLS = 2**21  # per task, when the blend scores every held-out row
@@ -56,10 +54,14 @@ def plan_folds(
         subsets = draw_subsets(rows, quotas, n_members, rng)
         samples, weights = [], []
         for side in target.rows_by_code(test):
-            sample = side if len(side) <= most else rng.choice(side, most, replace=False)
+            sample = (
+                side if len(side) <= most else rng.choice(side, most, replace=False)
+            )
             samples.append(sample)
             weights.append(target.weights_of(sample) * len(side) / max(len(sample), 1))
-        folds.append(Fold(subsets, test, np.concatenate(samples), np.concatenate(weights), seed))
+        folds.append(
+            Fold(subsets, test, np.concatenate(samples), np.concatenate(weights), seed)
+        )
     return folds
 
 
@@ -80,7 +82,11 @@ class Search:
         self.importances: list[Floats] = []
 
     def run(
-        self, candidates: list[Candidate], objective: Objective, n_best: int, solver: str
+        self,
+        candidates: list[Candidate],
+        objective: Objective,
+        n_best: int,
+        solver: str,
     ) -> dict[str, Any]:
         """Try the candidates, dropping the slow and hopeless early; return a table."""
         self._try(candidates, self.folds[: self._n_screening_folds()], solver)
@@ -89,7 +95,7 @@ class Search:
         if len(self.trials) < len(self.folds):
             effort = [np.mean([t[c].effort for t in self.trials]) for c in candidates]
             hopeful = rankdata(-screening, "min") <= max(n_best, len(candidates) // 3)
-            kept = hopeful | (np.array(effort) <= _SLOW) | ("norace" in V)
+            kept = hopeful | (np.array(effort) <= _SLOW)
         n_folds = np.where(kept, len(self.folds), len(self.trials))
         survivors = [candidates[i] for i in np.flatnonzero(kept)]
         self._try(survivors, self.folds[len(self.trials) :], solver)
@@ -124,7 +130,10 @@ class Search:
             for fold, terms in zip(self.folds, groups, strict=True):
                 own = Blend.build([terms], self.X, self.scaler)
                 for start in range(0, len(fold.test), size):
-                    yield own.values, dense_rows(self.X, fold.test[start : start + size])
+                    yield (
+                        own.values,
+                        dense_rows(self.X, fold.test[start : start + size]),
+                    )
 
         scores = np.concatenate(self.workers.map_in_threads(map_blocks, jobs()))
         rows, n_rows = np.concatenate([f.test for f in self.folds]), self.X.shape[0]
@@ -134,7 +143,9 @@ class Search:
 
     def _n_screening_folds(self) -> int:
         """Return about a third of the folds, or as many as it takes to judge by."""
-        seen = np.cumsum([self.target.restricted(f.sample).counts for f in self.folds], 0)
+        seen = np.cumsum(
+            [self.target.restricted(f.sample).counts for f in self.folds], 0
+        )
         enough = np.flatnonzero(seen.min(axis=1) >= _SCREENING_MINORITY)
         if not len(enough):
             return len(self.folds)
@@ -159,7 +170,9 @@ class Search:
         )
 
     def _merits(self, candidates: list[Candidate], objective: Objective) -> Floats:
-        return np.array([self._held_out(c).best_threshold(objective)[1] for c in candidates])
+        return np.array(
+            [self._held_out(c).best_threshold(objective)[1] for c in candidates]
+        )
 
     def _held_out(self, candidate: Candidate) -> HeldOut:
         folds = self.folds[: len(self.trials)]
@@ -168,8 +181,10 @@ class Search:
         scores = np.concatenate([trials[candidate].scores for trials in self.trials])
         # Repeated splitters score a row several times; it still counts as one row.
         times = np.bincount(rows)
-        seen = np.flatnonzero(times) 
-        scores, weights = (np.bincount(rows, v)[seen] / times[seen] for v in (scores, weights))
+        seen = np.flatnonzero(times)
+        scores, weights = (
+            np.bincount(rows, v)[seen] / times[seen] for v in (scores, weights)
+        )
         return HeldOut(scores, self.target.codes[seen] == MINORITY, weights)
 
 
@@ -183,7 +198,9 @@ def _merge_terms(
     return [
         replace(
             trials[group[0]].term,
-            svm=add_svms([trials[c].term.svm for c in group], [shares[c] for c in group]),
+            svm=add_svms(
+                [trials[c].term.svm for c in group], [shares[c] for c in group]
+            ),
         )
         for group in kernels.values()
     ]

@@ -58,7 +58,7 @@ class FoldData:
             self._balanced(first),
             self.seed,
         )
-        trials = {}
+        trials: dict[Candidate, Trial] = {}
         for scaling, group in groupby(sorted(candidates), lambda c: c.scaling):
             weights = feature_weights(scaling, importances)
             trials |= self._run_scaling(list(group), scaler, weights, solver)
@@ -82,14 +82,19 @@ class FoldData:
             paths = [problem.solve(solver, gamma, Cs, Limits()) for problem in problems]
             by_C = list(zip(*paths, strict=True))
             means = [add_svms(members, shares) for members in by_C]
-            table = KernelTable.build(means, X.__getitem__, np.zeros(len(weights)), gamma)
+            table = KernelTable.build(
+                means, X.__getitem__, np.zeros(len(weights)), gamma
+            )
             scores = table.values(held_out).T
             for i, candidate in enumerate(path):
-                svm = Solution(self.rows[means[i].support], means[i].coef, means[i].intercept)
+                svm = Solution(
+                    self.rows[means[i].support], means[i].coef, means[i].intercept
+                )
                 trials[candidate] = Trial(
                     Term(ranked, weights, gamma, svm),
                     scores[i],
-                    sum(member.n_steps for member in by_C[i]) / sum(map(len, self.subsets)),
+                    sum(member.n_steps for member in by_C[i])
+                    / sum(map(len, self.subsets)),
                     [member.converged for member in by_C[i]],
                 )
         return trials
@@ -97,4 +102,6 @@ class FoldData:
     def _balanced(self, subset: Array) -> Floats:
         """Return row weights of mean 1 in each class, so that C keeps its meaning."""
         weights, side = self.weights[subset], (self.signs[subset] > 0).astype(np.intp)
-        return np.asarray(weights / (np.bincount(side, weights) / np.bincount(side))[side])
+        return np.asarray(
+            weights / (np.bincount(side, weights) / np.bincount(side))[side]
+        )

@@ -76,7 +76,9 @@ def test_imbalanced_learn_checks(make):
     assert checks
     for estimator, check in checks:
         if "encoded_labels" in repr(check) and not isinstance(estimator, EUSClassifier):
-            with pytest.raises(ValueError, match=r"has 3 classes\. EUSClassifier takes"):
+            with pytest.raises(
+                ValueError, match=r"has 3 classes\. EUSClassifier takes"
+            ):
                 check(estimator)
         else:
             check(estimator)
@@ -91,7 +93,9 @@ def test_the_spelling_of_labels_changes_nothing(make, labels):
     reference, model = make().fit(X, Y), make().fit(X, np.array(labels)[Y])
     sign = 1 if labels[1] > labels[0] else -1
     assert model.minority_class_ == labels[1]
-    assert_array_equal(model.decision_function(X), sign * reference.decision_function(X))
+    assert_array_equal(
+        model.decision_function(X), sign * reference.decision_function(X)
+    )
     assert_array_equal(model.predict(X), np.array(labels)[reference.predict(X)])
 
 
@@ -176,18 +180,23 @@ def test_float32_fortran_order_and_read_only_maps(make, tmp_path):
     single = X.astype(np.float32)
     np.save(tmp_path / "X.npy", np.asfortranarray(single))
     mapped = np.load(tmp_path / "X.npy", mmap_mode="r")
-    assert_array_equal(decisions(make(), mapped), decisions(make(), single.astype(float)))
+    assert_array_equal(
+        decisions(make(), mapped), decisions(make(), single.astype(float))
+    )
 
 
 @every_estimator
 def test_a_large_shift_changes_nothing(make):
     rounded = (X + 1e9) - 1e9
-    assert_allclose(decisions(make(), rounded + 1e9), decisions(make(), rounded), atol=5e-3)
+    assert_allclose(
+        decisions(make(), rounded + 1e9), decisions(make(), rounded), atol=5e-3
+    )
 
 
 @every_estimator
 @pytest.mark.parametrize(
-    "rows", [np.column_stack([X, np.ones(200)]), np.ones((200, 3)), X[np.arange(200) % 4]]
+    "rows",
+    [np.column_stack([X, np.ones(200)]), np.ones((200, 3)), X[np.arange(200) % 4]],
 )
 def test_constant_columns_and_identical_rows_give_finite_scores(make, rows):
     assert np.isfinite(decisions(make(), rows)).all()
@@ -214,12 +223,14 @@ def test_signal_is_learned_and_noise_is_not(make):
         pipeline = make_pipeline(StandardScaler(), make())
         return cross_val_score(pipeline, *data, cv=3, scoring=scorer).mean()
 
-    assert held_out(signal(0, 360, 40, shift=1.5)) > 0.8
+    assert held_out(signal(0, 360, 40, shift=2.5)) > 0.9
     assert held_out(noise(0, 360, 40)) < 0.6
 
 
 @every_estimator
-@pytest.mark.parametrize("wrapper", [CalibratedClassifierCV, TunedThresholdClassifierCV])
+@pytest.mark.parametrize(
+    "wrapper", [CalibratedClassifierCV, TunedThresholdClassifierCV]
+)
 def test_works_inside_scikit_learns_wrappers(make, wrapper):
     model = wrapper(make(), cv=2).fit(*signal(shift=2.5))
     X_new, y_new = signal(1, shift=2.5)
@@ -268,7 +279,12 @@ def test_a_failed_fit_leaves_the_old_model_or_none(make, error, monkeypatch):
 
 def global_state():
     generator = np.random.get_state()  # noqa: NPY002
-    return threadpool_info(), list(warnings.filters), generator[1].tolist(), generator[2]
+    return (
+        threadpool_info(),
+        list(warnings.filters),
+        generator[1].tolist(),
+        generator[2],
+    )
 
 
 @every_estimator
@@ -304,5 +320,7 @@ def test_fit_copies_only_the_rows_that_members_use(dtype):
 def test_predicting_more_rows_takes_no_more_memory(make):
     model = make().fit(X, Y)
     small, large = (np.tile(X, (copies, 1)) for copies in (900, 2700))
-    extra = [peak_bytes(lambda b=b: model.predict(b)) - 8 * len(b) for b in (small, large)]
+    extra = [
+        peak_bytes(lambda b=b: model.predict(b)) - 8 * len(b) for b in (small, large)
+    ]
     assert extra[1] < 1.1 * extra[0]

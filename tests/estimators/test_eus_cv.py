@@ -29,7 +29,9 @@ def test_the_members_that_were_scored_are_the_model(solver):
     by_class = np.argsort(y, kind="stable")
     halves = by_class[::2], by_class[1::2]
     splits = [halves, halves[::-1]]
-    model = eus_cv(Cs=(1, 10), gammas=(0.5,), scalings=("standard",), cv=splits, solver=solver)
+    model = eus_cv(
+        Cs=(1, 10), gammas=(0.5,), scalings=("standard",), cv=splits, solver=solver
+    )
     model.fit(X, y)
 
     Z, held_out, everywhere = scale(X), np.zeros(60), np.zeros(60)
@@ -63,7 +65,9 @@ def test_the_search_finds_the_kernel_that_the_data_need():
 
 
 def test_only_slow_and_hopeless_candidates_are_dropped():
-    results = eus_cv(Cs=(1, 1000), gammas=(1 / 4, 1), cv=6, n_best=2).fit(X, Y).cv_results_
+    results = (
+        eus_cv(Cs=(1, 1000), gammas=(1 / 4, 1), cv=6, n_best=2).fit(X, Y).cv_results_
+    )
     dropped = np.isnan(results["mean_test_score"])
     assert dropped.any()
     assert_array_equal(dropped, results["n_folds"] < 6)
@@ -73,7 +77,9 @@ def test_only_slow_and_hopeless_candidates_are_dropped():
 
 def test_held_out_scores_foretell_new_rows(model):
     expected = g_mean_score(Y_NEW, model.predict(X_NEW))
-    assert g_mean_score(Y, model.cv_decision_function_ > 0) == pytest.approx(expected, abs=0.05)
+    assert g_mean_score(Y, model.cv_decision_function_ > 0) == pytest.approx(
+        expected, abs=0.05
+    )
 
 
 def test_wide_noise_stays_at_chance():
@@ -111,7 +117,9 @@ def test_a_new_objective_moves_only_the_threshold(model):
     assert (model.objective, clone(other).objective) == ("g_mean", Cost())
     assert_array_equal(model.decision_function(X), before)
     assert_allclose(other.decision_function(X), before - shift, atol=1e-9)
-    assert_allclose(other.cv_decision_function_, model.cv_decision_function_ - shift, atol=1e-9)
+    assert_allclose(
+        other.cv_decision_function_, model.cv_decision_function_ - shift, atol=1e-9
+    )
     assert_array_equal(other.predict_proba(X), model.predict_proba(X))
     assert other.score(X_NEW, Y_NEW) > model.score(X_NEW, Y_NEW) + 0.05
 
@@ -147,7 +155,7 @@ def test_importances_find_the_feature_that_matters():
 @pytest.mark.parametrize("label", [0, 1])
 def test_a_wild_row_does_no_harm(model, cells, label):
     wild = X.copy()
-    wild[np.flatnonzero(Y == label)[0], cells] = 999_999
+    wild[np.flatnonzero(label == Y)[0], cells] = 999_999
     spoiled = g_mean_score(Y_NEW, clone(model).fit(wild, Y).predict(X_NEW))
     assert spoiled > g_mean_score(Y_NEW, model.predict(X_NEW)) - 0.03
 
@@ -160,7 +168,9 @@ def test_rows_that_are_never_held_out_are_nan():
 def test_repeated_scores_are_averaged_not_added():
     cv = RepeatedStratifiedKFold(n_splits=3, n_repeats=3, random_state=0)
     model = eus_cv(cv=cv).fit(X, Y)
-    assert model.cv_decision_function_.std() == pytest.approx(model.decision_function(X).std(), rel=0.15)
+    assert model.cv_decision_function_.std() == pytest.approx(
+        model.decision_function(X).std(), rel=0.15
+    )
 
 
 def test_a_sample_of_held_out_rows_ranks_as_all_of_them_do(monkeypatch):

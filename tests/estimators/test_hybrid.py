@@ -39,7 +39,11 @@ class EveryRowThrice:
 def test_matches_the_method_written_plainly(monkeypatch):
     draw = EveryRowThrice()
     monkeypatch.setattr(RandomOverSampler, "fit_resample", lambda *args: draw(*args))
-    svm, ann, cv = SVC(gamma=1 / (3 * X.var()), tol=1e-6), LogisticRegression(), StratifiedKFold(3)
+    svm, ann, cv = (
+        SVC(gamma=1 / (3 * X.var()), tol=1e-6),
+        LogisticRegression(),
+        StratifiedKFold(3),
+    )
 
     def outputs(train, rows):
         data = X[train], Y[train]
@@ -59,10 +63,14 @@ def test_matches_the_method_written_plainly(monkeypatch):
     model = hybrid(svm=SVC(tol=1e-6), ann=ann, cv=cv).fit(X, Y)
     assert model.arbiter_.tree_.n_node_samples[0] == len(seen)
     assert_allclose(model.arbiter_.tree_.threshold, tree.tree_.threshold)
-    assert_array_equal(model.predict(X_new), np.where(plain == balanced, plain, tree.predict(p)))
+    assert_array_equal(
+        model.predict(X_new), np.where(plain == balanced, plain, tree.predict(p))
+    )
 
 
-@pytest.mark.parametrize("svm", [None, SVC(class_weight="balanced"), SVC(kernel="linear")])
+@pytest.mark.parametrize(
+    "svm", [None, SVC(class_weight="balanced"), SVC(kernel="linear")]
+)
 @pytest.mark.parametrize("weights", [None, np.linspace(0.5, 2, len(Y))])
 def test_copies_as_weights_match_real_copies(svm, weights):
     quick, slow = (
@@ -87,10 +95,14 @@ def test_the_fitted_parts_explain_every_answer():
 
 
 @pytest.mark.parametrize("sampler", [SMOTE(), RandomOverSampler(shrinkage=1.0)])
-@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix, "pandas", "polars"])
+@pytest.mark.parametrize(
+    "container", [np.asarray, sparse.csr_matrix, "pandas", "polars"]
+)
 def test_other_samplers_move_only_the_balanced_svm(sampler, container):
     if isinstance(container, str):
-        rows = pytest.importorskip(container).DataFrame(dict(zip("abc", X.T, strict=True)))
+        rows = pytest.importorskip(container).DataFrame(
+            dict(zip("abc", X.T, strict=True))
+        )
     else:
         rows = container(X)
     model = hybrid(sampler=sampler, ann=LogisticRegression()).fit(rows, Y)
@@ -101,37 +113,68 @@ def test_other_samplers_move_only_the_balanced_svm(sampler, container):
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])
 def test_parts_get_the_frame_with_its_text(library):
-    frame = pytest.importorskip(library).DataFrame({"x": X[:, 0], "kind": np.where(Y, "u", "v")})
+    frame = pytest.importorskip(library).DataFrame(
+        {"x": X[:, 0], "kind": np.where(Y, "u", "v")}
+    )
     encode = make_column_transformer((OneHotEncoder(sparse_output=False), ["kind"]))
-    model = hybrid(svm=make_pipeline(encode, SVC()), ann=make_pipeline(encode, LogisticRegression()))
+    model = hybrid(
+        svm=make_pipeline(encode, SVC()),
+        ann=make_pipeline(encode, LogisticRegression()),
+    )
     assert_array_equal(model.fit(frame, Y).predict(frame), Y)
 
 
 def test_svms_that_never_disagree_leave_it_to_the_ann():
-    model = hybrid().fit(*signal(shift=5))
+    model = hybrid(svm=SVC(C=0.3)).fit(*signal(shift=8))
     assert (model.arbiter_, model.ann_threshold_) == (None, None)
     assert "so the ANN decides" in model.export_rules()
-    between = np.linspace(0, 5, 2000)[:, None] * np.ones(3)
-    disputed = model.svm_imbalanced_.predict(between) != model.svm_balanced_.predict(between)
+    between = np.linspace(0, 8, 2000)[:, None] * np.ones(3)
+    disputed = model.svm_imbalanced_.predict(between) != model.svm_balanced_.predict(
+        between
+    )
     assert disputed.any()
-    assert_array_equal(model.predict(between)[disputed], model.ann_.predict(between)[disputed])
+    assert_array_equal(
+        model.predict(between)[disputed], model.ann_.predict(between)[disputed]
+    )
 
 
 def learned(labels, arbiter=None):
     target = encode_target(["stay"] * 9 + ["churn"] * 3)
     rows = np.array([{"stay": 0, "churn": 11}[label] for label in labels.split()])
     arbiter = arbiter or DecisionTreeClassifier(max_depth=1)
-    return Arbitration.learn(arbiter, np.array([0.1, 0.2, 0.6, 0.7]), target.restricted(rows))
+    return Arbitration.learn(
+        arbiter, np.array([0.1, 0.2, 0.6, 0.7]), target.restricted(rows)
+    )
 
 
 @pytest.mark.parametrize(
     ("labels", "arbiter", "threshold", "rule"),
     [
-        ("stay stay churn churn", None, 0.4, ["if p <= 0.4, predict 'stay'", "if 0.4 < p, predict 'churn'"]),
-        ("churn churn stay stay", None, None, ["if p <= 0.4, predict 'churn'", "if 0.4 < p, predict 'stay'"]),
-        ("stay stay churn churn", KNeighborsClassifier(1), None, ["if p <= 0.4, predict 'stay'", "if 0.4 < p, predict 'churn'"]),
+        (
+            "stay stay churn churn",
+            None,
+            0.4,
+            ["if p <= 0.4, predict 'stay'", "if 0.4 < p, predict 'churn'"],
+        ),
+        (
+            "churn churn stay stay",
+            None,
+            None,
+            ["if p <= 0.4, predict 'churn'", "if 0.4 < p, predict 'stay'"],
+        ),
+        (
+            "stay stay churn churn",
+            KNeighborsClassifier(1),
+            None,
+            ["if p <= 0.4, predict 'stay'", "if 0.4 < p, predict 'churn'"],
+        ),
         ("stay stay stay stay", None, None, ["whatever p is, predict 'stay'"]),
-        ("churn churn churn churn", LogisticRegression(), None, ["whatever p is, predict 'churn'"]),
+        (
+            "churn churn churn churn",
+            LogisticRegression(),
+            None,
+            ["whatever p is, predict 'churn'"],
+        ),
     ],
 )
 def test_the_rule_and_its_threshold(labels, arbiter, threshold, rule):
@@ -141,8 +184,18 @@ def test_the_rule_and_its_threshold(labels, arbiter, threshold, rule):
 
 
 def test_grid_search_reaches_every_part():
-    model = hybrid(svm=SVC(), ann=LogisticRegression(), arbiter=DecisionTreeClassifier(), sampler=SMOTE())
-    grid = {"svm__C": [3], "ann__C": [0.5], "arbiter__max_depth": [2], "sampler__k_neighbors": [3]}
+    model = hybrid(
+        svm=SVC(),
+        ann=LogisticRegression(),
+        arbiter=DecisionTreeClassifier(),
+        sampler=SMOTE(),
+    )
+    grid = {
+        "svm__C": [3],
+        "ann__C": [0.5],
+        "arbiter__max_depth": [2],
+        "sampler__k_neighbors": [3],
+    }
     best = GridSearchCV(model, grid, cv=2).fit(X, Y).best_estimator_
     assert (best.ann_.C, best.arbiter_.max_depth) == (0.5, 2)
     assert g_mean_score(Y, best.predict(X)) > 0.6
@@ -157,7 +210,11 @@ def test_grid_search_reaches_every_part():
         ({"cv": 1}, None, "cv must be"),
         ({"sampler": SMOTE(k_neighbors=60)}, None, "needs 61 minority rows.* has 46"),
         ({"sampler": SMOTE()}, np.ones(len(Y)), "new rows that SMOTE makes"),
-        ({"arbiter": KNeighborsClassifier()}, np.ones(len(Y)), "does not take sample_weight"),
+        (
+            {"arbiter": KNeighborsClassifier()},
+            np.ones(len(Y)),
+            "does not take sample_weight",
+        ),
     ],
 )
 def test_unusable_parts_are_named(params, weights, message):

@@ -18,7 +18,9 @@ def plain(svm, vectors, X):
 def random_svms(rng, n_vectors, count):
     size = n_vectors // 2
     return [
-        Solution(rng.integers(n_vectors, size=size), rng.normal(size=size), rng.normal())
+        Solution(
+            rng.integers(n_vectors, size=size), rng.normal(size=size), rng.normal()
+        )
         for _ in range(count)
     ]
 
@@ -31,7 +33,10 @@ def table_of(svms, vectors):
 @pytest.mark.parametrize("n_vectors", [4, 64, 1300])
 def test_every_view_of_the_table_matches_the_formula(n_rows, n_vectors):
     rng = np.random.default_rng(0)
-    vectors, X = rng.normal(size=(n_vectors, 4)) + 1e6, rng.normal(size=(n_rows, 4)) + 1e6
+    vectors, X = (
+        rng.normal(size=(n_vectors, 4)) + 1e6,
+        rng.normal(size=(n_rows, 4)) + 1e6,
+    )
     svms = random_svms(rng, n_vectors, 4)
     table, shares = table_of(svms, vectors), rng.uniform(size=4)
     expected = np.column_stack([plain(svm, vectors, X) for svm in svms])

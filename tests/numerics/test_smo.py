@@ -74,7 +74,9 @@ def test_meets_kkt_and_libsvms_objective(seed, n, d, C, gamma, duplicates, weigh
 def test_each_warm_start_is_optimal():
     X, signs, weights = problem(0, weighted=True)
     Cs = [0.1, 1, 100, 1000]
-    for C, found in zip(Cs, solve_path(X, signs, weights, 0.2, Cs, Limits()), strict=True):
+    for C, found in zip(
+        Cs, solve_path(X, signs, weights, 0.2, Cs, Limits()), strict=True
+    ):
         assert_optimal(found, X, signs, C * weights, 0.2)
 
 

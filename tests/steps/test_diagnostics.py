@@ -24,7 +24,9 @@ def heard(action):
 
 @pytest.mark.parametrize("make", [eus, hybrid])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
-@pytest.mark.parametrize(("scales", "columns"), [([1, 50, 1], "1"), ([90, 1, 50], "0, 2")])
+@pytest.mark.parametrize(
+    ("scales", "columns"), [([1, 50, 1], "1"), ([90, 1, 50], "0, 2")]
+)
 def test_swamping_features_are_named(make, container, scales, columns):
     X, y = signal()
     with pytest.warns(FeatureScaleWarning, match=rf"columns \[{columns}\]"):

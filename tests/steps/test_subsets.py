@@ -43,7 +43,9 @@ def test_strategies_give_the_samplers_own_counts(data, strategy, replacement):
         assert replacement or len(set(rows)) == len(rows)
 
 
-@pytest.mark.parametrize("strategy", ["most", 0.01, 2.0, {0: 0}, {7: 3}, [0], None, True])
+@pytest.mark.parametrize(
+    "strategy", ["most", 0.01, 2.0, {0: 0}, {7: 3}, [0], None, True]
+)
 def test_impossible_strategies_are_refused(strategy):
     with pytest.raises(ValueError, match=r"sampling_strategy|ratio|not present"):
         eus(sampling_strategy=strategy).fit(*signal())

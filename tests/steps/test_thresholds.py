@@ -43,9 +43,9 @@ def test_separated_classes_are_cut_midway():
 def test_a_required_recall_is_kept_as_often_as_promised_and_not_much_more():
     cuts = [
         gaussians(300, 1, seed).best_threshold(MinRecall(0.9, confidence=0.8))[0]
-        for seed in range(400)
+        for seed in range(3000)
     ]
-    assert 0.78 < np.mean(norm.sf(cuts, loc=2) >= 0.9) < 0.92
+    assert 0.79 < np.mean(norm.sf(cuts, loc=2) >= 0.9) < 0.86
 
 
 def test_too_few_rows_for_the_confidence_are_reported():
@@ -74,7 +74,12 @@ def test_the_sigmoid_recovers_the_true_log_odds():
 
 @pytest.mark.parametrize(
     "build",
-    [lambda: Cost(0), lambda: Cost(1, np.nan), lambda: MinRecall(90), lambda: MinRecall(0.9, 1)],
+    [
+        lambda: Cost(0),
+        lambda: Cost(1, np.nan),
+        lambda: MinRecall(90),
+        lambda: MinRecall(0.9, 1),
+    ],
 )
 def test_impossible_objectives_are_refused(build):
     with pytest.raises(ValueError, match="must be above 0"):
