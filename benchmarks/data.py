@@ -47,7 +47,7 @@ _OPENML: dict[str, tuple[int, Callable[[pd.Series], pd.Series] | None]] = {
 _ELSEWHERE = {
     "ann_thyroid_test": "UCI Thyroid Disease, ann-test.data; labels 1, 2 and 3",
     "sick_euthyroid": "UCI Thyroid Disease, sick-euthyroid.data; '?' as empty cells",
-    "ozone_level_8hr": "UCI Ozone Level Detection, eighthr.data; complete rows, no date",
+    "ozone_level_8hr": "UCI Ozone Level Detection, eighthr.data; full rows, no date",
     "us_crime": "UCI Communities and Crime; 1 where ViolentCrimesPerPop > 0.65",
     "wine_quality": "UCI Wine Quality, white wine; 1 where quality <= 4",
     "satimage": "UCI Statlog Landsat Satellite; 1 for class 4",

@@ -78,7 +78,7 @@ class Arbitration:
         return "\n".join(lines)
 
     def _intervals(self) -> tuple[Floats, Array]:
-        """Return where the answer changes, and whether each stretch is the minority's."""
+        """Return where the answer changes, and which stretches are the minority's."""
         if isinstance(self.arbiter, DecisionTreeClassifier):
             tree = self.arbiter.tree_
             cuts = np.unique(tree.threshold[tree.feature >= 0])

@@ -25,7 +25,7 @@ _TREES = 32
 
 @dataclass(frozen=True, eq=False)
 class Scaler:
-    """The part of the scalings that needs no labels: z-scores, or normal scores of ranks.
+    """The scalings' part that needs no labels: z-scores, or normal scores of ranks.
 
     Under both, the two values of a binary column end up 2 apart, as they would if they
     were equally common. Standardising would make a rare category a remote outlier.

@@ -58,10 +58,11 @@ class HeldOut:
         """Warn if no threshold can promise a required recall."""
         if isinstance(objective, MinRecall) and self._allowed_misses(objective) < 0:
             needed = np.ceil(np.log1p(-objective.confidence) / np.log(objective.recall))
+            found = _effective_count(self.weights[self.is_minority])
             warnings.warn(
                 f"{objective} needs at least {needed:.0f} held-out minority rows, but "
-                f"there are {_effective_count(self.weights[self.is_minority]):.0f}. The "
-                "threshold flags all of them, and gives less confidence than was asked.",
+                f"there are {found:.0f}. The threshold flags all of them, and gives "
+                "less confidence than was asked.",
                 stacklevel=2,
             )
 

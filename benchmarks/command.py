@@ -1,0 +1,72 @@
+"""What every benchmark command shares: its options, its header and its tables."""
+
+import argparse
+import os
+import platform
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.data import MissingDataError
+
+
+@dataclass(frozen=True)
+class Options:
+    """The command line of a benchmark."""
+
+    data: Path | None
+    output: Path
+    quick: bool
+
+
+Part = Callable[[Options], None]
+
+
+def run(description: str | None, parts: Mapping[str, Part]) -> None:
+    """Run the parts that the command line names. One that lacks data stops no other."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, help="the folder of docs/data.md")
+    parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--quick", action="store_true", help="a short, rough run")
+    parser.add_argument(
+        "--output", type=Path, default=Path("build"), help="the folder for figures"
+    )
+    given = parser.parse_args()
+    if given.data is not None and not given.data.is_dir():
+        parser.error(f"--data must be a folder, and {given.data} is not.")
+    packages = "imblearn-eus", "scikit-learn", "imbalanced-learn", "numpy", "numba"
+    print(
+        f"{os.cpu_count()} {platform.machine()} cores,",
+        f"Python {platform.python_version()},",
+        ", ".join(f"{name} {version(name)}" for name in packages),
+    )
+    missing = []
+    for name in given.only:
+        try:
+            parts[name](Options(given.data, given.output, given.quick))
+        except MissingDataError as error:
+            missing.append(f"Skipped {name}: {error}")
+    if missing:
+        sys.exit("\n".join(missing))
+
+
+def show(
+    title: str, table: pd.DataFrame | Mapping[str, object], digits: int = 3
+) -> None:
+    """Print a Markdown table; a mapping gives a row for each of its keys."""
+    if not isinstance(table, pd.DataFrame):
+        table = pd.DataFrame.from_dict(table, orient="index")
+
+    def text(cell: object) -> str:
+        if isinstance(cell, float):
+            return "" if pd.isna(cell) else f"{cell:,.{digits}f}"
+        return str(cell)
+
+    lines = [["", *table.columns], ["---", *["--:"] * table.shape[1]]]
+    lines += [[text(cell) for cell in row] for row in table.itertuples()]
+    rows = (f"| {' | '.join(map(str, line))} |" for line in lines)
+    print(f"\n### {title}\n", *rows, sep="\n", flush=True)
