@@ -4,7 +4,7 @@ import argparse
 import os
 import platform
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -20,20 +20,25 @@ class Options:
 
     data: Path | None
     output: Path
+    memory: Path | None
     quick: bool
 
 
 Part = Callable[[Options], None]
 
 
-def run(description: str | None, parts: Mapping[str, Part]) -> None:
+def run(description: str | None, available: Sequence[Part]) -> None:
     """Run the parts that the command line names. One that lacks data stops no other."""
+    parts = {part.__name__: part for part in available}
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--data", type=Path, help="the folder of docs/data.md")
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--quick", action="store_true", help="a short, rough run")
     parser.add_argument(
         "--output", type=Path, default=Path("build"), help="the folder for figures"
+    )
+    parser.add_argument(
+        "--memory", type=Path, help="keep comparisons' fits here, to resume a long run"
     )
     given = parser.parse_args()
     if given.data is not None and not given.data.is_dir():
@@ -47,7 +52,7 @@ def run(description: str | None, parts: Mapping[str, Part]) -> None:
     missing = []
     for name in given.only:
         try:
-            parts[name](Options(given.data, given.output, given.quick))
+            parts[name](Options(given.data, given.output, given.memory, given.quick))
         except MissingDataError as error:
             missing.append(f"Skipped {name}: {error}")
     if missing:

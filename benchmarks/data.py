@@ -110,6 +110,16 @@ def cut(problem: Problem, n_rows: int = 6000, n_minority: int = 500) -> Problem:
     return X[kept], y[kept]
 
 
+def split_at(n_train: int, n_rows: int) -> list[tuple[Array, Array]]:
+    """Return, as a value for ``cv``, one split that trains on the first rows."""
+    return [(np.arange(n_train), np.arange(n_train, n_rows))]
+
+
+def load_suite(folder: Path | None, quick: bool) -> dict[str, Problem]:
+    """Return the suite's problems, cut to size; for a quick run, the three smallest."""
+    return {name: cut(load(name, folder)) for name in (SUITE[:3] if quick else SUITE)}
+
+
 def _fetch(name: str) -> pd.DataFrame:
     data_id, is_minority = _OPENML[name]
     try:

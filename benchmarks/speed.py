@@ -159,5 +159,4 @@ def pipeline(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    parts = against_bagging, wide, against_intelex, first_call, pipeline
-    run(__doc__, {part.__name__: part for part in parts})
+    run(__doc__, [against_bagging, wide, against_intelex, first_call, pipeline])

@@ -1,0 +1,76 @@
+"""EUSClassifierCV against eleven peers, on the same folds of fourteen data sets."""
+
+import pandas as pd
+from imblearn.ensemble import BalancedBaggingClassifier, RUSBoostClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import TunedThresholdClassifierCV
+
+from benchmarks.command import Options, run, show
+from benchmarks.data import load, load_suite
+from imblearn_eus import compare, compare_datasets
+from imblearn_eus.metrics import make_scorers
+
+OURS = {"EUSClassifierCV": "eus_cv", "EUSClassifier": "eus"}
+PEERS = {
+    "SVC": "no_sampling",
+    "SVC, class weights": "class_weight",
+    "SVC, under-sampling": "under_sampling",
+    "SVC, SMOTE": "smote",
+    "SVC, class weights, grid search": "class_weight_tuned",
+    "BalancedBagging, SVC": "balanced_bagging",
+    "BalancedBagging, trees": BalancedBaggingClassifier(n_estimators=30),
+    "BalancedRandomForest": "balanced_random_forest",
+    "EasyEnsemble": "easy_ensemble",
+    "RUSBoost": RUSBoostClassifier(),
+    "Gradient boosting, tuned threshold": TunedThresholdClassifierCV(
+        HistGradientBoostingClassifier(), scoring=make_scorers(1)["g_mean"]
+    ),
+}
+METRICS = ["g_mean", "f1", "roc_auc", "average_precision", "fit_time"]
+
+
+def suite(options: Options) -> None:
+    """Rank all the methods, and set ours against the best peer on each set."""
+    study = compare_datasets(
+        load_suite(options.data, options.quick),
+        methods=OURS | PEERS,
+        cv=3 if options.quick else None,
+        memory=options.memory,
+        n_jobs=2,
+        random_state=0,
+    )
+    # A method that fails in a fold is credited with the mean of its other folds.
+    by_set = study.scores.groupby(["method", "dataset"], sort=False)[METRICS].mean()
+    g_means = by_set["g_mean"].unstack(0, sort=False)
+    means = by_set.groupby("method").mean().sort_values("g_mean", ascending=False)
+    ranks = g_means.rank(axis=1, ascending=False, na_option="bottom")
+    means.insert(1, "mean rank", ranks.mean())
+    means["failed fits"] = (
+        study.scores["g_mean"].isna().groupby(study.scores["method"]).sum()
+    )
+    show("Means over the suite", means, digits=4)
+
+    table = g_means[[*OURS, "BalancedRandomForest"]].copy()
+    table["best peer"] = g_means[list(PEERS)].max(axis=1)
+    table.loc["mean"] = table.mean()
+    table["which"] = g_means[list(PEERS)].idxmax(axis=1)
+    show("G-mean by data set", table, digits=4)
+    p_values = study.posthoc()[["EUSClassifierCV"]]
+    show(f"Nemenyi's p-values; Friedman's is {study.friedman().p_value:.1e}", p_values)
+
+
+def trees_on_churn(options: Options) -> None:
+    """Compare on data that follow rules, where trees should do better."""
+    names = "BalancedRandomForest", "Gradient boosting, tuned threshold"
+    result = compare(
+        *load("churn", options.data),
+        methods=OURS | {"Hybrid": "hybrid"} | {name: PEERS[name] for name in names},
+        cv=3 if options.quick else None,
+        n_jobs=2,
+        random_state=0,
+    )
+    show("Churn", result.summary()[["g_mean", "a_plus", "precision", "f1"]])
+
+
+if __name__ == "__main__":
+    run(__doc__, [suite, trees_on_churn])
