@@ -1,6 +1,5 @@
 """EUSClassifierCV against eleven peers, on the same folds of fourteen data sets."""
 
-import pandas as pd
 from imblearn.ensemble import BalancedBaggingClassifier, RUSBoostClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import TunedThresholdClassifierCV

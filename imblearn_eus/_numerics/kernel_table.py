@@ -1,13 +1,25 @@
-"""Many RBF SVMs that share one kernel, evaluated together."""
+"""Many RBF SVMs that share one kernel, evaluated together.
+
+Saved models name this class, so it must stay in this module.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from imblearn_eus._numerics.dual import Solution
-from imblearn_eus._numerics.rbf import TILE_ROWS, TILE_VECTORS, RowTile, extend
+from imblearn_eus._numerics.rbf import (
+    ROUGHNESS,
+    TILE_ROWS,
+    TILE_VECTORS,
+    RowTile,
+    extend,
+)
 from imblearn_eus._typing import Array, Floats
+
+_ALLOWED_ERROR = 1e-4  # in a decision value: a tenth of what the solvers leave
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +68,15 @@ class KernelTable:
         intercepts = np.array([svm.intercept])
         return cls(origin, gamma, extend(vectors), cells, svm.coef, intercepts)
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        state["vectors"] = np.array(state.pop("extended")[:, :-2])
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        vars(self)["extended"] = extend(vars(self).pop("vectors"))
+
     def mixed(self, weights: Floats) -> "KernelTable":
         """Return a table whose one column is the weighted sum of these columns."""
         vector, column = np.divmod(self.cells.astype(np.intp), len(self.intercepts))
@@ -103,14 +124,17 @@ class KernelTable:
             RowTile(X[i : i + TILE_ROWS] - self.centre, self.gamma) for i in starts
         ]
         height = min(len(X), TILE_ROWS)
-        width = TILE_VECTORS * min(TILE_ROWS // height, 8)
+        width = TILE_VECTORS * min(TILE_ROWS // height, 16)
         buffer = np.empty(height * min(width, len(self.extended)))
         values = np.tile(self.intercepts, (len(X), 1))
+        # Independent rounding errors add up as the norm of a column does.
+        norm = np.sqrt(self.coef @ self.coef / len(self.intercepts))
+        rough = bool(norm * ROUGHNESS <= _ALLOWED_ERROR)
         for first in range(0, len(self.extended), width):
             vectors = self.extended[first : first + width]
             coef = self._dense_coef(first, len(vectors))
             for i, tile in zip(starts, tiles, strict=True):
-                values[i : i + TILE_ROWS] += tile.kernel(vectors, buffer) @ coef
+                values[i : i + TILE_ROWS] += tile.kernel(vectors, buffer, rough) @ coef
         return values
 
     def nearness(self, X: Floats) -> Floats:
@@ -118,7 +142,9 @@ class KernelTable:
         tile = RowTile(X - self.centre, self.gamma)
         buffer, nearest = np.empty(len(X) * TILE_VECTORS), np.zeros(len(X))
         for first in range(0, len(self.extended), TILE_VECTORS):
-            kernel = tile.kernel(self.extended[first : first + TILE_VECTORS], buffer)
+            kernel = tile.kernel(
+                self.extended[first : first + TILE_VECTORS], buffer, rough=True
+            )
             np.maximum(nearest, kernel.max(axis=1), out=nearest)
         return nearest
 

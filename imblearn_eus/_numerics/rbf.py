@@ -13,8 +13,10 @@ from scipy.spatial.distance import cdist
 from imblearn_eus._typing import Array, Floats
 
 TILE_ROWS = 256
-TILE_VECTORS = 512
+TILE_VECTORS = 256
+ROUGHNESS = 1e-7
 
+_UNDERFLOW = -80  # exponents below this give subnormal float32s, which are slow
 _REMOTE = 1e6  # past this gamma * |x|**2, fewer than ten digits would be left
 _WIDE = 96  # from this many features, BLAS on all rows beats a loop on some
 
@@ -47,14 +49,24 @@ class RowTile:
         np.multiply(rows, 2 * gamma, out=self.factor[:, :-2])
         self.factor[self.remote] = 0.0
 
-    def kernel(self, extended: Floats, buffer: Floats) -> Floats:
-        """Return the kernel of each row with each vector, as a view of ``buffer``."""
+    def kernel(self, extended: Floats, buffer: Floats, rough: bool = False) -> Floats:
+        """Return the kernel of each row with each vector, as a view of ``buffer``.
+
+        If ``rough``, the exponential alone is taken in float32, to within about
+        ``ROUGHNESS``. That is twice as fast where NumPy lacks AVX-512.
+        """
         tile = buffer[: len(self.rows) * len(extended)].reshape(len(self.rows), -1)
         np.matmul(self.factor, extended.T, out=tile)
         if len(self.remote):
             squares = cdist(self.rows[self.remote], extended[:, :-2], "sqeuclidean")
             tile[self.remote] = -self.gamma * squares
-        return np.exp(tile, out=tile)
+        if not rough:
+            return np.exp(tile, out=tile)
+        with np.errstate(over="ignore"):
+            single = tile.astype(np.float32)
+        single.clip(_UNDERFLOW, 0, out=single)
+        tile[...] = np.exp(single, out=single)
+        return tile
 
 
 def prefers_gram_matrix(X: Floats, budget: int) -> bool:

@@ -1,20 +1,21 @@
 """Predicting block by block, so that memory does not grow with the rows."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+from joblib import cpu_count, effective_n_jobs
+from sklearn import config_context, get_config
 from sklearn.utils import gen_batches
 
 from imblearn_eus._numerics.process_state import steady_process
 from imblearn_eus._numerics.rbf import TILE_ROWS
 from imblearn_eus._steps.inputs import take_rows
-from imblearn_eus._steps.parallel import Workers
 from imblearn_eus._typing import Array, Table
 
 _BLOCK_ROWS = 5 * TILE_ROWS
 _BLOCKS_PER_ROUND = 64
-# joblib looks for results every 10 ms, so less work than this is quicker alone.
-_WORTH_THREADS = 5e8
+_WORTH_THREADS = 5e7  # multiplications; less work than this is quicker alone
 
 
 def map_blocks(
@@ -33,15 +34,21 @@ def map_blocks(
     with steady_process():
         if n_rows <= size:
             return answer(X)
-        workers = Workers(
-            n_jobs if cost is None or cost * n_rows > _WORTH_THREADS else 1
-        )
-        result = None
-        for span in gen_batches(n_rows, size * _BLOCKS_PER_ROUND):
-            starts = range(span.start, span.stop, size)
-            blocks = ((take_rows(X, slice(start, start + size)),) for start in starts)
-            parts = workers.map_in_threads(answer, blocks)
-            if result is None:
-                result = np.empty((n_rows, *parts[0].shape[1:]), parts[0].dtype)
-            np.concatenate(parts, out=result[span])
+        config, result = get_config(), None
+
+        def answer_from(start: int) -> Array:
+            with config_context(**config):
+                return answer(take_rows(X, slice(start, start + size)))
+
+        worthwhile = cost is None or cost * n_rows > _WORTH_THREADS
+        n_threads = min(effective_n_jobs(n_jobs), cpu_count()) if worthwhile else 1
+        # Not joblib: it polls for results every 10 ms, which is as long as a whole
+        # batch may take, and its other backends would ship the model for each block.
+        with ThreadPoolExecutor(n_threads) as pool:
+            run = pool.map if n_threads > 1 else map
+            for span in gen_batches(n_rows, size * _BLOCKS_PER_ROUND):
+                parts = list(run(answer_from, range(span.start, span.stop, size)))
+                if result is None:
+                    result = np.empty((n_rows, *parts[0].shape[1:]), parts[0].dtype)
+                np.concatenate(parts, out=result[span])
     return np.asarray(result)

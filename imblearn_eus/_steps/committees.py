@@ -4,7 +4,8 @@ Saved models name these classes, so they must stay in this module.
 """
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from functools import cached_property
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
@@ -23,13 +24,15 @@ class KernelCommittee:
 
     order: ClassOrder
     table: KernelTable
-    mean_table: KernelTable  # the same vectors, with the columns averaged
 
-    @classmethod
-    def of(cls, order: ClassOrder, table: KernelTable) -> "KernelCommittee":
-        """Make the committee of a table's columns."""
-        size = len(table.intercepts)
-        return cls(order, table, table.mixed(np.full(size, 1 / size)))
+    @cached_property
+    def mean_table(self) -> KernelTable:
+        """The same vectors, with the columns averaged."""
+        size = len(self.table.intercepts)
+        return self.table.mixed(np.full(size, 1 / size))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"order": self.order, "table": self.table}
 
     @property
     def members(self) -> list[Estimator]:
@@ -112,7 +115,7 @@ Committee: TypeAlias = KernelCommittee | EstimatorCommittee
 def join_committees(first: Committee, second: Committee) -> Committee:
     """Put two committees of one member together; kernel members share a table."""
     if isinstance(first, KernelCommittee) and isinstance(second, KernelCommittee):
-        return KernelCommittee.of(first.order, first.table.joined(second.table))
+        return KernelCommittee(first.order, first.table.joined(second.table))
     return EstimatorCommittee(first.order, first.members + second.members)
 
 

@@ -71,7 +71,7 @@ def _fit_kernel_committee(
     svms = [path[0] for path in workers.map_in_threads(Problem.solve, jobs())]
     warn_if_unconverged([svm.converged for svm in svms])
     table = KernelTable.build(svms, lambda rows: dense_rows(X, rows), centre, svc.gamma)
-    return KernelCommittee.of(target.order, table)
+    return KernelCommittee(target.order, table)
 
 
 def _fit_svc_committee(

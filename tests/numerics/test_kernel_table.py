@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
+from imblearn_eus._numerics import kernel_table
 from imblearn_eus._numerics.dual import Solution
 from imblearn_eus._numerics.kernel_table import KernelTable
 from imblearn_eus._numerics.rbf import find_centre, gram_matrix
@@ -31,7 +32,11 @@ def table_of(svms, vectors):
 
 @pytest.mark.parametrize("n_rows", [1, 255, 700])
 @pytest.mark.parametrize("n_vectors", [4, 64, 1300])
-def test_every_view_of_the_table_matches_the_formula(n_rows, n_vectors):
+@pytest.mark.parametrize(("allowed", "atol"), [(0, 1e-10), (1e-4, 1e-5)])
+def test_every_view_of_the_table_matches_the_formula(
+    n_rows, n_vectors, allowed, atol, monkeypatch
+):
+    monkeypatch.setattr(kernel_table, "_ALLOWED_ERROR", allowed)
     rng = np.random.default_rng(0)
     vectors, X = (
         rng.normal(size=(n_vectors, 4)) + 1e6,
@@ -40,9 +45,9 @@ def test_every_view_of_the_table_matches_the_formula(n_rows, n_vectors):
     svms = random_svms(rng, n_vectors, 4)
     table, shares = table_of(svms, vectors), rng.uniform(size=4)
     expected = np.column_stack([plain(svm, vectors, X) for svm in svms])
-    assert_allclose(table.values(X), expected, atol=1e-10)
-    assert_allclose(table.mixed(shares).values(X)[:, 0], expected @ shares, atol=1e-10)
-    assert_allclose(table.column(2).values(X)[:, 0], expected[:, 2], atol=1e-10)
+    assert_allclose(table.values(X), expected, atol=atol)
+    assert_allclose(table.mixed(shares).values(X)[:, 0], expected @ shares, atol=atol)
+    assert_allclose(table.column(2).values(X)[:, 0], expected[:, 2], atol=atol)
 
 
 def test_joined_tables_keep_their_values_and_share_vectors():
@@ -50,7 +55,9 @@ def test_joined_tables_keep_their_values_and_share_vectors():
     vectors, X = rng.normal(size=(20, 3)), rng.normal(size=(9, 3))
     svms = random_svms(rng, 20, 2)
     joined = table_of(svms[:1], vectors).joined(table_of(svms[1:], vectors))
-    assert_allclose(joined.values(X).T, [plain(svm, vectors, X) for svm in svms])
+    assert_allclose(
+        joined.values(X).T, [plain(svm, vectors, X) for svm in svms], atol=1e-6
+    )
     assert len(joined.extended) == len({*svms[0].support, *svms[1].support})
 
 
@@ -60,10 +67,19 @@ def test_a_remote_support_vector_loses_no_digits():
     vectors[0] += 1e10
     svm = Solution(np.arange(30), rng.normal(size=30), 0.0)
     values = table_of([svm], vectors).values(vectors)[:, 0]
-    assert_allclose(values, plain(svm, vectors, vectors), atol=1e-9)
+    assert_allclose(values, plain(svm, vectors, vectors), atol=1e-6)
 
 
 def test_gram_matrix_matches_the_formula():
     X = np.random.default_rng(3).normal(size=(300, 5))
     expected = np.exp(-GAMMA * cdist(X, X, "sqeuclidean"))
     assert_allclose(gram_matrix(X, GAMMA, np.float64), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("C", [1, 30, 1e3, 1e7])
+def test_large_coefficients_that_cancel_keep_their_digits(C):
+    rng = np.random.default_rng(4)
+    vectors, X = 0.1 * rng.normal(size=(2, 1000, 3))
+    svm = Solution(np.arange(1000), np.tile([C, -C], 500), 0.0)
+    values = table_of([svm], vectors).values(X)[:, 0]
+    assert_allclose(values, plain(svm, vectors, X), rtol=0, atol=3e-4)
