@@ -1,11 +1,16 @@
-"""Small data sets, and quick forms of the three estimators."""
+"""Small data sets, quick forms of the three estimators, and fresh processes."""
 
+import subprocess
+import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from imblearn_eus import EUSClassifier, EUSClassifierCV, HybridSVMClassifier
+
+ROOT = Path(__file__).parents[1]
 
 needs_numba = pytest.mark.skipif(not find_spec("numba"), reason="needs numba")
 SOLVERS = [pytest.param("smo", marks=needs_numba), "libsvm"]
@@ -40,6 +45,14 @@ def eus_cv(**params):
 
 def hybrid(**params):
     return HybridSVMClassifier(**{"cv": 3, "random_state": 0, **params})
+
+
+def run_python(code, *arguments, cwd=ROOT, env=None):
+    """Run code in a new interpreter, and return what it printed."""
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 every_estimator = pytest.mark.parametrize("make", [eus, eus_cv, hybrid])

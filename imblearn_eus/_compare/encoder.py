@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._compare import cells
 from imblearn_eus._compare.columns import to_frame
+from imblearn_eus._steps.saving import FORMAT_VERSION, StampedEstimator
 from imblearn_eus._typing import Array, Floats, Table
 
 _MAX_CATEGORIES = 64
@@ -23,7 +24,7 @@ _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 _YEAR = pd.Timedelta(days=365.25)
 
 
-class TableEncoder(TransformerMixin, BaseEstimator):
+class TableEncoder(TransformerMixin, StampedEstimator):
     """Encode the named columns of a table as numbers with none missing.
 
     Parameters
@@ -82,6 +83,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 ("category", categories, places[split:]),
             ]
         ).fit(table)
+        self.format_version_ = FORMAT_VERSION
         return self
 
     def transform(self, X: Table) -> Floats:

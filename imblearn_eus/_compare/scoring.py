@@ -16,6 +16,7 @@ from sklearn.utils.validation import has_fit_parameter
 from imblearn_eus._compare.folds import Fold
 from imblearn_eus._compare.recorder import Caught, record_warnings
 from imblearn_eus._numerics.process_state import steady_process
+from imblearn_eus._steps.inputs import take_rows
 from imblearn_eus._typing import Array, Estimator, Table
 from imblearn_eus.metrics import a_minus_score, a_plus_score, g_mean_score
 
@@ -54,7 +55,7 @@ def run_trial(trial: Trial) -> Outcome:
 
 def _fit_and_score(trial: Trial) -> dict[str, float]:
     train, test = trial.fold
-    X_train, X_test = _take(trial.X, train), _take(trial.X, test)
+    X_train, X_test = take_rows(trial.X, train), take_rows(trial.X, test)
     model = clone(trial.pipeline)
     groups = None if trial.groups is None else trial.groups[train]
     routed = trial.config["enable_metadata_routing"]
@@ -69,10 +70,6 @@ def _fit_and_score(trial: Trial) -> dict[str, float]:
         **_ranking_scores(true == positive, _ranking(model, X_test, positive)),
         **times,
     }
-
-
-def _take(X: Table, rows: Array) -> Table:
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
 def _fit(

@@ -1,11 +1,10 @@
-"""What the three estimators share: safe refits, saved formats, and prediction."""
+"""What the three estimators share: safe refits, and prediction."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._numerics.process_state import steady_process
@@ -14,12 +13,11 @@ from imblearn_eus._steps.diagnostics import warn_if_distant
 from imblearn_eus._steps.inputs import check_table
 from imblearn_eus._steps.labels import MINORITY, Target, encode_target
 from imblearn_eus._steps.parallel import Workers
+from imblearn_eus._steps.saving import FORMAT_VERSION, StampedEstimator
 from imblearn_eus._typing import Array, Floats, Table
 
-FORMAT_VERSION = 1
 
-
-class BaseRareClassifier(ClassifierMixin, BaseEstimator):
+class BaseRareClassifier(ClassifierMixin, StampedEstimator):
     """A classifier whose answers all derive from one score per row and class code."""
 
     n_jobs: int | None
@@ -55,15 +53,6 @@ class BaseRareClassifier(ClassifierMixin, BaseEstimator):
             Labels from ``classes_``.
         """
         return self._answer(X, self._labels)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if (saved := state.get("format_version_", FORMAT_VERSION)) > FORMAT_VERSION:
-            raise ValueError(
-                f"This {type(self).__name__} was saved in format {saved}, by a newer "
-                f"imblearn-eus than this one, which reads formats up to "
-                f"{FORMAT_VERSION}. Upgrade imblearn-eus to load it."
-            )
-        super().__setstate__(state)  # type: ignore[no-untyped-call]
 
     def _scores(self, block: Table) -> Floats:
         """Return scores by code for a block of rows."""
