@@ -97,9 +97,9 @@ default="function_value"
 
     Examples
     --------
-    >>> from sklearn.datasets import make_classification
     >>> from imblearn_eus import EUSClassifier
-    >>> X, y = make_classification(500, weights=[0.9], flip_y=0, random_state=0)
+    >>> from imblearn_eus.datasets import make_spiral
+    >>> X, y = make_spiral(n_minority=50, ratio=10, random_state=0)
     >>> eus = EUSClassifier(random_state=0).fit(X, y)
     >>> int(y.sum()), len(eus.estimators_samples_[0])
     (50, 100)

@@ -1,4 +1,7 @@
-"""What either solver is given, and what it returns, for one two-class SVM."""
+"""What either solver is given, and what it returns, for one two-class SVM.
+
+Saved models name ``Solution``, so it must stay in this module.
+"""
 
 from dataclasses import dataclass
 

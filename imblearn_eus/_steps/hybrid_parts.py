@@ -16,7 +16,7 @@ from imblearn_eus._steps.inputs import numeric_rows, take_rows
 from imblearn_eus._steps.labels import MINORITY, ClassOrder, Target
 from imblearn_eus._steps.members import CodedMember
 from imblearn_eus._steps.oversampling import oversample
-from imblearn_eus._steps.parallel import Workers, seed_estimator
+from imblearn_eus._steps.parallel import InPlace, Workers, seed_estimator
 from imblearn_eus._steps.row_weights import fit_weighted
 from imblearn_eus._steps.subsets import Subsets
 from imblearn_eus._steps.svms import choose_solver
@@ -44,7 +44,7 @@ class SVMPart:
             sampler = seed_estimator(self.sampler, seed)
             svm, X, target, rows = oversample(sampler, svm, X, target)
         subsets, solver = Subsets.single(rows), choose_solver("auto")
-        return fit_committee(svm, solver, X, target, subsets, [seed], Workers(1))
+        return fit_committee(svm, solver, X, target, subsets, [seed], InPlace())
 
     @staticmethod
     def output(svm: Committee, X: Table, order: ClassOrder) -> Floats:

@@ -1,4 +1,7 @@
-"""Drawing each member's rows with imbalanced-learn's ``RandomUnderSampler``."""
+"""Drawing each member's rows with imbalanced-learn's ``RandomUnderSampler``.
+
+Saved models name ``Subsets``, so it must stay in this module.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

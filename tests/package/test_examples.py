@@ -72,4 +72,6 @@ def test_links_lead_somewhere(page):
         assert file.exists(), target
         if anchor:
             titles = re.findall(r"^#+ (.*)", PAGES[file].lower(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", t).replace(" ", "-") for t in titles
+            ]

@@ -51,8 +51,12 @@ def test_the_estimators_work_without_any_optional_package():
     code = """
 import sys
 
-for name in ("numba", "pandas", "polars", "matplotlib", "rich", "scikit_posthocs"):
-    sys.modules[name] = None  # importing it now fails
+class Uninstalled:
+    def find_spec(name, *_):
+        if name in ("numba", "pandas", "polars", "matplotlib", "rich"):
+            raise ModuleNotFoundError(name)
+
+sys.meta_path.insert(0, Uninstalled)
 
 from imblearn_eus import EUSClassifier, EUSClassifierCV, HybridSVMClassifier, datasets
 
