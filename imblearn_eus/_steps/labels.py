@@ -3,6 +3,8 @@
 A class's *code* is its place when classes are ordered by count, then by first
 appearance. Code 0 is the minority. Whatever works on codes alone cannot depend on
 how the labels are spelled.
+
+Saved models name ``ClassOrder``, so it must stay in this module.
 """
 
 from dataclasses import dataclass
@@ -16,7 +18,6 @@ from sklearn.utils import column_or_1d
 from imblearn_eus._typing import Array, Floats
 
 MINORITY = 0
-MAJORITY = 1  # when there are two classes
 IGNORED = -1  # the code of a row whose weight is zero
 
 _FEW_CLASSES = 8

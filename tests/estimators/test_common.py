@@ -14,10 +14,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_score
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import (
-    check_dataframe_column_names_consistency,
-    parametrize_with_checks,
-)
+from sklearn.utils import estimator_checks
 from threadpoolctl import threadpool_info
 
 from imblearn_eus import EUSClassifier, EUSClassifierCV
@@ -57,13 +54,21 @@ def excused(estimator):
 # The checks feed in unscaled and far-off rows, and skip themselves with a warning.
 @pytest.mark.filterwarnings("ignore::imblearn_eus.exceptions.FeatureScaleWarning")
 @pytest.mark.filterwarnings("ignore::imblearn_eus.exceptions.DistantRowsWarning")
-@parametrize_with_checks(
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    # Not parametrize_with_checks: scikit-learn 1.7's warns under pytest 9.
     [
-        *(eus(n_estimators=4, aggregation=rule) for rule in RULES),
-        eus_cv(Cs=(10,), gammas=(1,), cv=2),
-        hybrid(cv=2),
+        case
+        for model in (
+            *(eus(n_estimators=4, aggregation=rule) for rule in RULES),
+            eus_cv(Cs=(10,), gammas=(1,), cv=2),
+            hybrid(cv=2),
+        )
+        for case in estimator_checks.estimator_checks_generator(
+            model, expected_failed_checks=excused(model), mark="xfail"
+        )
     ],
-    expected_failed_checks=excused,
+    ids=lambda value: getattr(getattr(value, "func", value), "__name__", None),
 )
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
@@ -82,7 +87,7 @@ def test_imbalanced_learn_checks(make):
                 check(estimator)
         else:
             check(estimator)
-    check_dataframe_column_names_consistency("estimator", make())
+    estimator_checks.check_dataframe_column_names_consistency("estimator", make())
 
 
 @every_estimator
