@@ -51,8 +51,8 @@ class MinRecall:
     recall : float
         The recall to keep on new data, between 0 and 1.
     confidence : float, default=0.9
-        How sure to be of keeping it, given that the threshold comes from a limited
-        number of minority rows.
+        How sure to be of keeping it, both in the long run and on a new batch with as
+        many minority rows as ``fit`` had. A smaller batch misses it more often.
 
     Examples
     --------

@@ -4,10 +4,12 @@ Saved models name this class, so it must stay in this module.
 """
 
 import warnings
+from bisect import bisect_left
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy.stats import binom
+from scipy.stats import binom, hypergeom
 
 from imblearn_eus._steps.objectives import MinRecall, Objective, evaluate
 from imblearn_eus._typing import Array, Floats
@@ -96,13 +98,10 @@ class HeldOut:
     def _allowed_misses(self, objective: MinRecall) -> float:
         """Return the share of held-out minority rows that may fall below the cut.
 
-        The k-th lowest of n scores keeps the recall on new data unless fewer than k
-        fell below the true quantile, and that count is binomial. Negative means that
-        even the lowest score is not sure enough.
+        Negative means that even the lowest score is not sure enough.
         """
         n = round(_effective_count(self.weights[self.is_minority]))
-        k = binom.ppf(1 - objective.confidence, n, 1 - objective.recall)
-        return float((k - 1) / n)
+        return (_safe_rank(n, objective.recall, objective.confidence) - 1) / n
 
     def _recall_threshold(self, objective: MinRecall) -> float:
         scores, weights = self._sides()[0]
@@ -110,6 +109,24 @@ class HeldOut:
         missed = weights[rising].cumsum() / weights.sum()
         place = missed.searchsorted(self._allowed_misses(objective) + 1e-9)
         return float(scores[rising[place]])
+
+
+@lru_cache
+def _safe_rank(n: int, recall: float, confidence: float) -> int:
+    """Return the highest k for which the k-th lowest of n scores keeps a recall.
+
+    It keeps it in the long run unless fewer than k scores fell below the true
+    quantile, and that count is binomial. But recall is seen on a batch, which has luck
+    of its own. A new batch of n has at most m misses if k of the lowest k + m of all
+    2n scores are old ones, and that count is hypergeometric.
+    """
+    highest = int(binom.ppf(1 - confidence, n, 1 - recall))
+    m = int(n * (1 - recall) + 1e-9)
+
+    def unsafe(k: int) -> bool:
+        return bool(hypergeom.sf(k - 1, 2 * n, n, k + m) < confidence)
+
+    return min(highest, 1 + bisect_left(range(2, highest + 1), True, key=unsafe))
 
 
 def _effective_count(weights: Floats) -> float:

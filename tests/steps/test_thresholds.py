@@ -45,7 +45,10 @@ def test_a_required_recall_is_kept_as_often_as_promised_and_not_much_more():
         gaussians(300, 1, seed).best_threshold(MinRecall(0.9, confidence=0.8))[0]
         for seed in range(3000)
     ]
-    assert 0.79 < np.mean(norm.sf(cuts, loc=2) >= 0.9) < 0.86
+    recalls = norm.sf(cuts, loc=2)
+    found_in_a_batch = np.random.default_rng(0).binomial(300, recalls)
+    assert np.mean(recalls >= 0.9) > 0.79
+    assert 0.79 < np.mean(found_in_a_batch >= 270) < 0.86
 
 
 def test_too_few_rows_for_the_confidence_are_reported():
