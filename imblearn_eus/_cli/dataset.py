@@ -1,5 +1,6 @@
 """Turning a table of text into features, labels and groups."""
 
+import re
 import warnings
 from argparse import Namespace
 from collections.abc import Hashable
@@ -63,10 +64,20 @@ def load_file(path: Path, options: Namespace) -> Dataset:
     """Return the data set in a file, or raise a ValueError that names the file."""
     try:
         table = to_frame(read_table(path, options))
-        table = table.mask(table.isin(options.missing))
+        for mark in options.missing:
+            table = table.mask(_find_mark(table, mark, options.decimal))
         return _split(table, options.target, options)
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
+
+
+def _find_mark(table: pd.DataFrame, mark: str, decimal: str) -> pd.DataFrame:
+    """Tell which cells are a mark, in any case; -999 is also -999.0."""
+    zeros = rf"(?:(?<=\d){re.escape(decimal)}0*)?"
+    pattern = re.compile(re.escape(re.sub(f"{zeros}$", "", mark)) + zeros, re.I)
+    return table.map(
+        lambda cell: isinstance(cell, str) and bool(pattern.fullmatch(cell))
+    )
 
 
 def _split(table: pd.DataFrame, target: str | None, options: Namespace) -> Dataset:
@@ -93,8 +104,10 @@ def _read_features(
         typed = {
             **{name: cells.to_numbers(table[name], *marks) for name in columns.numeric},
             **{n: cells.to_dates(table[n], form) for n, form in columns.dates.items()},
-            **{name: table[name].astype("category") for name in columns.categorical},
         }
+        for name in columns.categorical:
+            values = cells.to_categories(table[name], name in columns.declared)
+            typed[name] = values.astype("category")
     except cells.CellError as error:
         raise ValueError(
             f"Column {error.column!r}, line {table.index[error.row]}: {error.problem}. "
@@ -126,8 +139,8 @@ def _require_cells(column: pd.Series) -> pd.Series:
     if len(lines := text.index[text.isna()]):
         raise ValueError(
             f"Column {column.name!r} has no value on line {lines[0]} ({len(lines)} in "
-            "all). Fill it in, or if the line holds units or totals, pass "
-            f"--drop-lines {lines[0]}."
+            "all; NA counts as none). Fill it in, or if the line holds units or "
+            f"totals, pass --drop-lines {lines[0]}."
         )
     return text
 

@@ -86,7 +86,7 @@ def _read(path: Path, options: Namespace) -> pd.DataFrame:
         if not path.stat().st_size:
             raise ValueError("The file is empty.") from error
         raise ValueError(
-            f"Cannot read a table from {header}: {error}. {_LAYOUT_HELP}"
+            f"Cannot read the table that starts at {header}: {error}. {_LAYOUT_HELP}"
         ) from error
     except _UNREADABLE as error:
         reason = getattr(error, "strerror", None) or error

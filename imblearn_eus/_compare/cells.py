@@ -42,7 +42,7 @@ class CellError(ValueError):
 
 def tidy(text: str) -> str:
     """Remove the differences of spelling that a reader cannot see."""
-    return " ".join(unicodedata.normalize("NFKC", text).split())
+    return " ".join(unicodedata.normalize("NFKC", text).lstrip("\ufeff").split())
 
 
 def to_text(cells: pd.Series) -> pd.Series:
@@ -51,10 +51,11 @@ def to_text(cells: pd.Series) -> pd.Series:
     return _map_distinct(text, lambda cell: None if cell.lower() in MISSING else cell)
 
 
-def to_categories(cells: pd.Series) -> pd.Series:
-    """Return one string per category, whatever its case, and "" for missing."""
+def to_categories(cells: pd.Series, keep_case: bool = False) -> pd.Series:
+    """Return one string per category, and "" for missing."""
+    text = to_text(cells) if keep_case else _map_distinct(to_text(cells), str.lower)
     # A missing cell makes pandas turn the codes 1, 2 into 1.0, 2.0.
-    text = _map_distinct(to_text(cells), lambda cell: cell.lower().removesuffix(".0"))
+    text = _map_distinct(text, lambda cell: cell.removesuffix(".0"))
     return text.where(text.notna(), "")
 
 
@@ -80,6 +81,11 @@ def to_dates(cells: pd.Series, date_format: str) -> pd.Series:
     dates = _parse_dates(text, date_format)
     _check_read(text, dates.notna(), "cannot be read as a date", "date")
     return dates
+
+
+def all_dates(text: pd.Series, date_format: str | None) -> bool:
+    """Tell whether there is a format, and every cell is a date in it."""
+    return bool(date_format and _parse_dates(text, date_format).count() == text.count())
 
 
 def find_date_format(text: pd.Series, preferred: str | None) -> str:
@@ -109,7 +115,8 @@ def _parse_dates(text: pd.Series, date_format: str) -> pd.Series:
 def _respell(cell: str, decimal: str, thousands: str) -> str:
     """Spell a number as Python does, or as nothing if a mark is out of place."""
     whole, mark, fraction = cell.replace("\N{MINUS SIGN}", "-").partition(decimal)
-    groups = whole.split(thousands) if thousands else [whole]
+    # Tidying has made any kind of space in the cell a plain one.
+    groups = whole.split(tidy(thousands) or " ") if thousands else [whole]
     whole = "".join(groups)
     if "." in whole or any(len(group) != 3 for group in groups[1:]):
         return ""

@@ -4,6 +4,7 @@ The decision looks at every row, so that all folds agree, but never at the label
 """
 
 import re
+import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 
@@ -30,7 +31,7 @@ _LIKE_DATE = re.compile(
     r"|\d\d?[- ][a-z]{3,9}[- ](\d\d){1,2}|[a-z]{3,9} \d\d?, \d{4})([ T]\d\d?:.*)?",
     re.IGNORECASE,
 )
-_ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$")
+_ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$|^(Unnamed: \d+|index)?$")
 _FEW_VALUES = 10
 
 
@@ -49,6 +50,7 @@ class Columns:
 
     numeric: list[Hashable] = field(default_factory=list)
     categorical: list[Hashable] = field(default_factory=list)
+    declared: list[Hashable] = field(default_factory=list)  # categorical by dtype
     dates: dict[Hashable, str] = field(default_factory=dict)  # name: format
     dropped: dict[Hashable, str] = field(default_factory=dict)  # name: reason
 
@@ -99,9 +101,12 @@ def _add(
         columns.dropped[name] = "empty"
     elif isinstance(column.dtype, pd.CategoricalDtype):
         columns.categorical.append(name)
+        columns.declared.append(name)
     elif dated:
         columns.dates[name] = cells.ISO_DATE
-    elif not typed and _mostly(text, _LIKE_DATE):
+    elif not typed and (
+        _mostly(text, _LIKE_DATE) or cells.all_dates(text, spelling.date_format)
+    ):
         columns.dates[name] = cells.find_date_format(text, spelling.date_format)
     elif typed or _mostly(text, _LIKE_NUMBER):
         numbers = cells.to_numbers(text, spelling.decimal, spelling.thousands)
@@ -109,12 +114,38 @@ def _add(
             columns.dropped[name] = "an identifier"
         else:
             columns.numeric.append(name)
-    elif cells.to_categories(text).nunique() == 1:  # its 1s would shift gamma="scale"
-        columns.dropped[name] = "constant"
-    elif text.nunique() > max(_FEW_VALUES, 0.9 * text.count()):
+    else:
+        _add_text(columns, name, text)
+
+
+def _add_text(columns: Columns, name: Hashable, text: pd.Series) -> None:
+    if text.nunique() > max(_FEW_VALUES, 0.9 * text.count()):
         columns.dropped[name] = "an identifier or free text"
+        return
+    if doubt := _doubt(text.dropna().drop_duplicates()):
+        warnings.warn(
+            f"Column {name!r}: {doubt}. To have each value as a category of its own, "
+            "give the column the category dtype (--categorical on the command line).",
+            stacklevel=1,
+        )
+    if cells.to_categories(text).nunique() == 1:  # its 1s would shift gamma="scale"
+        columns.dropped[name] = "constant"
     else:
         columns.categorical.append(name)
+
+
+def _doubt(values: pd.Series) -> str | None:
+    """Say how reading these distinct values as categories may be wrong."""
+    keys = values.str.lower()
+    if len(twins := keys[keys.duplicated()]):
+        return f"{values[keys.to_numpy() == twins.iloc[0]].tolist()} are read as one"
+    units = keys.str.replace(r"-?\d[\d.,]*", "0", regex=True).value_counts()
+    if units.iloc[0] > max(_FEW_VALUES, len(values) / 2):
+        return (
+            f"values such as {values.iloc[0]!r} are read as categories; if they are "
+            "numbers, remove the unit"
+        )
+    return None
 
 
 def _mostly(text: pd.Series, pattern: re.Pattern[str]) -> bool:

@@ -37,6 +37,8 @@ class TableEncoder(TransformerMixin, StampedEstimator):
     categorical : sequence of column names
         One 0/1 column per category, of which "missing" is one. Past 64, the rarest
         share a column.
+    keep_case : sequence of column names, default=()
+        The categorical columns in which "Aa" and "aa" are different values.
     standardize : bool, default=False
         Standardise the numeric and date columns. The 0/1 columns stay as they are,
         or a rare category would swamp the distances.
@@ -57,11 +59,13 @@ class TableEncoder(TransformerMixin, StampedEstimator):
         dates: Mapping[Hashable, str],
         categorical: Sequence[Hashable],
         *,
+        keep_case: Sequence[Hashable] = (),
         standardize: bool = False,
     ) -> None:
         self.numeric = numeric
         self.dates = dates
         self.categorical = categorical
+        self.keep_case = keep_case
         self.standardize = standardize
 
     def fit(self, X: Table, y: object = None) -> "TableEncoder":
@@ -107,6 +111,9 @@ class TableEncoder(TransformerMixin, StampedEstimator):
                 (cells.to_dates(frame[name], date_format) - _EPOCH) / _YEAR
                 for name, date_format in self.dates.items()
             ),
-            *(cells.to_categories(frame[name]) for name in self.categorical),
+            *(
+                cells.to_categories(frame[name], name in self.keep_case)
+                for name in self.categorical
+            ),
         ]
         return pd.concat(parsed, axis=1, keys=[str(name) for name in names])

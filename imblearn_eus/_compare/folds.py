@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from imblearn_eus._steps.folds import stratified_splits
+from imblearn_eus._steps.folds import seed_splitter, stratified_splits
 from imblearn_eus._steps.labels import MINORITY, Target
 from imblearn_eus._typing import Array, Table
 
@@ -59,7 +59,8 @@ def make_folds(
         with warnings.catch_warnings():  # the checks below say more
             warnings.filterwarnings("ignore", "The least populated class")
             warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            cv = list(cv.split(X, target.order.by_code[target.codes], groups))
+            y = target.order.by_code[target.codes]
+            cv = list(seed_splitter(cv, seed).split(X, y, groups))
     folds = _to_row_numbers(cv, len(target.codes))
     for number, fold in enumerate(folds):
         _check_classes(number, fold, target)

@@ -44,6 +44,7 @@ class Method:
     standardize: bool = True
     svm_rows: Literal["all", "balanced", None] = "all"  # what one SVM is fitted on
     min_rows: int = 1  # of each class, in each training fold
+    min_groups: int = 1  # likewise, if there are groups
     two_classes: bool = False
 
     def cannot_run(self, problem: Problem) -> str | None:
@@ -56,6 +57,11 @@ class Method:
                 f"it needs {self.min_rows} training rows of each class, and a fold "
                 f"has {fewest[code]} of the {problem.target.counts[code]} rows of "
                 f"{problem.target.order.by_code.tolist()[code]!r}"
+            )
+        if (groups := problem.fewest_groups) and groups < self.min_groups:
+            return (
+                f"its own folds need each class in {self.min_groups} groups, and a "
+                f"fold's training rows have a class in {groups}"
             )
         return None
 
@@ -89,14 +95,16 @@ def built_in_methods(problem: Problem, rank_by: str, seed: int) -> dict[str, Met
 
     def tuned(min_rows: int, *steps: tuple[str, Estimator]) -> Method:
         search = _search(Pipeline(list(steps)), problem, objective, seed)
-        return Method(search, min_rows=min_rows)
+        return Method(search, min_rows=min_rows, min_groups=_GRID_FOLDS)
 
     return {
         "eus": eus("function_value"),
         "eus_majority_vote": eus("majority_vote"),
         "eus_weighted_vote": eus("weighted_vote"),
-        "eus_cv": unscaled(self_tuned, min_rows=3, two_classes=True),
-        "hybrid": Method(HybridSVMClassifier(svm), min_rows=2, two_classes=True),
+        "eus_cv": unscaled(self_tuned, min_rows=3, min_groups=2, two_classes=True),
+        "hybrid": Method(
+            HybridSVMClassifier(svm), min_rows=2, min_groups=2, two_classes=True
+        ),
         "no_sampling": Method(svm),
         "under_sampling": Method(svm, RandomUnderSampler(), svm_rows="balanced"),
         "over_sampling": Method(svm, RandomOverSampler()),

@@ -100,7 +100,11 @@ def _preparation(plan: Plan, standardize: bool) -> list[tuple[str, Estimator]]:
     if plan.problem.is_numeric and not columns.dropped:
         return [("prepare", StandardScaler())] if standardize else []
     encoder = TableEncoder(
-        columns.numeric, columns.dates, columns.categorical, standardize=standardize
+        columns.numeric,
+        columns.dates,
+        columns.categorical,
+        keep_case=columns.declared,
+        standardize=standardize,
     )
     return [("prepare", encoder)]
 

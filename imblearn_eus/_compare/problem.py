@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from imblearn_eus._compare.cells import tidy
 from imblearn_eus._compare.columns import Columns, read_columns, to_frame
 from imblearn_eus._compare.folds import Fold, make_folds
+from imblearn_eus._steps.folds import check_groups
 from imblearn_eus._steps.labels import MINORITY, Target, encode_target
 from imblearn_eus._typing import Array, Table
 
@@ -53,6 +53,17 @@ class Problem:
         codes = self.target.codes
         return np.array([np.bincount(codes[train]) for train, _ in self.folds])
 
+    @cached_property
+    def fewest_groups(self) -> int | None:
+        """The fewest groups that a class has among a fold's training rows."""
+        if self.groups is None:
+            return None
+        return min(
+            len(np.unique(self.groups[train[self.target.codes[train] == code]]))
+            for train, _ in self.folds
+            for code in range(len(self.target.counts))
+        )
+
 
 def make_problem(
     X: Table,
@@ -68,7 +79,7 @@ def make_problem(
     labels = target.order.by_code[target.codes]
     _warn_of_respelt_labels(target.order.classes)
     X = _check_table(X, len(labels))
-    checked = None if groups is None else _check_groups(groups, len(labels))
+    checked = None if groups is None else check_groups(groups, len(labels))
     positive = _find_positive(target, pos_label)
     folds = make_folds(cv, X, target, checked, seed)
     return Problem(X, labels, checked, target, positive, folds)
@@ -87,15 +98,6 @@ def _check_table(X: Table, n_rows: int) -> Table:
             f"but has shape {X.shape}."
         )
     return X
-
-
-def _check_groups(groups: ArrayLike, n_rows: int) -> Array:
-    groups = np.asarray(groups)
-    if groups.shape != (n_rows,):
-        raise ValueError(f"groups has shape {groups.shape}; expected ({n_rows},).")
-    if len(missing := np.flatnonzero(pd.isna(groups))):
-        raise ValueError(f"groups has no value in row {missing[0]}.")
-    return groups
 
 
 def _find_positive(target: Target, pos_label: Any) -> Any:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus._numerics.process_state import steady_process
 from imblearn_eus._steps.batches import map_blocks
 from imblearn_eus._steps.diagnostics import warn_if_distant
-from imblearn_eus._steps.inputs import check_table
+from imblearn_eus._steps.inputs import check_column_names, check_table, column_names
 from imblearn_eus._steps.labels import MINORITY, Target, encode_target
 from imblearn_eus._steps.parallel import Workers
 from imblearn_eus._steps.saving import FORMAT_VERSION, StampedEstimator
@@ -88,7 +88,7 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
                 "X and y have inconsistent numbers of samples: "
                 f"{X.shape[0]} and {len(target.codes)}."
             )
-        self._order = target.order
+        self._order, self._columns = target.order, column_names(X)
         self.classes_ = target.order.classes
         self.minority_class_ = target.order.by_code[MINORITY]
         return X, target
@@ -114,6 +114,8 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
         check_is_fitted(self)
         with steady_process():
             X = check_table(self, X, reset=False)
+            # Older scikit-learns do not see the names of newer polars frames.
+            check_column_names(X, self._columns)
             result = map_blocks(answer, X, self.n_jobs, self._cost())
             warn_if_distant(X, self._nearness)
         return result

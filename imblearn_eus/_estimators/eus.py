@@ -17,6 +17,7 @@ from imblearn_eus._steps.diagnostics import warn_if_too_large, warn_if_unscaled
 from imblearn_eus._steps.fitting import fit_committee
 from imblearn_eus._steps.inputs import check_numeric, numeric_rows, take_rows
 from imblearn_eus._steps.labels import Target
+from imblearn_eus._steps.members import with_columns
 from imblearn_eus._steps.parallel import draw_seeds, make_generator
 from imblearn_eus._steps.parameters import check_choice, check_classifier, check_count
 from imblearn_eus._steps.row_weights import weight_keyword
@@ -187,7 +188,7 @@ default="function_value"
     def estimators_(self) -> list[Estimator]:
         """The fitted members."""
         check_is_fitted(self)
-        return self._committee.members
+        return [with_columns(each, self._columns) for each in self._committee.members]
 
     @property
     def estimators_samples_(self) -> list[Array]:

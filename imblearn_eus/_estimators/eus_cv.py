@@ -90,7 +90,7 @@ class EUSClassifierCV(BaseRareClassifier):
     best_params_ : dict
         The ``scaling``, ``gamma`` and ``C`` of the best candidate.
     best_score_ : float
-        Its score. As the winner of a search it runs high, most of all with few
+        Its score. As the winner of a search it can run high, above all with few
         minority rows: for a figure to report, cross-validate the whole estimator.
     selected_params_ : list of dict
         The candidates in the blend, best first.
@@ -275,8 +275,9 @@ class EUSClassifierCV(BaseRareClassifier):
                 "EUSClassifierCV does not support sparse input, because its scalings "
                 "would make it dense. Use EUSClassifier, or pass X.toarray()."
             )
-        X, rng = check_numeric(X), make_generator(self.random_state)
-        splits = make_folds(self.cv, target, groups, draw_seeds(rng, 1)[0], least=3)
+        given, X, rng = X, check_numeric(X), make_generator(self.random_state)
+        [seed] = draw_seeds(rng, 1)
+        splits = make_folds(self.cv, given, target, groups, seed, least=3)
         cap = self.max_samples_per_class or X.shape[0]
         folds = plan_folds(splits, target, self.n_estimators_per_fold, cap, rng)
         warn_if_too_large(folds[0].subsets.size, "Lower max_samples_per_class.")
@@ -313,7 +314,7 @@ class EUSClassifierCV(BaseRareClassifier):
 
     def _nearness(self, block: Table) -> Floats | None:
         # Ranks and clipping bring any row near a support vector, so look at raw cells.
-        return self._blend.scaler.within_fences(dense_rows(block)).astype(np.float64)
+        return self._blend.scaler.familiar(dense_rows(block)).astype(np.float64)
 
     def _cost(self) -> int | None:
         return self._blend.cost

@@ -20,6 +20,7 @@ from imblearn_eus._steps.folds import make_folds
 from imblearn_eus._steps.hybrid_parts import ANNPart, SVMPart, default_ann, fit_parts
 from imblearn_eus._steps.inputs import check_numeric, numeric_rows
 from imblearn_eus._steps.labels import MINORITY, Target
+from imblearn_eus._steps.members import with_columns
 from imblearn_eus._steps.oversampling import check_sampler
 from imblearn_eus._steps.parallel import draw_seeds, make_generator, seed_estimator
 from imblearn_eus._steps.parameters import check_classifier
@@ -145,7 +146,7 @@ class HybridSVMClassifier(BaseRareClassifier):
             X, target = self._check_training_data(X, y, sample_weight)
             self._require_two_classes()
             split_seed, seed = draw_seeds(make_generator(self.random_state), 2)
-            folds = make_folds(self.cv, target, groups, split_seed, least=2)
+            folds = make_folds(self.cv, X, target, groups, split_seed, least=2)
             fewest = min(
                 target.restricted(train).counts[MINORITY] for train, _ in folds
             )
@@ -154,9 +155,11 @@ class HybridSVMClassifier(BaseRareClassifier):
 
             parts = ANNPart(self.ann), SVMPart(svm, sampler), SVMPart(svm)
             fitted, outputs = fit_parts(parts, X, target, folds, seed, self._workers())
-            self.ann_, balanced, imbalanced = fitted
+            ann, balanced, imbalanced = fitted
             self._svms = join_committees(imbalanced, balanced)
-            self.svm_imbalanced_, self.svm_balanced_ = self._svms.members
+            self.svm_imbalanced_, self.svm_balanced_, self.ann_ = (
+                with_columns(part, self._columns) for part in (*self._svms.members, ann)
+            )
 
             disputed = outputs[1] != outputs[2]
             rows = np.concatenate([test for _, test in folds])[disputed]

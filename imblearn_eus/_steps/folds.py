@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from copy import copy
 from numbers import Integral
 from typing import Any
 
@@ -14,13 +15,14 @@ from sklearn.model_selection import (
     check_cv,
 )
 
+from imblearn_eus._steps.inputs import take_rows
 from imblearn_eus._steps.labels import IGNORED, MINORITY, Target, is_missing
 from imblearn_eus._steps.parameters import check_count
-from imblearn_eus._typing import Array
+from imblearn_eus._typing import Array, Table
 
 
 def make_folds(
-    cv: Any, target: Target, groups: ArrayLike | None, seed: int, least: int
+    cv: Any, X: Table, target: Target, groups: ArrayLike | None, seed: int, least: int
 ) -> list[tuple[Array, Array]]:
     """Return (train, test) row numbers, with both classes in every training part.
 
@@ -32,10 +34,12 @@ def make_folds(
             f"{count} sample(s), but holding rows out needs at least {least}. "
             "EUSClassifier can be fitted on fewer."
         )
-    subjects = _check_groups(groups, len(target.codes))
+    subjects = None
+    if groups is not None:
+        subjects = np.unique(check_groups(groups, X.shape[0]), return_inverse=True)[1]
     dtype = np.min_scalar_type(-len(target.codes))
     folds, skipped = [], 0
-    for train, test in _split(cv, target, subjects, seed):
+    for train, test in _split(cv, X, target, subjects, seed):
         _check_apart(train, test, subjects, len(target.codes))
         if not target.restricted(train).counts.all():
             skipped += 1
@@ -54,20 +58,29 @@ def make_folds(
     return folds
 
 
-def _check_groups(groups: ArrayLike | None, n_rows: int) -> Array | None:
-    """Return the groups numbered from 0."""
-    if groups is None:
-        return None
+def check_groups(groups: ArrayLike, n_rows: int) -> Array:
+    """Return the name of each row's group."""
     names = np.asarray(groups)
     if names.shape != (n_rows,):
         raise ValueError(f"groups has shape {names.shape}; expected ({n_rows},).")
-    if names.dtype.kind in "fO" and any(map(is_missing, names)):
-        raise ValueError("groups has a missing value. Give every row a group.")
-    return np.unique(names, return_inverse=True)[1]
+    if names.dtype.kind in "fOM":
+        for row in np.flatnonzero([is_missing(name) for name in names])[:1]:
+            raise ValueError(
+                f"groups has no value in row {row}. A group cannot be missing."
+            )
+    return names
+
+
+def seed_splitter(splitter: Any, seed: int) -> Any:
+    """Return a seeded copy of a splitter that would use NumPy's own generator."""
+    if getattr(splitter, "random_state", seed) is None:
+        splitter = copy(splitter)
+        splitter.random_state = seed
+    return splitter
 
 
 def _split(
-    cv: Any, target: Target, groups: Array | None, seed: int
+    cv: Any, X: Table, target: Target, groups: Array | None, seed: int
 ) -> Iterator[tuple[Array, Array]]:
     """Split the rows that have weight, as if the others had been deleted."""
     used = target.used_rows
@@ -83,9 +96,9 @@ def _split(
             yield used[train], used[test]
         return
     if hasattr(cv, "split") and not isinstance(cv, PredefinedSplit | str):
-        for train, test in cv.split(
-            used[:, np.newaxis], target.labels_of(used), groups
-        ):
+        X = X if len(used) == X.shape[0] else take_rows(X, used)
+        splitter = seed_splitter(cv, seed)
+        for train, test in splitter.split(X, target.labels_of(used), groups):
             yield used[train], used[test]
         return
     everyone = np.arange(len(target.codes))  # these splits name the original rows

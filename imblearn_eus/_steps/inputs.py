@@ -32,6 +32,21 @@ def check_table(estimator: BaseEstimator, X: Table, *, reset: bool) -> Table:
     return X
 
 
+def column_names(X: Table) -> list[str] | None:
+    """Return the names of a frame's columns, if they are all text."""
+    named = _is_frame(X) and all(isinstance(name, str) for name in X.columns)
+    return list(map(str, X.columns)) if named else None
+
+
+def check_column_names(X: Table, expected: list[str] | None) -> None:
+    """Refuse a frame whose columns are not the expected ones, in their order."""
+    if expected is not None and (found := column_names(X)) not in (None, expected):
+        raise ValueError(
+            "The feature names should match those that were passed during fit, in "
+            f"the same order: {expected}, not {found}."
+        )
+
+
 def check_numeric(X: Table) -> Table:
     """Refuse text, NaN and infinity in any row. A small frame becomes an array."""
     if _plainly_finite(X.data if sparse.issparse(X) else X):
@@ -119,15 +134,34 @@ def _plainly_finite(X: Table) -> bool:
         return float(cells @ cells) < _LARGEST**2
 
 
-def _checked_floats(block: Table) -> Floats:
+def _floats(block: Table) -> Floats:
     with np.errstate(over="ignore"):
-        floats: Floats = check_array(
-            block if _is_frame(block) else np.asarray(block),
-            accept_sparse=True,
-            dtype=np.float64,
-            ensure_all_finite=False,
+        return dense_rows(
+            check_array(
+                block, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False
+            )
         )
-    floats = dense_rows(floats)
+
+
+def _holds_numbers(column: Table) -> bool:
+    try:
+        _floats(column)
+    except (TypeError, ValueError):
+        return False
+    return np.asarray(column).dtype.kind not in "mM"
+
+
+def _checked_floats(block: Table) -> Floats:
+    try:
+        floats = _floats(block if _is_frame(block) else np.asarray(block))
+    except (TypeError, ValueError) as error:
+        names = block.columns if _is_frame(block) else []
+        if bad := [name for name in names if not _holds_numbers(block[[name]])]:
+            raise ValueError(
+                f"The columns {bad} do not hold numbers, which an SVM needs. Encode "
+                "or drop them first, for example with a ColumnTransformer."
+            ) from error
+        raise
     if not (largest := np.abs(floats).max()) <= _LARGEST:
         what = "NaN" if np.isnan(largest) else "infinity or too large a value"
         raise ValueError(

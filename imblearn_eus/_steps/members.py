@@ -3,7 +3,7 @@
 Saved models name these classes, so they must stay in this module.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from sklearn.utils.metaestimators import available_if
 
 from imblearn_eus._numerics.kernel_table import KernelTable
 from imblearn_eus._steps.batches import map_blocks
-from imblearn_eus._steps.inputs import dense_rows, numeric_rows
+from imblearn_eus._steps.inputs import check_column_names, dense_rows, numeric_rows
 from imblearn_eus._steps.labels import ClassOrder
 from imblearn_eus._typing import Array, Estimator, Floats, Table
 
@@ -21,6 +21,7 @@ from imblearn_eus._typing import Array, Estimator, Floats, Table
 @dataclass(frozen=True, eq=False)
 class _Member:
     order: ClassOrder
+    columns: list[str] | None = field(default=None, kw_only=True)
 
     @property
     def classes_(self) -> Array:
@@ -36,6 +37,15 @@ class _Member:
     ) -> float:
         """Return the accuracy of ``predict``."""
         return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+
+    def _check_rows(self, X: Table, n_features: int) -> Table:
+        check_column_names(X, self.columns)
+        X = check_array(X, accept_sparse="csr")
+        if X.shape[1] != n_features:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but this member expects {n_features}."
+            )
+        return X
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +63,7 @@ class KernelMember(_Member):
         own = self.table.column(self.index)
         values = map_blocks(
             lambda block: own.values(dense_rows(block))[:, 0],
-            _check_rows(X, len(own.centre)),
+            self._check_rows(X, len(own.centre)),
         )
         return self.order.orient(values)
 
@@ -74,7 +84,7 @@ class CodedMember(_Member):
 
     def rows(self, X: Table) -> Table:
         """Return X as ``estimator_`` expects it."""
-        X = _check_rows(X, self.estimator_.n_features_in_)
+        X = self._check_rows(X, self.estimator_.n_features_in_)
         return numeric_rows(X) if self.centre is None else dense_rows(X) - self.centre
 
     def predict(self, X: Table) -> Array:
@@ -97,10 +107,6 @@ class CodedMember(_Member):
         return probabilities[:, np.argsort(self.order.positions)]
 
 
-def _check_rows(X: Table, n_features: int) -> Table:
-    X = check_array(X, accept_sparse="csr")
-    if X.shape[1] != n_features:
-        raise ValueError(
-            f"X has {X.shape[1]} features, but this member expects {n_features}."
-        )
-    return X
+def with_columns(member: Estimator, columns: list[str] | None) -> Estimator:
+    """Return a member for users, which checks the column names of a frame."""
+    return replace(member, columns=columns) if isinstance(member, _Member) else member

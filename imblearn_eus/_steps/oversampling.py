@@ -7,6 +7,7 @@ from imblearn.over_sampling import RandomOverSampler
 from sklearn.base import clone
 from sklearn.svm import SVC
 
+from imblearn_eus._steps.inputs import numeric_rows
 from imblearn_eus._steps.labels import MINORITY, Target
 from imblearn_eus._steps.svms import class_weights
 from imblearn_eus._typing import Array, Estimator, Table
@@ -41,6 +42,7 @@ def oversample(
     rows = np.arange(X.shape[0])
     labels = target.labels_of(rows)
     if type(sampler) is not RandomOverSampler or sampler.shrinkage is not None:
+        X = _fractional(X) if isinstance(svm, SVC) else X
         X, target = _resample(sampler, X, target, labels)
         return svm, X, target, np.arange(X.shape[0])
 
@@ -53,6 +55,14 @@ def oversample(
     weights *= class_weights(svm, target, drawn)[target.codes]
     svm = clone(svm).set_params(class_weight=None)
     return svm, X, replace(target, weights=weights), rows
+
+
+def _fractional(X: Table) -> Table:
+    """Make whole numbers floats, since a sampler casts its new rows to X's type."""
+    if hasattr(X, "iloc"):  # stays a frame, for samplers that go by name or category
+        whole = [name for name, dtype in X.dtypes.items() if dtype.kind in "biu"]
+        return X.astype(dict.fromkeys(whole, np.float64))
+    return numeric_rows(X)
 
 
 def _resample(

@@ -18,6 +18,7 @@ SCALINGS = ("standard", "relevance", "rank")
 _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2**22
 _FENCE = 3  # cells this many central ranges beyond that range are clipped
+_STRAY = 0.25  # whole ranges beyond the range; suspect if most of a batch is
 _KNOTS = 128
 _TAIL = 0.005  # ranks nearer than this to either end become the same normal score
 _TREES = 32
@@ -72,9 +73,14 @@ class Scaler:
         columns = zip(X.T, self.knots, self.ranks, strict=True)
         return np.column_stack([np.interp(*column) for column in columns])
 
-    def within_fences(self, X: Floats) -> Array:
-        """Tell which rows have no cell far outside the training range."""
-        return np.asarray(((self.fences[0] <= X) & (self.fences[1] >= X)).all(axis=1))
+    def familiar(self, X: Floats) -> Array:
+        """Tell which rows of a batch are like the training rows in every column."""
+        wild = (self.fences[0] > X) | (self.fences[1] < X)
+        # A column in smaller units shrinks towards zero, and may not reach a fence.
+        low, high = self.knots[:, 0], self.knots[:, -1]
+        strays = np.maximum(low - X, X - high) > _STRAY * (high - low)
+        moved = (strays.mean(axis=0) > 0.5) & (high > low)
+        return np.asarray(~(wild | (strays & moved)).any(axis=1))
 
 
 def forest_importances(X: Floats, signs: Floats, weights: Floats, seed: int) -> Floats:

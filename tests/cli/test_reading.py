@@ -151,3 +151,15 @@ def test_files_that_are_refused(run, text, change, message):
 def test_a_damaged_archive_is_refused(run, text):
     name = save(gzip.compress(text.encode())[:-30], "cut.csv.gz")
     assert "cut.csv.gz: Cannot read the file" in run(f"--target churn {name}").refusal()
+
+
+@pytest.mark.parametrize("cell", ["-999", "-999.0", "-999.00"])
+@pytest.mark.parametrize("mark", ["-999", "-999.0"])
+def test_a_numeric_mark_of_a_missing_cell_matches_by_value(text, cell, mark):
+    spend = load(save(first_spend(cell)(text)), f"--missing {mark}")["spend"]
+    assert spend.isna().sum() == 1
+
+
+def test_a_byte_order_mark_is_ignored_under_plain_utf_8(text):
+    found = load(save("\ufeff" + text), "--encoding utf-8 --drop id")
+    assert found.equals(load(save(text)))

@@ -8,8 +8,9 @@ pytest.importorskip("pandas")
 
 import pandas as pd
 
+from imblearn_eus import compare
 from imblearn_eus._compare import cells
-from imblearn_eus._compare.columns import read_columns
+from imblearn_eus._compare.columns import Spelling, read_columns
 from imblearn_eus._compare.encoder import TableEncoder
 
 
@@ -33,7 +34,9 @@ def read(values, name="x"):
         ("x", ["2024-01-31", None], "date"),
         ("x", pd.date_range("2024-01-01", periods=2, tz="Asia/Seoul"), "date"),
         ("x", ["checked", None], "categorical"),
-        ("x", ["checked", "Checked"], "dropped"),
+        ("x", ["checked", "checked"], "dropped"),
+        ("Unnamed: 0", np.arange(20) * 3, "dropped"),
+        ("index", np.arange(20) * 3, "dropped"),
         ("x", [None, None], "dropped"),
         ("x", np.arange(20), "dropped"),
         ("customerID", np.arange(20) ** 2, "dropped"),
@@ -103,3 +106,32 @@ def test_the_encoder_learns_from_training_rows_and_finds_columns_by_name():
 def test_the_encoder_bounds_the_number_of_categories():
     names = pd.DataFrame({"name": [f"n{row}" for row in range(200)]})
     assert TableEncoder([], {}, ["name"]).fit_transform(names).shape == (200, 64)
+
+
+def test_case_is_merged_with_a_warning_unless_the_column_is_declared():
+    genes = ["AA", "Aa", "aa", "B"]
+    with pytest.warns(UserWarning, match=r"\['AA', 'Aa', 'aa'\] are read as one"):
+        assert read(genes).categorical == ["x"]
+    frame = pd.DataFrame({"x": pd.Categorical(genes * 10)})
+    y = frame["x"] == "aa"
+    assert compare(frame, y, methods=["eus"], cv=2).scores["g_mean"].min() == 1
+
+
+@pytest.mark.parametrize("form", ["{}kg", "{} mmHg", "USD {}", "₹{}.50"])
+def test_numbers_with_any_unit_become_categories_only_with_a_warning(form):
+    with pytest.warns(UserWarning, match="if they are numbers, remove the unit"):
+        read([form.format(60 + row % 15) for row in range(40)])
+
+
+@pytest.mark.parametrize(
+    ("form", "cell"), [("%b-%Y", "Jan-2020"), ("%Y%m%d", "20200131")]
+)
+def test_a_given_date_format_makes_dates_of_what_fits_it(form, cell):
+    frame = pd.DataFrame({"day": [cell], "n": ["12"]})
+    columns = read_columns(frame, Spelling(date_format=form))
+    assert (columns.dates, columns.numeric) == ({"day": form}, ["n"])
+
+
+@pytest.mark.parametrize("space", [" ", "\u00a0", "\u202f"])
+def test_any_space_can_mark_thousands(space):
+    assert cells.to_numbers(pd.Series([f"1{space}200"]), ".", space).tolist() == [1200]

@@ -16,9 +16,9 @@ from imblearn_eus._compare.problem import make_problem
 UNSCALED = {"eus_cv", "balanced_random_forest", "easy_ensemble"}
 
 
-def default_plan(y, names=None, rank_by="g_mean", groups=None):
+def default_plan(y, names=None, rank_by="g_mean", groups=None, cv=5):
     X = np.random.default_rng(0).normal(size=(len(y), 2))
-    problem = make_problem(X, y, groups, cv=5, pos_label=None, seed=0)
+    problem = make_problem(X, y, groups, cv=cv, pos_label=None, seed=0)
     settings = plan.Settings(plan.check_methods(names), "auto", rank_by, seed=0)
     return plan.make_plan(problem, settings)
 
@@ -86,3 +86,10 @@ def test_what_is_left_out_is_said_in_a_warning_and_under_the_table(signal, monke
         result = compare(signal[0], np.arange(120) < 6, cv=2, random_state=0)
     assert list(result.summary().index) == ["class_weight"]
     assert "Left out smote" in result.to_markdown()
+
+
+def test_methods_with_folds_of_their_own_are_left_out_for_too_few_groups():
+    y = np.repeat([0, 1], [96, 24])
+    left_out = default_plan(y, groups=np.arange(120) // 12, cv=2).left_out
+    assert set(left_out) == {"eus_cv", "hybrid", "class_weight_tuned"}
+    assert "each class in 3 groups" in left_out["class_weight_tuned"]

@@ -40,7 +40,11 @@ def test_local_backends_give_the_same_model(make, n_tasks, backend):
 @pytest.fixture(scope="module")
 def client():
     distributed = pytest.importorskip("distributed")
+    import dask
+
     with (
+        # The cluster would otherwise give up on a worker that is being restarted.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         distributed.LocalCluster(
             n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
         ) as cluster,
@@ -51,7 +55,7 @@ def client():
 
 def count_tasks(client):
     """Return the number of tasks that each worker has run, by its process id."""
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     counts = client.run(
         lambda dask_worker: (os.getpid(), dask_worker.state.executed_count)
     )

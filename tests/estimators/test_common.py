@@ -12,7 +12,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import config_context
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_score
+from sklearn.model_selection import (
+    StratifiedKFold,
+    TunedThresholdClassifierCV,
+    cross_val_score,
+)
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 from threadpoolctl import threadpool_info
@@ -329,3 +333,52 @@ def test_predicting_more_rows_takes_no_more_memory(make):
         peak_bytes(lambda b=b: model.predict(b)) - 8 * len(b) for b in (small, large)
     ]
     assert extra[1] < 1.1 * extra[0]
+
+
+class ByFirstColumn:
+    def split(self, X, y, groups):
+        high = np.asarray(X)[:, 0] > 0
+        yield np.flatnonzero(high), np.flatnonzero(~high)
+        yield np.flatnonzero(~high), np.flatnonzero(high)
+
+
+@holding_out
+@pytest.mark.parametrize("first", [0, 30])
+def test_a_splitter_sees_the_rows_that_have_weight(make, first):
+    splits = list(ByFirstColumn().split(X[first:], None, None))
+    weights = np.arange(len(Y)) >= first
+    found = decisions(make(cv=ByFirstColumn()), sample_weight=weights)
+    expected = decisions(make(cv=splits), X[first:], Y[first:], X)
+    assert_allclose(found, expected, atol=1e-9)
+
+
+@holding_out
+def test_the_seed_reaches_a_splitter_that_has_none(make):
+    cv = StratifiedKFold(3, shuffle=True)
+    assert_array_equal(decisions(make(cv=cv)), decisions(make(cv=cv)))
+    assert cv.random_state is None
+
+
+@every_estimator
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_columns_that_hold_no_numbers_are_named(make, library):
+    days = np.arange(len(Y)).astype("datetime64[D]").astype("datetime64[ms]")
+    cells = {"a": X[:, 0], "day": days, "plan": ["x", "y"] * 100}
+    with pytest.raises(ValueError, match=r"columns \['day', 'plan'\] do not hold"):
+        make().fit(pytest.importorskip(library).DataFrame(cells), Y)
+
+
+@every_estimator
+def test_a_frame_of_sparse_columns_is_read_as_its_numbers(make):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(X).astype(pd.SparseDtype(float, 0))
+    assert_allclose(decisions(make(), frame), decisions(make()), atol=1e-9)
+
+
+def test_fitted_parts_refuse_reordered_columns():
+    frame = pytest.importorskip("pandas").DataFrame(X, columns=["a", "b", "c"])
+    ensemble, mixed = eus().fit(frame, Y), hybrid().fit(frame, Y)
+    for part in (ensemble.estimators_[0], mixed.svm_balanced_, mixed.ann_):
+        assert_array_equal(part.predict(frame), part.predict(X))
+        with pytest.raises(ValueError, match="same order"):
+            part.predict(frame[["c", "b", "a"]])

@@ -229,3 +229,16 @@ def test_ctrl_c_inside_the_network_is_not_swallowed(monkeypatch):
     monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
     with pytest.raises(KeyboardInterrupt):
         hybrid().fit(X, Y)
+
+
+@pytest.mark.parametrize("dtype", [None, "int64", "Int64"])
+def test_smote_interpolates_between_whole_numbers(dtype):
+    X, y = signal()
+    whole = X.round().astype(int)
+    if dtype:
+        whole = pytest.importorskip("pandas").DataFrame(whole, dtype=dtype)
+    found, expected = (
+        hybrid(sampler=SMOTE()).fit(rows, y).svm_balanced_.decision_function(X)
+        for rows in (whole, X.round())
+    )
+    assert_allclose(found, expected, atol=1e-9)

@@ -12,7 +12,7 @@ from imblearn_eus.exceptions import (
     FeatureScaleWarning,
     ProblemSizeWarning,
 )
-from tests.samples import eus, every_estimator, hybrid, signal, three_classes
+from tests.samples import eus, eus_cv, every_estimator, hybrid, signal, three_classes
 
 
 def heard(action):
@@ -71,3 +71,11 @@ def test_too_many_rows_warn_before_training(make, monkeypatch):
     monkeypatch.setattr(diagnostics, "MAX_SVM_ROWS", 10)
     with pytest.warns(ProblemSizeWarning, match="past 10 may be hours"):
         make().fit(*signal())
+
+
+def test_a_column_in_smaller_units_warns_but_mild_drift_does_not():
+    X, y = signal()
+    X[:, 0] = 170 + 10 * X[:, 0]
+    model = eus_cv().fit(X, y)
+    assert heard(lambda: model.predict(X / [100, 1, 1])) == {DistantRowsWarning}
+    assert not heard(lambda: model.predict(X + np.array([25, 0, 0])))

@@ -11,7 +11,7 @@ GROUPS = np.array([f"subject {i // 5}" for i in range(200)])
 
 
 def folds(cv, groups=None, weights=None, y=Y):
-    return make_folds(cv, encode_target(y, weights), groups, 0, least=2)
+    return make_folds(cv, y[:, None], encode_target(y, weights), groups, 0, least=2)
 
 
 @pytest.mark.parametrize("cv", [5, GroupKFold(4)])
