@@ -44,12 +44,12 @@ def overview(panels: Panels, path: Path) -> None:
 def metrics(scores: Scores, path: Path) -> None:
     """Draw four metrics against the ratio, in a panel for each set of scores."""
     figure, axes = _grid(
-        1, len(scores), 3.2 if len(scores) > 1 else 4.5, 3, sharey=True
+        1, len(scores), 3.2 if len(scores) > 1 else 5.2, 3.2, sharey=True
     )
     for ax, (title, own) in zip(axes[0], scores.items(), strict=True):
         _curves(ax, {label: (own, metric) for metric, label in _METRICS.items()})
         ax.set_title(title)
-    axes[0, -1].legend()
+    _legend(figure, ax)
     _save(figure, path)
 
 
@@ -60,7 +60,7 @@ def baselines(scores: Scores, path: Path) -> None:
         _curves(ax, {_TITLES.get(k, k): (own, metric) for k, own in scores.items()})
     axes[0].set(ylabel="G-mean")
     axes[1].set(ylabel="seconds to fit", yscale="log")
-    axes[0].legend()
+    _legend(figure, ax)
     _save(figure, path)
 
 
@@ -70,7 +70,7 @@ def rules(scores: dict[str, Scores], path: Path) -> None:
     for ax, (title, own) in zip(axes, scores.items(), strict=True):
         _curves(ax, {k: (v, "g_mean") for k, v in own.items() if k != "no sampling"})
         ax.set(title=title, ylabel="G-mean")
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=4)
+    _legend(figure, ax)
     _save(figure, path)
 
 
@@ -117,6 +117,11 @@ def _curves(ax: Axes, curves: dict[str, tuple[pd.DataFrame, str]]) -> None:
     ax.set(xscale="log", xlabel="majority rows per minority row")
     ax.set_xticks(middle.index, middle.index)
     ax.tick_params(axis="x", which="minor", bottom=False, labelbottom=False)
+
+
+def _legend(figure: Figure, ax: Axes) -> None:
+    handles, labels = ax.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))
 
 
 def _save(figure: Figure, path: Path) -> None:
