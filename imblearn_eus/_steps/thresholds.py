@@ -30,8 +30,13 @@ class HeldOut:
         thresholds, counts = self._smoothed_counts()
         merits = evaluate(objective, *counts)
         if isinstance(objective, MinRecall):
-            threshold = self._recall_threshold(objective)
-            return threshold, float(np.interp(threshold, thresholds, merits))
+            # Were the score taken at the threshold itself, a search would pick the
+            # candidate whose threshold is high by luck, and lose the margin.
+            tp, fn = counts[:2]
+            one_row = 1 / _effective_count(self.weights[self.is_minority])
+            missed = max(self._allowed_misses(objective), 0) + one_row
+            merit = np.interp(missed, fn / (tp + fn), merits)
+            return self._recall_threshold(objective), float(merit)
         # Well separated classes give a plateau, and its middle is safest.
         best = np.flatnonzero(merits >= merits.max() - 1e-12)
         return float(thresholds[best[len(best) // 2]]), float(merits.max())

@@ -87,3 +87,15 @@ def test_the_sigmoid_recovers_the_true_log_odds():
 def test_impossible_objectives_are_refused(build):
     with pytest.raises(ValueError, match="must be above 0"):
         build()
+
+
+def test_one_lucky_row_moves_the_recall_threshold_but_hardly_its_score():
+    rare = np.arange(1022) < 22
+    scores = np.concatenate([[0], np.linspace(1, 3, 21), np.linspace(-2, 2, 1000)])
+    lucky = np.concatenate([[1], scores[1:]])
+    (low, plain), (high, flattered) = (
+        HeldOut(each, rare, np.ones(1022)).best_threshold(MinRecall(0.9))
+        for each in (scores, lucky)
+    )
+    assert (low, high) == (0, 1)
+    assert flattered - plain < 0.125  # a quarter of the rows lie between the two
