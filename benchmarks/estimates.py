@@ -78,15 +78,22 @@ def _objectives(
 
 
 def objectives(options: Options) -> None:
-    """Try a required recall and two costs on random splits of churn."""
+    """Try a required recall and two costs on random splits of churn.
+
+    The first third of the splits were seen while ``MinRecall`` was developed, so the
+    rest are shown apart.
+    """
     X, y = load("churn", options.data)
-    n_splits = 4 if options.quick else 40
+    n_splits = 6 if options.quick else 120
     splits = StratifiedShuffleSplit(n_splits, test_size=1 / 3, random_state=0)
     found = Parallel(2)(
         delayed(_objectives)(X, y, *split, seed)
         for seed, split in enumerate(splits.split(X, y))
     )
-    show(f"Churn, {n_splits} splits", pd.DataFrame(found).mean().to_frame("mean"))
+    seen = n_splits // 3
+    parts = {f"first {seen}": found[:seen], f"next {n_splits - seen}": found[seen:]}
+    means = {name: pd.DataFrame(part).mean() for name, part in parts.items()}
+    show("Splits of churn", pd.DataFrame(means))
 
 
 if __name__ == "__main__":
