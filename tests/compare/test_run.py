@@ -91,7 +91,10 @@ def test_folds_run_on_dask_workers(table):
     methods = {"smote": "smote", "remote": RefusesProcess(os.getpid())}
     with (
         distributed.LocalCluster(
-            n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None
+            n_workers=1,
+            threads_per_worker=2,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
         ) as cluster,
         distributed.Client(cluster),
         joblib.parallel_config(backend="dask"),
