@@ -16,6 +16,7 @@ pytest.importorskip("pandas")
 pytest.importorskip("rich")
 
 from imblearn_eus import compare, compare_datasets
+from tests.cluster import local_client
 
 
 class FailsWithoutFirstRow(GaussianNB):
@@ -86,17 +87,10 @@ def test_each_backend_gives_the_same_scores_one_warning_and_no_trace(signal, bac
 
 
 def test_folds_run_on_dask_workers(table):
-    distributed = pytest.importorskip("distributed")
     options = {"cv": 2, "random_state": 0}
     methods = {"smote": "smote", "remote": RefusesProcess(os.getpid())}
     with (
-        distributed.LocalCluster(
-            n_workers=1,
-            threads_per_worker=2,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-        ) as cluster,
-        distributed.Client(cluster),
+        local_client(n_workers=1, threads_per_worker=2),
         joblib.parallel_config(backend="dask"),
     ):
         result = compare(*table, methods=methods, n_jobs=-1, **options)

@@ -9,6 +9,7 @@ from joblib import parallel_config
 from numpy.testing import assert_array_equal
 from sklearn.svm import LinearSVC
 
+from tests.cluster import local_client
 from tests.samples import eus, eus_cv, hybrid, signal
 
 X, Y = signal(n_majority=400, n_minority=60, n_features=5)
@@ -39,19 +40,11 @@ def test_local_backends_give_the_same_model(make, n_tasks, backend):
 
 @pytest.fixture(scope="module")
 def client():
-    distributed = pytest.importorskip("distributed")
-    import dask
-
+    dask = pytest.importorskip("dask")
     with (
         # The cluster would otherwise give up on a worker that is being restarted.
         dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
-        distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-        ) as cluster,
-        distributed.Client(cluster) as client,
+        local_client(n_workers=2, threads_per_worker=1) as client,
     ):
         yield client
 
