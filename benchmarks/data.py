@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import fetch_openml
 
-from imblearn_eus._typing import Array, Floats
+from imblearn_eus._base.aliases import Array, Floats
 
 Problem = tuple[Floats, Array]
 

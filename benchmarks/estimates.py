@@ -8,7 +8,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedShuffleSp
 from benchmarks.command import Options, run, show
 from benchmarks.data import load, load_suite
 from imblearn_eus import EUSClassifierCV
-from imblearn_eus._typing import Array, Floats
+from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus.metrics import Cost, MinRecall, a_plus_score, g_mean_score
 
 

@@ -16,8 +16,8 @@ from benchmarks.command import Options, run, show
 from benchmarks.data import CHURN_TRAINING_ROWS, load, split_at
 from benchmarks.measure import median_times
 from imblearn_eus import HybridSVMClassifier, compare
-from imblearn_eus._steps.hybrid_parts import default_ann
-from imblearn_eus._typing import Array, Estimator, Floats
+from imblearn_eus._base.aliases import Array, Estimator, Floats
+from imblearn_eus._estimators.hybrid.parts import default_ann
 from imblearn_eus.metrics import g_mean_score
 
 PAPER = {

@@ -16,7 +16,7 @@ from scipy import sparse
 from benchmarks.command import Options, run, show
 from benchmarks.measure import MIB, in_fresh_process, time_and_memory, timed
 from imblearn_eus import EUSClassifier, EUSClassifierCV, HybridSVMClassifier
-from imblearn_eus._typing import Array, Estimator, Table
+from imblearn_eus._base.aliases import Array, Estimator, Table
 from imblearn_eus.exceptions import ProblemSizeWarning
 from imblearn_eus.metrics import g_mean_score
 

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from imblearn_eus._legacy import register_old_paths
+
 if TYPE_CHECKING:
     from imblearn_eus import datasets, exceptions, metrics
     from imblearn_eus._compare import compare, compare_datasets
@@ -23,9 +25,11 @@ __all__ = [
     "metrics",
 ]
 
+register_old_paths()
+
 # Names load on first use, so that `imblearn-eus --help` need not wait for
 # scikit-learn to import.
-_HOMES = {
+_MODULES = {
     "EUSClassifier": "_estimators.eus",
     "EUSClassifierCV": "_estimators.eus_cv",
     "HybridSVMClassifier": "_estimators.hybrid",
@@ -36,8 +40,8 @@ _HOMES = {
 if not TYPE_CHECKING:  # hidden from type checkers, which would then accept any name
 
     def __getattr__(name: str) -> object:
-        if name in _HOMES:
-            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        if name in _MODULES:
+            return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
         if name in __all__:
             return import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,9 +4,9 @@ from numbers import Real
 
 import numpy as np
 
-from imblearn_eus._steps.parallel import make_generator
-from imblearn_eus._steps.parameters import check_count
-from imblearn_eus._typing import Array, Floats, Seed
+from imblearn_eus._base.aliases import Array, Floats, Seed
+from imblearn_eus._base.parameters import check_count
+from imblearn_eus._base.seeds import make_generator
 
 __all__ = ["make_checkerboard", "make_spiral"]
 

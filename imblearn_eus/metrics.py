@@ -10,8 +10,8 @@ from sklearn.metrics import confusion_matrix, make_scorer
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
-from imblearn_eus._steps.labels import check_labels, check_weights
-from imblearn_eus._steps.objectives import Cost, MinRecall
+from imblearn_eus._data.labels import check_labels, check_weights
+from imblearn_eus._decision.objectives import Cost, MinRecall
 
 __all__ = [
     "Cost",

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from imblearn_eus._typing import Array, Estimator, Floats
+from imblearn_eus._base.aliases import Array, Estimator, Floats
 
 Panels = dict[tuple[str, int], tuple[Estimator, Floats, Array]]  # by method and ratio
 Scores = dict[str, pd.DataFrame]  # by method

@@ -15,7 +15,7 @@ from benchmarks.data import load, load_ann_thyroid, load_vehicle, split_at
 from benchmarks.reproduce import figures
 from benchmarks.reproduce.methods import RULES, paper_methods, tuned
 from imblearn_eus import EUSClassifier, compare_datasets
-from imblearn_eus._typing import Array, Estimator
+from imblearn_eus._base.aliases import Array, Estimator
 
 PAPER = pd.DataFrame.from_dict(
     {

@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 from sklearn.datasets import load_digits
 
-from imblearn_eus._cli.reading import find_column, read_table
-from imblearn_eus._compare import cells
-from imblearn_eus._compare.columns import Columns, Spelling, read_columns, to_frame
 from imblearn_eus._compare.tables import one_line
+from imblearn_eus._io.delimited import find_column, read_table
+from imblearn_eus._tables import cells
+from imblearn_eus._tables.schema import Columns, Spelling, read_columns, to_frame
 
 _ADVICE = {
     "numeric": "For another way of writing numbers, use --decimal or --thousands",

@@ -6,8 +6,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 
+from imblearn_eus._base.extras import require
 from imblearn_eus._cli.options import PROGRAM, parse_options
-from imblearn_eus._extras import require
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130

@@ -5,11 +5,11 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from imblearn_eus._base.atomic_writes import deliver
+from imblearn_eus._base.extras import require
 from imblearn_eus._compare import tables
 from imblearn_eus._compare.comparison import Comparison
 from imblearn_eus._compare.dataset_comparison import DatasetComparison
-from imblearn_eus._compare.files import deliver
-from imblearn_eus._extras import require
 
 _WRITERS = {
     ".md": "to_markdown",

@@ -9,17 +9,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
+from imblearn_eus._base.extras import require
 from imblearn_eus._compare.names import check_choice
-from imblearn_eus._extras import require
 
 if TYPE_CHECKING:
     from joblib import Memory
     from numpy.typing import ArrayLike
 
+    from imblearn_eus._base.aliases import Estimator, Seed, Table
+    from imblearn_eus._base.atomic_writes import FilePath
     from imblearn_eus._compare.comparison import Comparison
     from imblearn_eus._compare.dataset_comparison import DatasetComparison
-    from imblearn_eus._compare.files import FilePath
-    from imblearn_eus._typing import Estimator, Seed, Table
 
 
 def compare(

@@ -11,11 +11,11 @@ import pandas as pd
 from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 
+from imblearn_eus._base.atomic_writes import FilePath, deliver
+from imblearn_eus._base.extras import require
 from imblearn_eus._compare import statistics, tables
-from imblearn_eus._compare.files import FilePath, deliver
 from imblearn_eus._compare.folds import Fold
 from imblearn_eus._compare.names import METRICS, SCORES, check_choice
-from imblearn_eus._extras import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

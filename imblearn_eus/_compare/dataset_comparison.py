@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from imblearn.pipeline import Pipeline
 
+from imblearn_eus._base.atomic_writes import FilePath, deliver
+from imblearn_eus._base.extras import require
 from imblearn_eus._compare import statistics, tables
 from imblearn_eus._compare.comparison import Comparison, describe_gaps, describe_run
-from imblearn_eus._compare.files import FilePath, deliver
 from imblearn_eus._compare.names import METRICS, TIMES, check_choice
-from imblearn_eus._extras import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from imblearn_eus._steps.folds import seed_splitter, stratified_splits
-from imblearn_eus._steps.labels import MINORITY, Target
-from imblearn_eus._typing import Array, Table
+from imblearn_eus._base.aliases import Array, Table
+from imblearn_eus._base.seeds import seed_splitter
+from imblearn_eus._data.folds import stratified_splits
+from imblearn_eus._data.target import MINORITY, Target
 
 Fold: TypeAlias = tuple[Array, Array]
 

@@ -17,11 +17,11 @@ from sklearn.metrics import f1_score, make_scorer, matthews_corrcoef
 from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, StratifiedKFold
 from sklearn.svm import SVC
 
+from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._compare.problem import Problem
 from imblearn_eus._estimators.eus import EUSClassifier
 from imblearn_eus._estimators.eus_cv import EUSClassifierCV
 from imblearn_eus._estimators.hybrid import HybridSVMClassifier
-from imblearn_eus._typing import Estimator
 from imblearn_eus.metrics import g_mean_score
 
 MAX_SVM_ROWS = 10_000

@@ -8,13 +8,13 @@ from imblearn.pipeline import Pipeline
 from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import StandardScaler
 
-from imblearn_eus._compare.columns import Columns
-from imblearn_eus._compare.encoder import TableEncoder
+from imblearn_eus._base.aliases import Estimator
+from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._compare.methods import Method, built_in_methods
 from imblearn_eus._compare.names import DEFAULT_METHODS, METHODS, check_choice
 from imblearn_eus._compare.problem import Problem
-from imblearn_eus._steps.parallel import seed_estimator
-from imblearn_eus._typing import Estimator
+from imblearn_eus._tables.encoder import TableEncoder
+from imblearn_eus._tables.schema import Columns
 
 
 @dataclass(frozen=True)

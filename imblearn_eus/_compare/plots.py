@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from imblearn_eus._compare.files import FilePath, replacing
+from imblearn_eus._base.atomic_writes import FilePath, replacing
 from imblearn_eus._compare.tables import one_line
 
 _WIDTH = 3.5  # inches

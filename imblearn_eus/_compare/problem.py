@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
-from imblearn_eus._compare.cells import tidy
-from imblearn_eus._compare.columns import Columns, read_columns, to_frame
+from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._compare.folds import Fold, make_folds
-from imblearn_eus._steps.folds import check_groups
-from imblearn_eus._steps.labels import MINORITY, Target, encode_target
-from imblearn_eus._typing import Array, Table
+from imblearn_eus._data.labels import check_groups
+from imblearn_eus._data.target import MINORITY, Target, encode_target
+from imblearn_eus._tables.cells import tidy
+from imblearn_eus._tables.schema import Columns, read_columns, to_frame
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from sklearn import get_config
 
+from imblearn_eus._base.process_state import steady_process
 from imblearn_eus._compare.plan import Plan
 from imblearn_eus._compare.scoring import Outcome, Trial, run_trial
 from imblearn_eus._compare.store import Store, current_versions
-from imblearn_eus._numerics.process_state import steady_process
 
 
 class Place(NamedTuple):

@@ -13,11 +13,11 @@ from sklearn.pipeline import Pipeline as AnyPipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from imblearn_eus._base.aliases import Array, Estimator, Table
+from imblearn_eus._base.process_state import steady_process
+from imblearn_eus._base.warning_capture import Caught, record_warnings
 from imblearn_eus._compare.folds import Fold
-from imblearn_eus._compare.recorder import Caught, record_warnings
-from imblearn_eus._numerics.process_state import steady_process
-from imblearn_eus._steps.inputs import take_rows
-from imblearn_eus._typing import Array, Estimator, Table
+from imblearn_eus._data.rows import take_rows
 from imblearn_eus.metrics import a_minus_score, a_plus_score, g_mean_score
 
 

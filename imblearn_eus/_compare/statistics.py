@@ -4,7 +4,7 @@ import numpy as np
 from scipy.stats import friedmanchisquare, studentized_range
 from scipy.stats import t as student_t
 
-from imblearn_eus._typing import Floats
+from imblearn_eus._base.aliases import Floats
 
 ALPHA = 0.05
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
+from imblearn_eus._base.aliases import Seed
 from imblearn_eus._compare.comparison import Comparison, describe_gaps
 from imblearn_eus._compare.names import METRICS, SCORES, check_choice
 from imblearn_eus._compare.plan import Plan, Settings, check_methods, make_plan
@@ -18,7 +19,6 @@ from imblearn_eus._compare.problem import make_problem
 from imblearn_eus._compare.run import Place, run_plans
 from imblearn_eus._compare.scoring import Outcome
 from imblearn_eus._compare.store import Store, current_versions
-from imblearn_eus._typing import Seed
 
 UNNAMED = ""  # the one data set of `compare`
 _SEEDS = 2**32

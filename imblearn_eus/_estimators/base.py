@@ -7,14 +7,14 @@ from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from imblearn_eus._numerics.process_state import steady_process
-from imblearn_eus._steps.batches import map_blocks
-from imblearn_eus._steps.diagnostics import warn_if_distant
-from imblearn_eus._steps.inputs import check_column_names, check_table, column_names
-from imblearn_eus._steps.labels import MINORITY, Target, encode_target
-from imblearn_eus._steps.parallel import Workers
-from imblearn_eus._steps.saving import FORMAT_VERSION, StampedEstimator
-from imblearn_eus._typing import Array, Floats, Table
+from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
+from imblearn_eus._base.parallel import Workers
+from imblearn_eus._base.process_state import steady_process
+from imblearn_eus._data.batches import map_blocks
+from imblearn_eus._data.rows import check_column_names, check_table, column_names
+from imblearn_eus._data.target import MINORITY, Target, encode_target
+from imblearn_eus._svm.diagnostics import warn_if_distant
 
 
 class BaseRareClassifier(ClassifierMixin, StampedEstimator):

@@ -12,26 +12,26 @@ from scipy.special import expit
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
-from imblearn_eus._estimators.base import BaseRareClassifier
-from imblearn_eus._steps.calibration import fit_sigmoid
-from imblearn_eus._steps.diagnostics import warn_if_too_large
-from imblearn_eus._steps.folds import make_folds
-from imblearn_eus._steps.inputs import check_numeric, dense_rows
-from imblearn_eus._steps.labels import MINORITY, Target
-from imblearn_eus._steps.objectives import Objective, check_objective
-from imblearn_eus._steps.parallel import draw_seeds, make_generator
-from imblearn_eus._steps.parameters import (
+from imblearn_eus._base.aliases import Floats, Seed, Table
+from imblearn_eus._base.parameters import (
     check_choice,
     check_count,
     check_grid,
     check_positive,
 )
-from imblearn_eus._steps.scalings import SCALINGS, Scaler
-from imblearn_eus._steps.search import Search, plan_folds
-from imblearn_eus._steps.svms import choose_solver
-from imblearn_eus._steps.thresholds import HeldOut
-from imblearn_eus._steps.trials import Candidate
-from imblearn_eus._typing import Floats, Seed, Table
+from imblearn_eus._base.seeds import draw_seeds, make_generator
+from imblearn_eus._data.folds import make_folds
+from imblearn_eus._data.rows import check_numeric, dense_rows
+from imblearn_eus._data.target import MINORITY, Target
+from imblearn_eus._decision.calibration import fit_sigmoid
+from imblearn_eus._decision.held_out import HeldOut
+from imblearn_eus._decision.objectives import Objective, check_objective
+from imblearn_eus._estimators.base import BaseRareClassifier
+from imblearn_eus._members.svm_candidates import Candidate
+from imblearn_eus._members.svm_search import Search, plan_folds
+from imblearn_eus._svm.diagnostics import warn_if_too_large
+from imblearn_eus._svm.scalings import SCALINGS, Scaler
+from imblearn_eus._svm.settings import choose_solver
 
 
 class EUSClassifierCV(BaseRareClassifier):

@@ -14,7 +14,7 @@ import pandas as pd
 
 from imblearn_eus._cli.dataset import load_file
 from imblearn_eus._cli.options import parse_options
-from imblearn_eus._compare.cells import to_categories
+from imblearn_eus._tables.cells import to_categories
 
 
 def decimal_commas(text):

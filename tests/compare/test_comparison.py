@@ -15,7 +15,7 @@ pytest.importorskip("pandas")
 pytest.importorskip("rich")
 
 from imblearn_eus import compare
-from imblearn_eus._compare.files import replacing
+from imblearn_eus._base.atomic_writes import replacing
 
 NAMES = ["=1+1", "a_b%", "a|b", r"[x] $\bad{ & #^~ <b>"]
 

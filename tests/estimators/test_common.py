@@ -22,8 +22,8 @@ from sklearn.utils import estimator_checks
 from threadpoolctl import threadpool_info
 
 from imblearn_eus import EUSClassifier, EUSClassifierCV
-from imblearn_eus._steps.parallel import Workers
-from imblearn_eus._steps.svms import Problem
+from imblearn_eus._base.parallel import Workers
+from imblearn_eus._svm.settings import Problem
 from imblearn_eus.metrics import g_mean_score, make_scorers
 from tests.samples import (
     RULES,

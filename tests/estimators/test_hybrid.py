@@ -15,8 +15,8 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from imblearn_eus._steps.arbitration import Arbitration
-from imblearn_eus._steps.labels import encode_target
+from imblearn_eus._data.target import encode_target
+from imblearn_eus._estimators.hybrid.arbitration import Arbitration
 from imblearn_eus.metrics import g_mean_score
 from tests.samples import hybrid, signal
 

@@ -9,15 +9,18 @@ from tests.samples import run_python
 
 PACKAGE = Path(imblearn_eus.__file__).parent
 LAYERS = [
-    {"_typing", "_extras", "exceptions"},
-    {"_numerics"},
-    {"_steps", "metrics", "datasets"},
+    {"exceptions", "_legacy", "__version__"},
+    {"_base"},
+    {"_data"},
+    {"_svm", "_decision", "_tables"},
+    {"_members", "_io", "_explain"},
+    {"metrics", "datasets"},
     {"_estimators"},
     {"_compare"},
-    {"_cli", "__main__", "__init__"},
+    {"_cli"},
+    {"__main__", "__init__"},
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
-HEIGHT["__version__"] = 0
 
 
 def imports():
@@ -31,13 +34,13 @@ def imports():
 
 
 def test_imports_go_down_the_layers():
-    steps = [
-        (file, name, HEIGHT[Path(file.parts[0]).stem] - HEIGHT[name[1]])
+    edges = {
+        (Path(file.parts[0]).stem, name[1])
         for file, name in imports()
         if name[0] == "imblearn_eus"
-    ]
-    assert steps
-    assert [(file, name) for file, name, down in steps if down < 0] == []
+    }
+    assert ("_members", "_svm") in edges
+    assert {(a, b) for a, b in edges if a != b and HEIGHT[a] <= HEIGHT[b]} == set()
 
 
 @pytest.mark.parametrize("library", ["sklearn", "imblearn"])

@@ -10,7 +10,7 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 
-from imblearn_eus._steps.saving import FORMAT_VERSION
+from imblearn_eus._base.format_stamp import FORMAT_VERSION
 from tests.saved.models import MODELS, answers
 
 HERE = Path(__file__).parent

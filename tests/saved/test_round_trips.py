@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
-from imblearn_eus._steps import labels
+from imblearn_eus._data import target
 from tests.samples import every_estimator, run_python, signal
 from tests.saved.models import MODELS, answers
 
@@ -72,7 +72,7 @@ def test_a_newer_format_is_named_before_its_unknown_classes(
     assert model.format_version_ == 1
     model.format_version_ = 2
     save(library, model, tmp_path / "newer")
-    monkeypatch.delattr(labels, "ClassOrder")
+    monkeypatch.delattr(target, "ClassOrder")
     with pytest.raises(ValueError, match=r"saved in format 2.*Upgrade imblearn-eus"):
         load(library, tmp_path / "newer")
 

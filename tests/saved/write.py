@@ -5,7 +5,7 @@ from pathlib import Path
 
 import sklearn
 
-from imblearn_eus._steps.saving import FORMAT_VERSION
+from imblearn_eus._base.format_stamp import FORMAT_VERSION
 from tests.saved.models import MODELS, answers
 
 if __name__ == "__main__":

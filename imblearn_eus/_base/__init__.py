@@ -1,0 +1,1 @@
+"""What every layer needs: checks, seeds, workers, process state and saving."""

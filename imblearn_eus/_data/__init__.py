@@ -1,0 +1,1 @@
+"""The training data: its labels, rows, folds and subsets."""

@@ -1,0 +1,283 @@
+"""Kang and Cho's ensemble of under-sampled SVMs."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, softmax
+from sklearn.base import BaseEstimator, clone
+from sklearn.svm import SVC
+from sklearn.utils import ClassifierTags, Tags, get_tags
+from sklearn.utils.validation import check_is_fitted
+
+from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
+from imblearn_eus._base.parameters import check_choice, check_classifier, check_count
+from imblearn_eus._base.seeds import draw_seeds, make_generator
+from imblearn_eus._data.routing import weight_keyword
+from imblearn_eus._data.rows import check_numeric, numeric_rows, take_rows
+from imblearn_eus._data.subsets import draw_subsets, resolve_quotas
+from imblearn_eus._data.target import Target
+from imblearn_eus._estimators.base import BaseRareClassifier
+from imblearn_eus._estimators.eus.aggregation import RULES, vote_margin, vote_weights
+from imblearn_eus._members.committees import Committee
+from imblearn_eus._members.fitted import with_columns
+from imblearn_eus._members.svm import fit_committee
+from imblearn_eus._svm.diagnostics import warn_if_too_large, warn_if_unscaled
+from imblearn_eus._svm.settings import (
+    choose_solver,
+    is_rbf_svc,
+    resolve_gamma,
+    table_obstacle,
+)
+
+
+class EUSClassifier(BaseRareClassifier):
+    """Ensemble of under-sampled SVMs (Kang and Cho, 2006).
+
+    Each member is fitted on every minority row and as many majority rows, drawn
+    afresh from the whole majority. As with ``SVC``, scale the features first.
+
+    Parameters
+    ----------
+    estimator : classifier or pipeline, default=None
+        The member. None means ``SVC(C=10)``. To search ``estimator__C`` and the like,
+        pass one explicitly.
+    n_estimators : int, default=30
+        The number of members.
+    aggregation : {"function_value", "majority_vote", "weighted_vote"}, \
+default="function_value"
+        What ``decision_function`` is: the mean of the members' decision values (or of
+        their probabilities, if they have none), the margin of their votes, or that
+        margin weighted by ``estimator_weights_``. The decision values break tied
+        votes, and ties that remain go to the rarer class.
+    sampling_strategy : str, float, dict or callable, default="auto"
+        As in ``RandomUnderSampler``. "auto" cuts each class to the smallest one's size.
+    replacement : bool, default=False
+        Whether a member can draw a row more than once.
+    solver : {"auto", "smo", "libsvm"}, default="auto"
+        "smo" is the compiled solver for two-class RBF SVCs on dense data, and needs
+        numba. "libsvm" is SVC's own. "auto" takes "smo" wherever it can.
+    n_jobs : int, default=None
+        The number of joblib workers. It does not change the model.
+    random_state : int, RandomState or None, default=None
+        Seeds the subsets and the members. None takes fresh entropy.
+    verbose : int, default=0
+        joblib's verbosity while fitting.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    minority_class_ : label
+        The label with the fewest rows; of equals, the first to appear.
+    estimators_ : list
+        The members. Each has ``classes_``, ``predict`` and its score method, in the
+        user's labels and on raw rows. RBF members are light views, not SVC objects.
+    estimators_samples_ : list of ndarray
+        The numbers of the rows that each member was fitted on.
+    estimator_weights_ : ndarray of shape (n_estimators,)
+        Under "weighted_vote", the smoothed log-odds of each member's training
+        accuracy, never negative. Otherwise ones.
+    gamma_ : float or None
+        The gamma that SVC members share. "scale" becomes the median of the subsets'
+        values. None for other members.
+    solver_ : {"smo", "libsvm"} or None
+        The solver that ran. None if the members are not SVCs.
+    n_features_in_ : int
+        The number of features seen in ``fit``.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had any.
+    format_version_ : int
+        The format in which this model is saved.
+
+    See Also
+    --------
+    EUSClassifierCV : Chooses its own scaling, C, gamma and threshold.
+    imblearn.ensemble.BalancedBaggingClassifier : With SVC members and
+        ``bootstrap=False``, the same method under majority vote.
+
+    Examples
+    --------
+    >>> from imblearn_eus import EUSClassifier
+    >>> from imblearn_eus.datasets import make_spiral
+    >>> X, y = make_spiral(n_minority=50, ratio=10, random_state=0)
+    >>> eus = EUSClassifier(random_state=0).fit(X, y)
+    >>> int(y.sum()), len(eus.estimators_samples_[0])
+    (50, 100)
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator | None = None,
+        n_estimators: int = 30,
+        *,
+        aggregation: str = "function_value",
+        sampling_strategy: Any = "auto",
+        replacement: bool = False,
+        solver: str = "auto",
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.n_estimators = n_estimators
+        self.aggregation = aggregation
+        self.sampling_strategy = sampling_strategy
+        self.replacement = replacement
+        self.solver = solver
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> "EUSClassifier":
+        """Draw the subsets and fit a member on each.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+            Training rows. Members other than SVC get them in this container.
+        y : array-like of shape (n_samples,)
+            Class labels.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Follows each row into its members. Rows of weight zero are never drawn.
+
+        Returns
+        -------
+        EUSClassifier
+            This estimator, fitted.
+        """
+        with self._all_or_nothing():
+            member = self._check_parameters(weighted=sample_weight is not None)
+            X, target = self._check_training_data(X, y, sample_weight)
+            self._refuse_pairwise_scores(member)
+            rng = make_generator(self.random_state)
+            self._subsets = draw_subsets(
+                target.rows_by_code(),
+                resolve_quotas(self.sampling_strategy, target),
+                self.n_estimators,
+                rng,
+                replacement=bool(self.replacement),
+            )
+            seeds = draw_seeds(rng, self.n_estimators)
+            self._committee = self._fit_members(member, X, target, seeds)
+            self._rule = self.aggregation
+            self.estimator_weights_ = self._weigh_members(X, target)
+        return self
+
+    def predict_proba(self, X: Table) -> Floats:
+        """Return scores from 0 to 1 that rise with ``decision_function``.
+
+        They treat the classes as equally common and are not calibrated. For true
+        probabilities use ``EUSClassifierCV`` or ``CalibratedClassifierCV``.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            Rows that sum to 1, and are largest for the predicted class.
+        """
+        return self._answer(X, self._probabilities)
+
+    @property
+    def estimators_(self) -> list[Estimator]:
+        """The fitted members."""
+        check_is_fitted(self)
+        return [with_columns(each, self._columns) for each in self._committee.members]
+
+    @property
+    def estimators_samples_(self) -> list[Array]:
+        """The numbers of the rows that each member was fitted on."""
+        check_is_fitted(self)
+        return list(self._subsets)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
+        member = get_tags(self._member()).input_tags
+        tags.input_tags.sparse = member.sparse and self.solver != "smo"
+        tags.input_tags.allow_nan = member.allow_nan
+        tags.input_tags.positive_only = member.positive_only
+        tags.classifier_tags = ClassifierTags(multi_class=self.solver != "smo")
+        return tags
+
+    def _member(self) -> Estimator:
+        return SVC(C=10) if self.estimator is None else self.estimator
+
+    def _check_parameters(self, weighted: bool) -> Estimator:
+        check_count("n_estimators", self.n_estimators)
+        check_choice("aggregation", self.aggregation, RULES)
+        check_choice("replacement", self.replacement, (True, False))
+        check_classifier("estimator", member := self._member())
+        if weighted:
+            weight_keyword(member)
+        return member
+
+    def _refuse_pairwise_scores(self, member: Estimator) -> None:
+        if len(self.classes_) > 2 and any(
+            name.endswith("decision_function_shape") and value == "ovo"
+            for name, value in member.get_params().items()
+        ):
+            raise ValueError(
+                "Members with decision_function_shape='ovo' give no score per class. "
+                "Use 'ovr'."
+            )
+
+    def _fit_members(
+        self, member: Estimator, X: Table, target: Target, seeds: list[int]
+    ) -> Committee:
+        subsets = self._subsets
+        solver = choose_solver(
+            self.solver, table_obstacle(member, X, len(self.classes_))
+        )
+        self.solver_: str | None = None
+        self.gamma_: float | None = None
+        if isinstance(member, SVC):
+            X = check_numeric(X)
+            if is_rbf_svc(member):
+                warn_if_unscaled(X, member.gamma)
+            warn_if_too_large(
+                subsets.size,
+                "Cap the classes with sampling_strategy, or use EUSClassifierCV.",
+            )
+            samples = (numeric_rows(X, rows) for rows in subsets)
+            self.solver_, self.gamma_ = solver, resolve_gamma(member.gamma, samples)
+            member = clone(member).set_params(gamma=self.gamma_)
+        return fit_committee(member, solver, X, target, subsets, seeds, self._workers())
+
+    def _weigh_members(self, X: Table, target: Target) -> Floats:
+        if self._rule != "weighted_vote":
+            return np.ones(self.n_estimators)
+        take = take_rows if self.solver_ is None else numeric_rows
+        jobs = (
+            (member, take(X, rows), target.labels_of(rows), target.weights_of(rows))
+            for member, rows in zip(self._committee.members, self._subsets, strict=True)
+        )
+        accuracies = self._workers().map_in_threads(_accuracy, jobs)
+        return vote_weights(np.array(accuracies), self._subsets.size)
+
+    def _scores(self, block: Table) -> Floats:
+        if self._rule == "function_value":
+            return self._committee.mean_values(block)
+        shares = self.estimator_weights_ / self.estimator_weights_.sum()
+        return vote_margin(*self._committee.poll(block, shares))
+
+    def _probabilities(self, block: Table) -> Floats:
+        decision = self._decision(block)
+        if decision.ndim == 1:
+            return np.asarray(expit(np.column_stack([-2 * decision, 2 * decision])))
+        return np.asarray(softmax(2 * decision, axis=1))
+
+    def _nearness(self, block: Table) -> Floats | None:
+        return self._committee.nearness(block)
+
+    def _cost(self) -> int | None:
+        return self._committee.cost
+
+
+def _accuracy(member: Estimator, X: Table, y: Array, weights: Floats) -> float:
+    return float(np.average(member.predict(X) == y, weights=weights))

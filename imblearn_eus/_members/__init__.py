@@ -1,0 +1,1 @@
+"""The kinds of member, and how they are fitted and scored."""

@@ -1,0 +1,139 @@
+"""Fitted members taken together, in two forms that answer the same questions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC
+
+from imblearn_eus._base.aliases import Estimator, Floats, Table
+from imblearn_eus._data.rows import check_numeric, dense_rows, numeric_rows
+from imblearn_eus._data.target import MINORITY, ClassOrder
+from imblearn_eus._members.fitted import CodedMember, KernelMember
+from imblearn_eus._svm.kernel_table import KernelTable
+
+
+@dataclass(frozen=True, eq=False)
+class KernelCommittee:
+    """Two-class RBF SVMs, held as the columns of one kernel table."""
+
+    order: ClassOrder
+    table: KernelTable
+
+    @cached_property
+    def mean_table(self) -> KernelTable:
+        """The same vectors, with the columns averaged."""
+        size = len(self.table.intercepts)
+        return self.table.mixed(np.full(size, 1 / size))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"order": self.order, "table": self.table}
+
+    @property
+    def members(self) -> list[Estimator]:
+        """A light view of each column."""
+        columns = range(len(self.table.intercepts))
+        return [KernelMember(self.order, self.table, index) for index in columns]
+
+    @property
+    def cost(self) -> int | None:
+        """Roughly the multiplications per predicted row."""
+        return self.table.cost
+
+    def mean_values(self, X: Table) -> Floats:
+        """Return the mean decision value, by code."""
+        return self.mean_table.values(dense_rows(check_numeric(X)))[:, 0]
+
+    def poll(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
+        """Return the votes summed by ``shares``, and the mean decision value."""
+        values = self.values(X)
+        return np.where(values >= 0, 1.0, -1.0) @ shares, values.mean(axis=1)
+
+    def values(self, X: Table) -> Floats:
+        """Return every member's decision values, a column each."""
+        return self.table.values(dense_rows(check_numeric(X)))
+
+    def nearness(self, X: Table) -> Floats | None:
+        """Return the kernel of each of a few rows with its nearest support vector."""
+        return self.table.nearness(dense_rows(check_numeric(X)))
+
+
+@dataclass(frozen=True, eq=False)
+class EstimatorCommittee:
+    """Any fitted classifiers, asked one by one."""
+
+    order: ClassOrder
+    members: list[Estimator]
+
+    @property
+    def cost(self) -> int | None:
+        """None, since the cost of a row is unknown."""
+        return None
+
+    def mean_values(self, X: Table) -> Floats:
+        """Return the mean decision value, by code."""
+        X = self._rows(X)
+        total = sum(member_values(member, X, self.order) for member in self.members)
+        return np.asarray(total / len(self.members))
+
+    def poll(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
+        """Return the votes summed by ``shares``, and the mean decision value."""
+        X = self._rows(X)
+        votes, total = np.zeros(1), np.zeros(1)
+        for member, share in zip(self.members, shares, strict=True):
+            values = member_values(member, X, self.order)
+            if values.ndim == 1 and isinstance(member, SVC | CodedMember):
+                vote = np.where(values >= 0, 1.0, -1.0)  # spares a second kernel pass
+            else:
+                vote = member_votes(member, X, self.order)
+            votes, total = votes + share * vote, total + values
+        return votes, total / len(self.members)
+
+    def nearness(self, X: Table) -> Floats | None:
+        """Return, for RBF members, each row's kernel with its nearest vector."""
+        if not isinstance(self.members[0], CodedMember):
+            return None
+        rows = self.members[0].rows(self._rows(X))
+        svms = [member.estimator_ for member in self.members]
+        kernels = (rbf_kernel(rows, s.support_vectors_, gamma=s.gamma) for s in svms)
+        return np.asarray(np.max([kernel.max(axis=1) for kernel in kernels], axis=0))
+
+    def _rows(self, X: Table) -> Table:
+        if isinstance(self.members[0], SVC | CodedMember):
+            return numeric_rows(check_numeric(X))
+        return X
+
+
+Committee: TypeAlias = KernelCommittee | EstimatorCommittee
+
+
+def join_committees(first: Committee, second: Committee) -> Committee:
+    """Put two committees of one member together; kernel members share a table."""
+    if isinstance(first, KernelCommittee) and isinstance(second, KernelCommittee):
+        return KernelCommittee(first.order, first.table.joined(second.table))
+    return EstimatorCommittee(first.order, first.members + second.members)
+
+
+def member_votes(member: Estimator, X: Table, order: ClassOrder) -> Floats:
+    """Return a member's predictions as scores by code: signs, or ones and zeros."""
+    chosen = np.asarray(member.predict(X))[:, np.newaxis] == order.by_code
+    return _contrast(chosen.astype(np.float64))
+
+
+def member_values(member: Estimator, X: Table, order: ClassOrder) -> Floats:
+    """Return a member's decision values by code, or failing those the next best."""
+    if hasattr(member, "decision_function"):
+        values = np.asarray(member.decision_function(X), dtype=np.float64)
+        return order.sign * values if values.ndim == 1 else values[:, order.positions]
+    if hasattr(member, "predict_proba"):
+        probabilities = np.asarray(member.predict_proba(X), dtype=np.float64)
+        return _contrast(probabilities[:, order.positions])
+    return member_votes(member, X, order)
+
+
+def _contrast(by_code: Floats) -> Floats:
+    if by_code.shape[1] > 2:
+        return by_code
+    return by_code[:, MINORITY] - by_code[:, 1 - MINORITY]

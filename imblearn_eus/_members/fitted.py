@@ -1,0 +1,109 @@
+"""Fitted members that answer in the user's labels, on the user's raw rows."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_array
+from sklearn.utils.metaestimators import available_if
+
+from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
+from imblearn_eus._data.batches import map_blocks
+from imblearn_eus._data.rows import check_column_names, dense_rows, numeric_rows
+from imblearn_eus._data.target import ClassOrder
+from imblearn_eus._svm.kernel_table import KernelTable
+
+
+@dataclass(frozen=True, eq=False)
+class _Member:
+    order: ClassOrder
+    columns: list[str] | None = field(default=None, kw_only=True)
+
+    @property
+    def classes_(self) -> Array:
+        """The user's labels, sorted."""
+        return self.order.classes
+
+    def predict(self, X: Table) -> Array:
+        """Predict the user's labels."""
+        raise NotImplementedError
+
+    def score(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the accuracy of ``predict``."""
+        return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+
+    def _check_rows(self, X: Table, n_features: int) -> Table:
+        check_column_names(X, self.columns)
+        X = check_array(X, accept_sparse="csr")
+        if X.shape[1] != n_features:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but this member expects {n_features}."
+            )
+        return X
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KernelMember(_Member):
+    """A two-class RBF SVM that is one column of a kernel table."""
+
+    table: KernelTable
+    index: int
+
+    def __repr__(self) -> str:
+        return f"KernelMember(index={self.index}, gamma={self.table.gamma:.4g})"
+
+    def decision_function(self, X: Table) -> Floats:
+        """Return the SVM's decision values, positive for ``classes_[1]``."""
+        own = self.table.column(self.index)
+        values = map_blocks(
+            lambda block: own.values(dense_rows(block))[:, 0],
+            self._check_rows(X, len(own.centre)),
+        )
+        return self.order.orient(values)
+
+    def predict(self, X: Table) -> Array:
+        """Predict the user's labels."""
+        return self.order.decide(self.decision_function(X))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CodedMember(_Member):
+    """A classifier that was fitted on class codes, and perhaps on centred rows."""
+
+    estimator_: Estimator
+    centre: Floats | None = None
+
+    def __repr__(self) -> str:
+        return f"CodedMember({self.estimator_!r})"
+
+    def rows(self, X: Table) -> Table:
+        """Return X as ``estimator_`` expects it."""
+        X = self._check_rows(X, self.estimator_.n_features_in_)
+        return numeric_rows(X) if self.centre is None else dense_rows(X) - self.centre
+
+    def predict(self, X: Table) -> Array:
+        """Predict the user's labels."""
+        codes: Array = self.estimator_.predict(self.rows(X))
+        return self.order.by_code[codes]
+
+    @available_if(lambda self: hasattr(self.estimator_, "decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Table) -> Floats:
+        """Return decision values, laid out by ``classes_``."""
+        values: Floats = self.estimator_.decision_function(self.rows(X))
+        if values.ndim == 1:  # positive for code 1, the majority
+            return -self.order.sign * values
+        return values[:, np.argsort(self.order.positions)]
+
+    @available_if(lambda self: hasattr(self.estimator_, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Table) -> Floats:
+        """Return probabilities, laid out by ``classes_``."""
+        probabilities: Floats = self.estimator_.predict_proba(self.rows(X))
+        return probabilities[:, np.argsort(self.order.positions)]
+
+
+def with_columns(member: Estimator, columns: list[str] | None) -> Estimator:
+    """Return a member for users, which checks the column names of a frame."""
+    return replace(member, columns=columns) if isinstance(member, _Member) else member

@@ -1,1 +1,0 @@
-"""Arrays in, arrays out: the SMO solver and the kernel table."""

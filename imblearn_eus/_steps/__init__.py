@@ -1,1 +1,0 @@
-"""The steps that the estimators are made of."""

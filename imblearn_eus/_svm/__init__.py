@@ -1,0 +1,1 @@
+"""RBF SVMs: their settings, solvers, scalings and fast evaluation."""

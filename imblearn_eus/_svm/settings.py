@@ -1,0 +1,144 @@
+"""Reading an SVC's settings, and handing two-class RBF problems to a solver."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+from sklearn.utils import compute_class_weight
+
+from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
+from imblearn_eus._base.extras import require
+from imblearn_eus._base.parameters import check_choice, check_count, check_positive
+from imblearn_eus._data.target import Target
+from imblearn_eus._svm.dual import Limits, Solution
+
+# Settings that both solvers obey, or that mean nothing to a two-class RBF SVC.
+_UNDERSTOOD = {
+    *("C", "gamma", "class_weight", "tol", "max_iter", "cache_size", "shrinking"),
+    *("degree", "coef0", "break_ties", "decision_function_shape", "random_state"),
+}
+
+
+def is_rbf_svc(estimator: Estimator) -> bool:
+    """Tell whether this is a plain RBF SVC; a subclass may fit in its own way."""
+    return type(estimator) is SVC and estimator.kernel == "rbf"
+
+
+def table_obstacle(estimator: Estimator, X: Table, n_classes: int) -> str | None:
+    """Say why this member cannot be a column of a kernel table, if it cannot."""
+    if type(estimator) is not SVC:
+        return f"the member is a {type(estimator).__name__}, not an SVC"
+    defaults = SVC().get_params()
+    for name, value in estimator.get_params().items():
+        if name not in _UNDERSTOOD and value and value != defaults[name]:
+            return f"it does not implement {name}={value!r}"
+    if sparse.issparse(X):
+        return "X is sparse"
+    return f"y has {n_classes} classes" if n_classes > 2 else None
+
+
+def choose_solver(solver: str, obstacle: str | None = None) -> str:
+    """Resolve ``solver`` to "smo" or "libsvm"."""
+    check_choice("solver", solver, ("auto", "smo", "libsvm"))
+    if solver == "smo" and obstacle:
+        raise ValueError(
+            "solver='smo' fits two-class RBF SVCs on dense data, and cannot be used "
+            f"here: {obstacle}. Use solver='auto'."
+        )
+    if solver == "libsvm" or obstacle:
+        return "libsvm"
+    try:
+        require("fast", "numba")
+    except ImportError:
+        if solver == "smo":
+            raise
+        return "libsvm"
+    return "smo"
+
+
+def check_limits(svc: SVC) -> Limits:
+    """Check the numbers that an SVC was given, and return those that limit a solve."""
+    check_positive("The SVC's C", svc.C)
+    check_choice("The SVC's shrinking", svc.shrinking, (True, False))
+    return Limits(
+        check_positive("The SVC's tol", svc.tol),
+        check_count("The SVC's max_iter", svc.max_iter, least=-1),
+        check_positive("The SVC's cache_size", svc.cache_size),
+        bool(svc.shrinking),
+    )
+
+
+def resolve_gamma(gamma: str | float, subsets: Iterable[Table]) -> float:
+    """Return one gamma for all members, reading the subsets only for "scale"."""
+    if gamma == "scale":
+        # Unlike the value for all of X, the median ignores a wild cell.
+        return float(np.median([scale_gamma(subset) for subset in subsets]))
+    if gamma == "auto":
+        return float(1 / next(iter(subsets)).shape[1])
+    if isinstance(gamma, str) or not 0 <= gamma < np.inf:
+        raise ValueError(
+            "The SVC's gamma must be 'scale', 'auto' or a finite number that is not "
+            f"negative; got {gamma!r}."
+        )
+    return float(gamma)
+
+
+def scale_gamma(X: Table) -> float:
+    """Return the value that SVC gives to ``gamma="scale"``."""
+    if sparse.issparse(X):
+        size = X.shape[0] * X.shape[1]
+        variance = X.multiply(X).sum() / size - (X.sum() / size) ** 2
+    else:
+        deviations = (X - X.mean()).ravel()
+        variance = deviations @ deviations / X.size
+    return float(1 / (X.shape[1] * variance)) if variance > 1e-300 else 1.0
+
+
+def class_weights(svc: SVC, target: Target, rows: Array) -> Floats:
+    """Return the SVC's ``class_weight`` by code, for a member with these rows."""
+    if svc.class_weight is None:
+        return np.ones(len(target.counts))
+    order = target.order
+    weights: Floats = compute_class_weight(
+        svc.class_weight, classes=order.classes, y=target.labels_of(rows)
+    )
+    if not np.all((weights > 0) & np.isfinite(weights)):
+        raise ValueError(
+            f"class_weight must be positive and finite; got {svc.class_weight!r}."
+        )
+    return weights[order.positions]
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The data of one two-class SVM."""
+
+    rows: Array  # their numbers, by which support vectors are named
+    X: Floats  # centred
+    signs: Floats
+    weights: Floats  # each row's multiple of C
+
+    def solve(
+        self, solver: str, gamma: float, Cs: Sequence[float], limits: Limits
+    ) -> list[Solution]:
+        """Fit an SVM for each C, in rising order."""
+        # Imported by name and on the worker, since only one of the two needs numba.
+        module = import_module(f"imblearn_eus._svm.{solver}")
+        path = module.solve_path(self.X, self.signs, self.weights, gamma, Cs, limits)
+        return [replace(found, support=self.rows[found.support]) for found in path]
+
+
+def warn_if_unconverged(converged: Sequence[bool]) -> None:
+    """Warn once, in the caller's process, for all the solves of a fit."""
+    if not all(converged):
+        warnings.warn(
+            f"{len(converged) - sum(converged)} of {len(converged)} SVMs stopped at "
+            "the iteration limit (max_iter). Scale the features, or lower C.",
+            ConvergenceWarning,
+            stacklevel=2,
+        )
