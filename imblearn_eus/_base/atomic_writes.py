@@ -22,7 +22,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def deliver(text: str, path: FilePath | None) -> str:
+def write_text(text: str, path: FilePath | None) -> str:
     """Return the text, after writing it to ``path`` if there is one."""
     if path is not None:
         with replacing(path) as draft:

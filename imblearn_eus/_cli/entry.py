@@ -1,17 +1,27 @@
 """Starting the command, and turning errors into one line and an exit status."""
 
+import argparse
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
-from imblearn_eus._base.extras import require
-from imblearn_eus._cli.options import PROGRAM, parse_options
+from imblearn_eus import __version__
+from imblearn_eus._cli import compare
+from imblearn_eus._cli.messages import as_flags
 
+PROGRAM = "imblearn-eus"
+_COMMANDS = {"compare": compare}
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message}. See '{self.prog} --help'.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,16 +55,33 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _BAD_INPUT
 
 
-def _run(argv: Sequence[str] | None) -> int:
-    options = parse_options(argv)
-    require("compare", "pandas", "rich")
-    from imblearn_eus._cli.command import run_compare
+def make_parser() -> argparse.ArgumentParser:
+    """Build the parser. Abbreviations are off, so that a new flag breaks no script."""
+    parser = _Parser(
+        prog=PROGRAM,
+        description="Ensembles of under-sampled SVMs for imbalanced data.",
+        allow_abbrev=False,
+    )
+    parser.add_argument(
+        "--version", action="version", version=f"{PROGRAM} {__version__}"
+    )
+    commands = parser.add_subparsers(dest="command", required=True)
+    for command in _COMMANDS.values():
+        command.add_parser(commands)
+    return parser
 
+
+def _run(argv: Sequence[str] | None) -> int:
+    options = make_parser().parse_args(argv)
+    if options.decimal == options.thousands:
+        raise ValueError(f"--decimal and --thousands are both {options.decimal!r}.")
+    if options.jobs == 0:
+        raise ValueError("--jobs cannot be 0. Use -1 for all cores.")
     with warnings.catch_warnings():
         for category in (UserWarning, RuntimeWarning):  # notes, and failed methods
             warnings.simplefilter("default", category)
         warnings.showwarning = _show_warning
-        return run_compare(options)
+        return int(_COMMANDS[options.command].run(options))
 
 
 def _show_warning(message: Warning | str, *args: object, **kwargs: object) -> None:
@@ -62,4 +89,4 @@ def _show_warning(message: Warning | str, *args: object, **kwargs: object) -> No
 
 
 def _tell(message: str) -> None:
-    print(f"{PROGRAM}: {' '.join(message.split())}", file=sys.stderr)
+    print(f"{PROGRAM}: {' '.join(as_flags(message).split())}", file=sys.stderr)

@@ -11,7 +11,7 @@ import pandas as pd
 from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 
-from imblearn_eus._base.atomic_writes import FilePath, deliver
+from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.extras import require
 from imblearn_eus._compare import statistics, tables
 from imblearn_eus._compare.folds import Fold
@@ -134,17 +134,17 @@ class Comparison:
         -------
         str
         """
-        return deliver(self._table(metrics).markdown(), path)
+        return write_text(self._table(metrics).markdown(), path)
 
     def to_latex(
         self, path: FilePath | None = None, *, metrics: Sequence[str] | None = None
     ) -> str:
         """Return the summary as a LaTeX tabular. See :meth:`to_markdown`."""
-        return deliver(self._table(metrics).latex(), path)
+        return write_text(self._table(metrics).latex(), path)
 
     def to_csv(self, path: FilePath | None = None) -> str:
         """Return the whole summary as CSV, and write it to ``path`` if given."""
-        return deliver(tables.to_csv(self.summary().reset_index()), path)
+        return write_text(tables.to_csv(self.summary().reset_index()), path)
 
     def __repr__(self) -> str:
         return self._table(None).plain()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from imblearn.pipeline import Pipeline
 
-from imblearn_eus._base.atomic_writes import FilePath, deliver
+from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.extras import require
 from imblearn_eus._compare import statistics, tables
 from imblearn_eus._compare.comparison import Comparison, describe_gaps, describe_run
@@ -126,18 +126,18 @@ class DatasetComparison:
         self, path: FilePath | None = None, *, metric: str | None = None
     ) -> str:
         """Return the summary, mean ranks and tests as Markdown; write to ``path``."""
-        return deliver(self._table(metric).markdown(), path)
+        return write_text(self._table(metric).markdown(), path)
 
     def to_latex(
         self, path: FilePath | None = None, *, metric: str | None = None
     ) -> str:
         """Return the summary and mean ranks as a LaTeX tabular; write to ``path``."""
-        return deliver(self._table(metric).latex(), path)
+        return write_text(self._table(metric).latex(), path)
 
     def to_csv(self, path: FilePath | None = None, *, metric: str | None = None) -> str:
         """Return the summary as CSV, and write it to ``path`` if given."""
         table = self.summary(metric).reset_index(allow_duplicates=True)
-        return deliver(tables.to_csv(table), path)
+        return write_text(tables.to_csv(table), path)
 
     def __repr__(self) -> str:
         # A terminal has room for a row per method, but not for a column.

@@ -5,28 +5,28 @@ import lzma
 import warnings
 import zipfile
 import zlib
-from argparse import Namespace
 from pathlib import Path
 
 import pandas as pd
 
+from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._tables.cells import tidy
 
 _LAYOUT_HELP = (
-    "If there are lines above the header, give their number with --skip-rows; "
-    "otherwise check --separator, and that cells which hold it are quoted."
+    "If there are lines above the header, give their number with `skip_rows`; "
+    "otherwise check `separator`, and that cells which hold it are quoted."
 )
 _UNREADABLE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 _NAMES_SHOWN = 30
 
 
-def read_table(path: Path, options: Namespace) -> pd.DataFrame:
+def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
     """Return the cells under the header as text, indexed by line number."""
     table = _read(path, options).rename(columns=tidy)
     header_line = options.skip_rows + 1
     table.index += header_line + 1
     if absent := sorted(set(options.drop_lines) - set(table.index)):
-        raise ValueError(f"--drop-lines {absent[0]} is not a line below the header.")
+        raise ValueError(f"`drop_lines` {absent[0]} is not a line below the header.")
     table = table.drop(index=options.drop_lines).map(str.strip, na_action="ignore")
     filled = table.notna() & (table != "")
     named = ~table.columns.astype(str).str.fullmatch(r"(Unnamed: \d+)?")
@@ -50,10 +50,10 @@ def find_column(table: pd.DataFrame, name: str | None, option: str) -> str:
     advice = f" {_LAYOUT_HELP}" if len(names) == 1 else ""
     if len(names) > 2 * _NAMES_SHOWN:
         names[_NAMES_SHOWN:-_NAMES_SHOWN] = ["..."]
-    raise ValueError(f"{option} {problem}. Choose from: {', '.join(names)}.{advice}")
+    raise ValueError(f"`{option}` {problem}. Choose from: {', '.join(names)}.{advice}")
 
 
-def _read(path: Path, options: Namespace) -> pd.DataFrame:
+def _read(path: Path, options: ReadOptions) -> pd.DataFrame:
     """Read every line as a row. An empty cell is "", and one that is absent is NaN."""
     header = f"line {options.skip_rows + 1}, which is taken as the header"
     try:
@@ -75,10 +75,10 @@ def _read(path: Path, options: Namespace) -> pd.DataFrame:
     except UnicodeError as error:
         raise ValueError(
             f"The file is not text in the encoding {options.encoding}. Save it as "
-            "CSV, or name its encoding, such as --encoding cp1252 or utf-16."
+            "CSV, or name its encoding, such as `encoding='cp1252'` or utf-16."
         ) from error
     except LookupError as error:
-        raise ValueError(f"Unknown --encoding {options.encoding!r}.") from error
+        raise ValueError(f"Unknown `encoding` {options.encoding!r}.") from error
     except pd.errors.ParserWarning as error:
         message = f"Some line has more cells than {header}. {_LAYOUT_HELP}"
         raise ValueError(message) from error
@@ -106,7 +106,7 @@ def _check_header(table: pd.DataFrame, target: str) -> None:
     if len(found := top.index[top.any(axis="columns")]) == 1:
         raise ValueError(
             f"{target!r} is not in the header, but on line {found[0]}. If that line "
-            f"is the header, pass --skip-rows {found[0] - 1}."
+            f"is the header, pass `skip_rows={found[0] - 1}`."
         )
 
 
@@ -115,6 +115,6 @@ def _check_widths(table: pd.DataFrame, header_line: int) -> None:
     if len(short := widths.index[widths < table.shape[1]]):
         raise ValueError(
             f"Line {short[0]} has fewer cells ({widths[short[0]]}) than the header on "
-            f"line {header_line} ({table.shape[1]}). Correct it, or pass --drop-lines "
-            f"{short[0]}. {_LAYOUT_HELP}"
+            f"line {header_line} ({table.shape[1]}). Correct it, or pass "
+            f"`drop_lines=[{short[0]}]`. {_LAYOUT_HELP}"
         )

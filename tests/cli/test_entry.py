@@ -7,7 +7,6 @@ import pytest
 
 from imblearn_eus import __version__
 from imblearn_eus._cli import main
-from imblearn_eus._cli.options import parse_options
 
 
 @pytest.mark.parametrize(
@@ -45,9 +44,3 @@ def test_bad_use_is_one_line_and_status_2(arguments, message, capsys, monkeypatc
     out, err = capsys.readouterr()
     assert message in err
     assert (out, err.count("\n")) == ("", 1)
-
-
-def test_the_folds_are_made_twice_for_a_file_and_once_for_the_example():
-    assert parse_options(["compare", "data.csv"]).repeats == 2
-    assert parse_options(["compare"]).repeats == 1
-    assert parse_options(["compare", "--repeats", "3"]).repeats == 3

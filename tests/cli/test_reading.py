@@ -12,9 +12,12 @@ pytest.importorskip("rich")
 
 import pandas as pd
 
-from imblearn_eus._cli.dataset import load_file
-from imblearn_eus._cli.options import parse_options
+from imblearn_eus._cli.entry import make_parser
+from imblearn_eus._cli.options import to_read_options
+from imblearn_eus._io.dataset import load_file
 from imblearn_eus._tables.cells import to_categories
+
+pytestmark = pytest.mark.usefixtures("run")  # works in a temporary folder
 
 
 def decimal_commas(text):
@@ -43,8 +46,8 @@ def save(content, name="saved.csv"):
 
 
 def load(name, flags=""):
-    options = parse_options(["compare", name, "--target", "churn", *flags.split()])
-    data = load_file(Path(name), options)
+    options = make_parser().parse_args(f"compare {name} --target churn {flags}".split())
+    data = load_file(Path(name), to_read_options(options))
     table = data.X.assign(label=data.y).rename(columns=str.lower)
     return table.assign(city=to_categories(table["city"])).reset_index(drop=True)
 
@@ -86,13 +89,11 @@ HELPED = {
 }
 
 
-@pytest.mark.usefixtures("run")
 @pytest.mark.parametrize("change", SAME.values(), ids=SAME)
 def test_forms_that_give_the_clean_table(text, change):
     pd.testing.assert_frame_equal(load(save(change(text))), load("data.csv"))
 
 
-@pytest.mark.usefixtures("run")
 def test_the_clean_table_and_its_gzip(text):
     table = load(save(gzip.compress(text.encode()), "data.csv.gz"))
     _, joined, _, spend, label = text.splitlines()[1].split(",")
@@ -125,7 +126,6 @@ def test_a_mark_among_numbers_is_refused_until_it_is_declared(run, text, mark):
     assert load(name, f"--missing {mark}")["spend"].isna().tolist()[:2] == [True, False]
 
 
-@pytest.mark.usefixtures("run")
 def test_labels_in_another_case_are_merged_with_a_warning(text):
     with pytest.warns(UserWarning, match="Read the label 'Yes' as 'yes'"):
         table = load(save(text.replace("yes", "Yes", 2)))

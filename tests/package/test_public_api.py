@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import imblearn_eus
-from imblearn_eus._cli.options import make_parser
+from imblearn_eus._cli.entry import make_parser
 from tests.samples import eus, eus_cv, hybrid, signal
 
 PINNED = set(Path(__file__).with_name("public_api.txt").read_text().splitlines())

@@ -1,15 +1,17 @@
-"""Checking the output paths before the run, and writing to them after it."""
+"""The files that ``imblearn-eus compare`` reads and writes."""
 
 import os
 from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from imblearn_eus._base.atomic_writes import deliver
+from imblearn_eus._base.atomic_writes import write_text
 from imblearn_eus._base.extras import require
 from imblearn_eus._compare import tables
 from imblearn_eus._compare.comparison import Comparison
 from imblearn_eus._compare.dataset_comparison import DatasetComparison
+from imblearn_eus._io.dataset import Dataset, load_example, load_file
+from imblearn_eus._io.options import ReadOptions
 
 _WRITERS = {
     ".md": "to_markdown",
@@ -17,6 +19,24 @@ _WRITERS = {
     ".csv": "to_csv",
     **dict.fromkeys((".pdf", ".png", ".svg"), "plot"),
 }
+
+
+def load(files: list[Path], options: ReadOptions) -> dict[str, Dataset]:
+    """Return each file's data set by a short name, or the example."""
+    if not files:
+        return {"digits": load_example(options)}
+    if len({path.resolve() for path in files}) < len(files):
+        raise ValueError("A file is named twice, and would count twice in the ranks.")
+    names = [_short_name(path) for path in files]
+    if len(set(names)) < len(names):
+        names = [str(path) for path in files]
+    paths = zip(names, files, strict=True)
+    return {name: load_file(path, options) for name, path in paths}
+
+
+def _short_name(path: Path) -> str:
+    compressed = path.suffix.lower() in (".gz", ".bz2", ".xz", ".zip")
+    return Path(path.stem).stem if compressed else path.stem
 
 
 def check_outputs(options: Namespace) -> None:
@@ -42,7 +62,7 @@ def check_outputs(options: Namespace) -> None:
 def write_outputs(result: Comparison | DatasetComparison, options: Namespace) -> None:
     """Write the scores and tables, and then the figures, which need a result."""
     if options.scores is not None:
-        deliver(tables.to_csv(result.scores), options.scores)
+        write_text(tables.to_csv(result.scores), options.scores)
     writers = {path: _WRITERS[path.suffix.lower()] for path in options.output}
     for path in sorted(writers, key=lambda path: writers[path] == "plot"):
         getattr(result, writers[path])(path)

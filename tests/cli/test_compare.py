@@ -10,6 +10,7 @@ pytest.importorskip("pandas")
 import pandas as pd
 
 from imblearn_eus import compare
+from imblearn_eus._cli import main
 
 DATA = "--target churn data.csv"
 
@@ -131,3 +132,16 @@ def test_status_is_1_if_every_method_fails(run, monkeypatch):
     done = run(DATA)
     assert done.status == 1
     assert "no_sampling failed in 2 of 2 folds: RuntimeError: no luck" in done.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "n_fits"), [(DATA, 4), ("", 2), ("--repeats 3", 6)]
+)
+@pytest.mark.usefixtures("run")
+def test_the_folds_are_made_twice_for_a_file_and_once_for_the_example(
+    arguments, n_fits
+):
+    main(
+        f"compare {arguments} --methods no_sampling --folds 2 --jobs 1 --scores s.csv".split()
+    )
+    assert len(pd.read_csv("s.csv")) == n_fits

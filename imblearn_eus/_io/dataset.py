@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from argparse import Namespace
 from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,14 +9,14 @@ from pathlib import Path
 import pandas as pd
 from sklearn.datasets import load_digits
 
-from imblearn_eus._compare.tables import one_line
 from imblearn_eus._io.delimited import find_column, read_table
+from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._tables import cells
 from imblearn_eus._tables.schema import Columns, Spelling, read_columns, to_frame
 
 _ADVICE = {
-    "numeric": "For another way of writing numbers, use --decimal or --thousands",
-    "date": "For another way of writing dates, use --date-format, such as %d/%m/%Y",
+    "numeric": "For another way of writing numbers, use `decimal` or `thousands`",
+    "date": "For another way of writing dates, use `date_format`, such as %d/%m/%Y",
 }
 _SHOWN = 12
 
@@ -32,8 +31,8 @@ class Dataset:
     pos_label: str | None
     columns: Columns
 
-    def describe(self, name: str) -> str:
-        """Say how the table was read."""
+    def describe(self, name: str) -> list[str]:
+        """Return lines that say how the table was read."""
         counts = self.y.value_counts().items()
         kinds: dict[str, list[Hashable]] = {
             "classes": [f"{label} ({count:,})" for label, count in counts],
@@ -50,17 +49,17 @@ class Dataset:
                 items = [*items[:_SHOWN], f"and {len(items) - _SHOWN} more"]
             if items or kind != "groups":
                 lines.append(f"  {kind + ':':13}{', '.join(map(str, items)) or 'none'}")
-        return "\n".join(map(one_line, lines))
+        return lines
 
 
-def load_example(options: Namespace) -> Dataset:
+def load_example(options: ReadOptions) -> Dataset:
     """Return scikit-learn's digits, with 8 against the rest."""
     digits = load_digits(as_frame=True)
     labels = (digits.target == 8).map({True: "eight", False: "other"})
     return _split(digits.data.assign(digit=labels), "digit", options)
 
 
-def load_file(path: Path, options: Namespace) -> Dataset:
+def load_file(path: Path, options: ReadOptions) -> Dataset:
     """Return the data set in a file, or raise a ValueError that names the file."""
     try:
         table = to_frame(read_table(path, options))
@@ -80,14 +79,14 @@ def _find_mark(table: pd.DataFrame, mark: str, decimal: str) -> pd.DataFrame:
     )
 
 
-def _split(table: pd.DataFrame, target: str | None, options: Namespace) -> Dataset:
-    roles = {find_column(table, name, "--drop"): "by --drop" for name in options.drop}
-    target = find_column(table, target, "--target")
+def _split(table: pd.DataFrame, target: str | None, options: ReadOptions) -> Dataset:
+    roles = {find_column(table, name, "drop"): "by `drop`" for name in options.drop}
+    target = find_column(table, target, "target")
     y, groups = _read_labels(table[target]), None
     if options.group is not None:
-        groups = _require_cells(table[find_column(table, options.group, "--group")])
-        roles[groups.name] = "by --group"
-    forced = [find_column(table, n, "--categorical") for n in options.categorical]
+        groups = _require_cells(table[find_column(table, options.group, "group")])
+        roles[groups.name] = "by `group`"
+    forced = [find_column(table, n, "categorical") for n in options.categorical]
     table = table.astype(dict.fromkeys(forced, "category"))
     X, columns = _read_features(table.drop(columns=[target, *roles]), options)
     columns.dropped.update(roles.items())
@@ -95,7 +94,7 @@ def _split(table: pd.DataFrame, target: str | None, options: Namespace) -> Datas
 
 
 def _read_features(
-    table: pd.DataFrame, options: Namespace
+    table: pd.DataFrame, options: ReadOptions
 ) -> tuple[pd.DataFrame, Columns]:
     """Return the columns in use, each with the dtype that ``compare`` goes by."""
     marks = options.decimal, options.thousands or ""
@@ -111,8 +110,8 @@ def _read_features(
     except cells.CellError as error:
         raise ValueError(
             f"Column {error.column!r}, line {table.index[error.row]}: {error.problem}. "
-            f"{_ADVICE[error.kind]}; for a mark of a missing cell, --missing; for a "
-            f"line that is not data, --drop-lines; or else --categorical or --drop."
+            f"{_ADVICE[error.kind]}; for a mark of a missing cell, `missing`; for a "
+            f"line that is not data, `drop_lines`; or else `categorical` or `drop`."
         ) from error
     return pd.DataFrame(typed), columns
 
@@ -128,8 +127,8 @@ def _read_labels(column: pd.Series) -> pd.Series:
     if len(lone := labels[~labels.duplicated(keep=False)]):
         raise ValueError(
             f"Column {column.name!r}, line {lone.index[0]}: no other row has the label "
-            f"{lone.iloc[0]!r}. --target must name a column of classes. If the line "
-            f"holds units or totals, pass --drop-lines {lone.index[0]}."
+            f"{lone.iloc[0]!r}. `target` must name a column of classes. If the line "
+            f"holds units or totals, pass `drop_lines=[{lone.index[0]}]`."
         )
     return labels
 
@@ -140,7 +139,7 @@ def _require_cells(column: pd.Series) -> pd.Series:
         raise ValueError(
             f"Column {column.name!r} has no value on line {lines[0]} ({len(lines)} in "
             "all; NA counts as none). Fill it in, or if the line holds units or "
-            f"totals, pass --drop-lines {lines[0]}."
+            f"totals, pass `drop_lines=[{lines[0]}]`."
         )
     return text
 
@@ -152,6 +151,6 @@ def _find_label(y: pd.Series, wanted: str | None) -> str | None:
     *keys, key = cells.to_categories(pd.Series([*labels, wanted]))
     if key not in keys:
         raise ValueError(
-            f"--pos-label {wanted!r} is not a label. Choose from: {', '.join(labels)}."
+            f"`pos_label` {wanted!r} is not a label. Choose from: {', '.join(labels)}."
         )
     return str(labels[keys.index(key)])

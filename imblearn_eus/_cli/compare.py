@@ -1,0 +1,89 @@
+"""``imblearn-eus compare``. Slow imports wait for ``run``, so that help is quick."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from imblearn_eus._base.extras import require
+from imblearn_eus._cli import options as shared
+from imblearn_eus._cli.messages import as_flags
+from imblearn_eus._compare.names import METHODS, SCORES
+
+
+def add_parser(commands: Any) -> None:
+    """shared.Add the command and its options."""
+    compare = commands.add_parser(
+        "compare",
+        help="compare ways of handling imbalance on your data",
+        description="Score EUS, SMOTE, bagging and other methods on the same folds.",
+        usage="%(prog)s [FILE ... --target COLUMN] [options]",
+        allow_abbrev=False,
+    )
+    text = "CSV files, which may be compressed (default: scikit-learn's digits)"
+    compare.add_argument("files", nargs="*", type=Path, metavar="FILE", help=text)
+    shared.add_columns(compare.add_argument_group("columns").add_argument)
+    _add_comparison(compare.add_argument_group("comparison").add_argument)
+    shared.add_reading(compare.add_argument_group("reading the file").add_argument)
+    _add_output(compare.add_argument_group("output").add_argument)
+
+
+def run(options: Namespace) -> int:
+    """Run the comparison, and return the exit status."""
+    if not options.files and options.target:
+        raise ValueError(
+            "--target needs a file. Put it first: compare FILE --target COLUMN."
+        )
+    require("compare", "pandas", "rich")
+    from imblearn_eus._cli.compare_files import check_outputs, load, write_outputs
+    from imblearn_eus._compare import compare_datasets, folds, tables
+
+    check_outputs(options)
+    datasets = load(options.files, shared.to_read_options(options))
+    for name, dataset in datasets.items():
+        lines = map(tables.one_line, dataset.describe(name))
+        print(as_flags("\n".join(lines)), end="\n\n", flush=True)
+    repeats = options.repeats or (2 if options.files else 1)  # the example is quick
+    study = compare_datasets(
+        {name: (data.X, data.y, data.groups) for name, data in datasets.items()},
+        methods=options.methods,
+        cv=folds.RepeatedFolds(options.folds, repeats),
+        pos_label={name: data.pos_label for name, data in datasets.items()},
+        rank_by=options.rank_by,
+        memory=options.memory,
+        n_jobs=options.jobs,
+        random_state=options.seed,
+        verbose=options.verbose,
+    )
+    result = study if len(datasets) > 1 else next(iter(study.results.values()))
+    if study.summary().isna().all(axis=None):
+        print(result, flush=True)
+        return 1
+    try:
+        write_outputs(result, options)
+    finally:  # a full disk must not cost the summary, nor a closed pipe the files
+        print(result, flush=True)
+    return 0
+
+
+def _add_comparison(add: shared.Add) -> None:
+    text = f"any of {', '.join(METHODS)} (default: all but smote_tuned)"
+    many = shared.MANY | {"default": None}
+    add("--methods", **many, choices=METHODS, metavar="NAME", help=text)
+    text = f"one of {', '.join(SCORES)} (default: %(default)s)"
+    add("--rank-by", choices=[*SCORES], default="g_mean", metavar="METRIC", help=text)
+    for flag, least, default, text in [
+        ("--folds", 2, 5, "stratified folds (default: 5)"),
+        ("--repeats", 1, None, "times that folds are made (default: 2; digits: 1)"),
+        ("--seed", 0, 0, "seed of the folds and methods (default: 0)"),
+        ("--jobs", -1, -1, "fits to run at once, or -1 for all cores (default: -1)"),
+    ]:
+        add(flag, type=shared.at_least(least), default=default, metavar="N", help=text)
+
+
+def _add_output(add: shared.Add) -> None:
+    text = "write the summary (.md, .tex, .csv) or the figure (.pdf, .png, .svg)"
+    add("--output", **shared.MANY, type=Path, metavar="PATH", help=text)
+    add("--scores", type=Path, metavar="PATH", help="write every fold's scores (.csv)")
+    text = "keep finished fits here, so that a stopped run resumes"
+    add("--memory", type=Path, metavar="FOLDER", help=text)
+    add("--verbose", action="store_true", help="print a line per fit")

@@ -1,0 +1,23 @@
+"""What a caller can say about a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How a file is written, and which of its columns play which part."""
+
+    target: str | None = None
+    pos_label: str | None = None
+    group: str | None = None
+    drop: Sequence[str] = ()
+    categorical: Sequence[str] = ()
+    separator: str | None = None
+    decimal: str = "."
+    thousands: str | None = None
+    date_format: str | None = None
+    encoding: str = "utf-8-sig"
+    missing: Sequence[str] = ()
+    skip_rows: int = 0
+    drop_lines: Sequence[int] = ()
