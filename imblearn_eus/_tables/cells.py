@@ -41,7 +41,7 @@ class CellError(ValueError):
 
 
 def tidy(text: str) -> str:
-    """Remove the differences of spelling that a reader cannot see."""
+    """Normalise Unicode and white space, so that text that looks alike is equal."""
     return " ".join(unicodedata.normalize("NFKC", text).lstrip("\ufeff").split())
 
 
@@ -67,7 +67,7 @@ def to_numbers(cells: pd.Series, decimal: str = ".", thousands: str = "") -> pd.
         numbers = cells.astype(float)
     else:
         cells = to_text(cells)
-        plain = _map_distinct(cells, lambda cell: _respell(cell, decimal, thousands))
+        plain = _map_distinct(cells, lambda cell: _plain(cell, decimal, thousands))
         numbers = pd.to_numeric(plain, errors="coerce").astype(float)
     _check_read(cells, np.isfinite(numbers), "is not a finite number", "numeric")
     return numbers
@@ -112,8 +112,8 @@ def _parse_dates(text: pd.Series, date_format: str) -> pd.Series:
     return pd.to_datetime(text, format=date_format, errors="coerce", utc=True)
 
 
-def _respell(cell: str, decimal: str, thousands: str) -> str:
-    """Spell a number as Python does, or as nothing if a mark is out of place."""
+def _plain(cell: str, decimal: str, thousands: str) -> str:
+    """Spell a number as Python does; return "" if a mark is out of place."""
     whole, mark, fraction = cell.replace("\N{MINUS SIGN}", "-").partition(decimal)
     # Tidying has made any kind of space in the cell a plain one.
     groups = whole.split(tidy(thousands) or " ") if thousands else [whole]

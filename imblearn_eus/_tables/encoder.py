@@ -13,8 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
-from imblearn_eus._tables import cells
-from imblearn_eus._tables.schema import to_frame
+from imblearn_eus._tables.schema import Columns, parse_columns, to_frame
 
 _MAX_CATEGORIES = 64
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
@@ -102,15 +101,7 @@ class TableEncoder(TransformerMixin, StampedEstimator):
         names = [*self.numeric, *self.dates, *self.categorical]
         if absent := [name for name in names if name not in frame.columns]:
             raise ValueError(f"X lacks the columns {absent}.")
-        parsed = [
-            *(cells.to_numbers(frame[name]) for name in self.numeric),
-            *(
-                (cells.to_dates(frame[name], date_format) - _EPOCH) / _YEAR
-                for name, date_format in self.dates.items()
-            ),
-            *(
-                cells.to_categories(frame[name], name in self.keep_case)
-                for name in self.categorical
-            ),
-        ]
-        return pd.concat(parsed, axis=1, keys=[str(name) for name in names])
+        lists = [*self.numeric], [*self.categorical], [*self.keep_case]
+        parsed = parse_columns(frame, Columns(*lists, dict(self.dates)))
+        parsed |= {name: (parsed[name] - _EPOCH) / _YEAR for name in self.dates}
+        return pd.concat(parsed.values(), axis=1, keys=[str(name) for name in names])

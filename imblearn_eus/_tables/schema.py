@@ -19,8 +19,8 @@ from pandas.api.types import (
 from imblearn_eus._base.aliases import Table
 from imblearn_eus._tables import cells
 
-# Both are wider than what can be parsed: a column of "12,5" or "$1,200" must end
-# in a message, not in categories.
+# These patterns match more than the parsers accept, so that a column of "12,5" or
+# "$1,200" raises an error instead of silently becoming categories.
 _LIKE_NUMBER = re.compile(
     r"[-+\u2212(<>$€£¥ ]*[.,]?\d[\d .,'\u2019]*(e[-+]?\d+)?[%$€£¥) ]*( [a-z]{1,3})?"
     r"|true|false",
@@ -84,14 +84,23 @@ def read_columns(X: Table, spelling: Spelling | None = None) -> Columns:
     """Sort the columns by kind, or raise CellError for a cell that does not fit."""
     columns = Columns()
     for name, column in to_frame(X).items():
-        _add(columns, name, column, spelling or Spelling())
+        _add_column(columns, name, column, spelling or Spelling())
     if not columns.n_used:
         reasons = "".join(f" {n!r} is {why}." for n, why in columns.dropped.items())
         raise ValueError(f"There is no column to learn from.{reasons}")
     return columns
 
 
-def _add(
+def parse_columns(X: Table, columns: Columns, *marks: str) -> dict[Hashable, Table]:
+    """Parse the columns in use. ``marks`` are the decimal and thousands marks."""
+    parsed = {n: cells.to_numbers(X[n], *marks) for n in columns.numeric}
+    parsed |= {n: cells.to_dates(X[n], form) for n, form in columns.dates.items()}
+    for name in columns.categorical:
+        parsed[name] = cells.to_categories(X[name], name in columns.declared)
+    return parsed
+
+
+def _add_column(
     columns: Columns, name: Hashable, column: pd.Series, spelling: Spelling
 ) -> None:
     typed = is_numeric_dtype(column) or is_timedelta64_dtype(column)
@@ -110,7 +119,7 @@ def _add(
         columns.dates[name] = cells.find_date_format(text, spelling.date_format)
     elif typed or _mostly(text, _LIKE_NUMBER):
         numbers = cells.to_numbers(text, spelling.decimal, spelling.thousands)
-        if _is_numbering(name, numbers):
+        if _is_identifier(name, numbers):
             columns.dropped[name] = "an identifier"
         else:
             columns.numeric.append(name)
@@ -122,10 +131,10 @@ def _add_text(columns: Columns, name: Hashable, text: pd.Series) -> None:
     if text.nunique() > max(_FEW_VALUES, 0.9 * text.count()):
         columns.dropped[name] = "an identifier or free text"
         return
-    if doubt := _doubt(text.dropna().drop_duplicates()):
+    if problem := _category_warning(text.dropna().drop_duplicates()):
         warnings.warn(
-            f"Column {name!r}: {doubt}. To have each value as a category of its own, "
-            "give the column the category dtype (--categorical on the command line).",
+            f"Column {name!r}: {problem}. To have each value as a category of its own, "
+            "give the column the category dtype (`categorical` when reading a file).",
             stacklevel=1,
         )
     if cells.to_categories(text).nunique() == 1:  # its 1s would shift gamma="scale"
@@ -134,7 +143,7 @@ def _add_text(columns: Columns, name: Hashable, text: pd.Series) -> None:
         columns.categorical.append(name)
 
 
-def _doubt(values: pd.Series) -> str | None:
+def _category_warning(values: pd.Series) -> str | None:
     """Say how reading these distinct values as categories may be wrong."""
     keys = values.str.lower()
     if len(twins := keys[keys.duplicated()]):
@@ -155,7 +164,7 @@ def _mostly(text: pd.Series, pattern: re.Pattern[str]) -> bool:
     return bool(max(matches.mean(), np.average(matches, weights=counts)) >= 0.5)
 
 
-def _is_numbering(name: Hashable, numbers: pd.Series) -> bool:
+def _is_identifier(name: Hashable, numbers: pd.Series) -> bool:
     """Tell whether a named column numbers the rows, which leaks a sorted label."""
     if not isinstance(name, str) or (numbers % 1 != 0).any() or not numbers.is_unique:
         return False
