@@ -141,7 +141,6 @@ def test_status_is_1_if_every_method_fails(run, monkeypatch):
 def test_the_folds_are_made_twice_for_a_file_and_once_for_the_example(
     arguments, n_fits
 ):
-    main(
-        f"compare {arguments} --methods no_sampling --folds 2 --jobs 1 --scores s.csv".split()
-    )
+    flags = "--methods no_sampling --folds 2 --jobs 1 --scores s.csv"
+    main(f"compare {arguments} {flags}".split())
     assert len(pd.read_csv("s.csv")) == n_fits
