@@ -8,6 +8,8 @@ from imblearn_eus._legacy import register_old_paths
 if TYPE_CHECKING:
     from imblearn_eus import datasets, exceptions, metrics
     from imblearn_eus._compare import compare, compare_datasets
+    from imblearn_eus._compare.ranking import DatasetComparison
+    from imblearn_eus._compare.result import Comparison
     from imblearn_eus._estimators.eus import EUSClassifier
     from imblearn_eus._estimators.eus_cv import EUSClassifierCV
     from imblearn_eus._estimators.hybrid import HybridSVMClassifier
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Comparison",
+    "DatasetComparison",
     "EUSClassifier",
     "EUSClassifierCV",
     "HybridSVMClassifier",
@@ -30,6 +34,8 @@ register_old_paths()
 # Names load on first use, so that `imblearn-eus --help` need not wait for
 # scikit-learn to import.
 _MODULES = {
+    "Comparison": "_compare.result",
+    "DatasetComparison": "_compare.ranking",
     "EUSClassifier": "_estimators.eus",
     "EUSClassifierCV": "_estimators.eus_cv",
     "HybridSVMClassifier": "_estimators.hybrid",

@@ -11,6 +11,8 @@ from types import ModuleType
 _PACKAGE = "imblearn_eus"
 _REMOVED_PACKAGES = ("_numerics", "_steps")
 _MOVED = {
+    "_compare.comparison": {"Comparison": "_compare.result"},
+    "_compare.dataset_comparison": {"DatasetComparison": "_compare.ranking"},
     "_compare.encoder": {"TableEncoder": "_tables.encoder"},
     "_numerics.dual": {"Solution": "_svm.dual"},
     "_numerics.kernel_table": {"KernelTable": "_svm.kernel_table"},

@@ -7,7 +7,8 @@ from typing import Any
 from imblearn_eus._base.extras import require
 from imblearn_eus._cli import options as shared
 from imblearn_eus._cli.messages import as_flags
-from imblearn_eus._compare.names import METHODS, SCORES
+from imblearn_eus._compare.methods import METHODS
+from imblearn_eus._compare.metrics import SCORES
 
 
 def add_parser(commands: Any) -> None:
@@ -68,7 +69,7 @@ def run(options: Namespace) -> int:
 def _add_comparison(add: shared.Add) -> None:
     text = f"any of {', '.join(METHODS)} (default: all but smote_tuned)"
     many = shared.MANY | {"default": None}
-    add("--methods", **many, choices=METHODS, metavar="NAME", help=text)
+    add("--methods", **many, choices=list(METHODS), metavar="NAME", help=text)
     text = f"one of {', '.join(SCORES)} (default: %(default)s)"
     add("--rank-by", choices=[*SCORES], default="g_mean", metavar="METRIC", help=text)
     for flag, least, default, text in [

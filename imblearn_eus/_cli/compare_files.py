@@ -7,9 +7,9 @@ from tempfile import TemporaryFile
 
 from imblearn_eus._base.atomic_writes import write_text
 from imblearn_eus._base.extras import require
-from imblearn_eus._compare import tables
-from imblearn_eus._compare.comparison import Comparison
-from imblearn_eus._compare.dataset_comparison import DatasetComparison
+from imblearn_eus._compare import report
+from imblearn_eus._compare.ranking import DatasetComparison
+from imblearn_eus._compare.result import Comparison
 from imblearn_eus._io.dataset import Dataset, load_example, load_file
 from imblearn_eus._io.options import ReadOptions
 
@@ -62,7 +62,7 @@ def check_outputs(options: Namespace) -> None:
 def write_outputs(result: Comparison | DatasetComparison, options: Namespace) -> None:
     """Write the scores and tables, and then the figures, which need a result."""
     if options.scores is not None:
-        write_text(tables.to_csv(result.scores), options.scores)
+        write_text(report.to_csv(result.scores), options.scores)
     writers = {path: _WRITERS[path.suffix.lower()] for path in options.output}
     for path in sorted(writers, key=lambda path: writers[path] == "plot"):
         getattr(result, writers[path])(path)

@@ -1,5 +1,160 @@
-"""Comparing ways of handling imbalance on the same folds."""
+"""Comparing ways of handling imbalance on the same folds.
 
-from imblearn_eus._compare.api import compare, compare_datasets
+``run.py`` is the outline, and names the other modules in order. It is imported on the
+first call, since this one must load without pandas, and quickly enough for ``--help``.
+"""
 
-__all__ = ["compare", "compare_datasets"]
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from imblearn_eus._base.extras import require
+
+if TYPE_CHECKING:
+    from joblib import Memory
+    from numpy.typing import ArrayLike
+
+    from imblearn_eus._base.aliases import Estimator, Seed, Table
+    from imblearn_eus._base.atomic_writes import FilePath
+    from imblearn_eus._compare.ranking import DatasetComparison
+    from imblearn_eus._compare.result import Comparison
+
+
+def compare(
+    X: Table,
+    y: ArrayLike,
+    *,
+    methods: Sequence[str] | Mapping[str, Estimator] | None = None,
+    cv: Any = None,
+    groups: ArrayLike | None = None,
+    pos_label: Any = None,
+    rank_by: str = "g_mean",
+    prepare: bool | Literal["auto"] = "auto",
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+    verbose: int = 0,
+) -> Comparison:
+    """Score ways of handling imbalance on the same folds, and test the differences.
+
+    Encoding, imputing, scaling and sampling are fitted inside each fold. A method
+    that raises is reported as failed, and the others go on. Needs the ``compare``
+    extra.
+
+    Parameters
+    ----------
+    X : array, or pandas or polars DataFrame, of shape (n_samples, n_features)
+        Numbers, text, dates and missing cells.
+    y : array-like of shape (n_samples,)
+        Class labels.
+    methods : list of str, or mapping, default=None
+        Built-in names, or a mapping from your own names to classifiers or built-in
+        names. The built-in ones are ``"eus"``, ``"eus_majority_vote"``,
+        ``"eus_weighted_vote"``, ``"eus_cv"``, ``"hybrid"``, ``"no_sampling"``,
+        ``"under_sampling"``, ``"over_sampling"``, ``"class_weight"``, ``"smote"``,
+        ``"bagging"``, ``"balanced_bagging"``, ``"balanced_random_forest"``,
+        ``"easy_ensemble"``, ``"class_weight_tuned"`` and ``"smote_tuned"``. None
+        means all but the last, less those that do not suit the data, which a
+        warning names.
+    cv : int, splitter, or list of (train, test) row numbers, default=None
+        An int is that many shuffled, stratified folds. None is five, made twice.
+    groups : array-like of shape (n_samples,), default=None
+        Rows of one group stay on one side of every fold. Methods that split inside
+        ``fit`` get the groups of their training rows.
+    pos_label : label, default=None
+        The class to find. None means the rarest in ``y``.
+    rank_by : str, default="g_mean"
+        The metric that orders and tests the methods: ``"a_plus"``, ``"a_minus"``,
+        ``"g_mean"``, ``"accuracy"``, ``"precision"``, ``"f1"``, ``"mcc"``,
+        ``"roc_auc"`` or ``"average_precision"``. The tuned methods aim at it if it
+        is ``"f1"`` or ``"mcc"``, and otherwise at G-mean.
+    prepare : "auto" or bool, default="auto"
+        What your own estimators get. True: X encoded, imputed and standardised, as
+        for the built-in SVMs. False: X as given. ``"auto"``: X encoded and imputed
+        but not scaled, so a complete numeric array is unchanged; an estimator that
+        holds a ``ColumnTransformer`` gets X as given.
+    n_jobs : int, default=None
+        The number of fits that joblib runs at once. The scores do not depend on it.
+    random_state : int or RandomState, default=None
+        Seeds the folds, and each ``random_state`` of a method that is None.
+    verbose : int, default=0
+        If positive, print a line per fit on standard error. A terminal shows a
+        progress bar in any case.
+
+    Returns
+    -------
+    Comparison
+        It has ``scores``, ``summary()``, ``pipeline(name)``, ``plot()``,
+        ``to_markdown()``, ``to_latex()`` and ``to_csv()``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_classification
+    >>> from imblearn_eus import compare
+    >>> X, y = make_classification(200, weights=[0.85], random_state=0)
+    >>> result = compare(X, y, methods=["eus", "smote"], cv=3, random_state=0)
+    >>> result.scores.shape
+    (6, 13)
+    >>> best = result.summary().index[0]
+    >>> result.pipeline(best).fit(X, y).predict(X).shape
+    (200,)
+    """
+    require("compare", "pandas", "rich")
+    from imblearn_eus._compare.run import UNNAMED, Run
+
+    run = Run(methods, cv, pos_label, rank_by, prepare, None, n_jobs, verbose)
+    return run.compare({UNNAMED: (X, y, groups)}, random_state).results[UNNAMED]
+
+
+def compare_datasets(
+    datasets: Mapping[str, tuple[Any, ...]],
+    *,
+    methods: Sequence[str] | Mapping[str, Estimator] | None = None,
+    cv: Any = None,
+    pos_label: Any = None,
+    rank_by: str = "g_mean",
+    prepare: bool | Literal["auto"] = "auto",
+    memory: FilePath | Memory | None = None,
+    n_jobs: int | None = None,
+    random_state: Seed = None,
+    verbose: int = 0,
+) -> DatasetComparison:
+    """Run :func:`compare` on several data sets, and rank the methods across them.
+
+    Parameters
+    ----------
+    datasets : mapping
+        From a name to ``(X, y)`` or ``(X, y, groups)``.
+    methods, rank_by, prepare, n_jobs, random_state, verbose
+        As in :func:`compare`.
+    cv, pos_label
+        As in :func:`compare`, or a mapping from the name of a data set to its own
+        value. A data set that the mapping lacks gets the default.
+    memory : path or joblib.Memory, default=None
+        A folder that keeps each finished fit's scores. A later call fits only what
+        is new: other data, folds, parameters or package versions.
+
+    Returns
+    -------
+    DatasetComparison
+        It has the outputs of :func:`compare`, data set by method, and
+        ``mean_ranks()``, ``friedman()`` and ``posthoc()``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris, load_wine
+    >>> from imblearn_eus import compare_datasets
+    >>> sets = {"iris": load_iris(return_X_y=True), "wine": load_wine(return_X_y=True)}
+    >>> result = compare_datasets(
+    ...     sets, methods=["no_sampling", "smote"], cv=3, pos_label=2, random_state=0
+    ... )
+    >>> result.summary().shape
+    (2, 2)
+    >>> float(result.mean_ranks().sum())
+    3.0
+    """
+    require("compare", "pandas", "rich")
+    from imblearn_eus._compare.run import Run
+
+    run = Run(methods, cv, pos_label, rank_by, prepare, memory, n_jobs, verbose)
+    return run.compare(datasets, random_state)

@@ -12,7 +12,7 @@ from imblearn_eus._base.seeds import seed_splitter
 from imblearn_eus._data.folds import stratified_splits
 from imblearn_eus._data.target import MINORITY, Target
 
-Fold: TypeAlias = tuple[Array, Array]
+Split: TypeAlias = tuple[Array, Array]
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class RepeatedFolds:
     n_splits: int = 5
     n_repeats: int = 2
 
-    def make(self, target: Target, groups: Array | None, seed: int) -> list[Fold]:
+    def make(self, target: Target, groups: Array | None, seed: int) -> list[Split]:
         """Return the rows to train and to test on, fold by fold."""
         self._check(target, groups)
         rng = np.random.RandomState(seed)
@@ -48,7 +48,7 @@ class RepeatedFolds:
 
 def make_folds(
     cv: Any, X: Table, target: Target, groups: Array | None, seed: int
-) -> list[Fold]:
+) -> list[Split]:
     """Return checked pairs of row numbers for any form of ``cv``."""
     if cv is None:
         cv = RepeatedFolds()
@@ -69,7 +69,7 @@ def make_folds(
     return folds
 
 
-def _to_row_numbers(pairs: Any, n_rows: int) -> list[Fold]:
+def _to_row_numbers(pairs: Any, n_rows: int) -> list[Split]:
     rows = np.arange(n_rows)
     expected = (
         "cv must be a number of folds, a splitter, or a list of (train, test) pairs "
@@ -84,7 +84,7 @@ def _to_row_numbers(pairs: Any, n_rows: int) -> list[Fold]:
     return folds
 
 
-def _check_classes(number: int, fold: Fold, target: Target) -> None:
+def _check_classes(number: int, fold: Split, target: Target) -> None:
     for side, rows in zip(("training", "test"), fold, strict=True):
         counts = np.bincount(target.codes[rows], minlength=len(target.counts))
         if not counts[code := counts.argmin()]:
@@ -95,7 +95,7 @@ def _check_classes(number: int, fold: Fold, target: Target) -> None:
             )
 
 
-def _check_apart(number: int, fold: Fold, groups: Array | None) -> None:
+def _check_apart(number: int, fold: Split, groups: Array | None) -> None:
     unit = "row" if groups is None else "group"
     train, test = fold if groups is None else (groups[fold[0]], groups[fold[1]])
     if shared := np.intersect1d(train, test).tolist():

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from imblearn_eus._base.atomic_writes import FilePath, replacing
-from imblearn_eus._compare.tables import one_line
+from imblearn_eus._compare.report import one_line
 
 _WIDTH = 3.5  # inches
 _POINTS = 7

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from imblearn.pipeline import Pipeline
@@ -16,55 +16,65 @@ from sklearn.utils.validation import has_fit_parameter
 from imblearn_eus._base.aliases import Array, Estimator, Table
 from imblearn_eus._base.process_state import steady_process
 from imblearn_eus._base.warning_capture import Caught, record_warnings
-from imblearn_eus._compare.folds import Fold
+from imblearn_eus._compare.folds import Split
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus.metrics import a_minus_score, a_plus_score, g_mean_score
 
 
+class FitId(NamedTuple):
+    """Where a fit stands in a run."""
+
+    dataset: str
+    method: str
+    fold: int
+
+
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Fit:
     """One pipeline on one fold: all that a worker is sent."""
 
+    id: FitId
     pipeline: Pipeline
     X: Table
     y: Array
     groups: Array | None
-    fold: Fold
     pos_label: Any
+    split: Split
     config: dict[str, Any]  # scikit-learn's, which workers do not inherit
 
 
 @dataclass
 class Outcome:
-    """The scores of a trial or its error, and its warnings."""
+    """The scores of a fit or its error, and its warnings."""
 
     scores: dict[str, float] = field(default_factory=dict)
     error: str | None = None
     warnings: list[Caught] = field(default_factory=list)
 
 
-def run_trial(trial: Trial) -> Outcome:
-    """Fit and score. An error is part of the outcome, so other trials go on."""
-    with steady_process(), record_warnings() as caught, config_context(**trial.config):
+def run_fit(fit: Fit) -> tuple[FitId, Outcome]:
+    """Fit and score. An error is part of the outcome, so other fits go on."""
+    with steady_process(), record_warnings() as caught, config_context(**fit.config):
+        outcome = Outcome(warnings=caught)
         try:
-            return Outcome(_fit_and_score(trial), warnings=caught)
+            outcome.scores = _fit_and_score(fit)
         except Exception as error:
-            message = " ".join(str(error).split())
-            return Outcome(error=f"{type(error).__name__}: {message}", warnings=caught)
+            outcome.error = f"{type(error).__name__}: {' '.join(str(error).split())}"
+    return fit.id, outcome
 
 
-def _fit_and_score(trial: Trial) -> dict[str, float]:
-    train, test = trial.fold
-    X_train, X_test = take_rows(trial.X, train), take_rows(trial.X, test)
-    model = clone(trial.pipeline)
-    groups = None if trial.groups is None else trial.groups[train]
-    routed = trial.config["enable_metadata_routing"]
+def _fit_and_score(fit: Fit) -> dict[str, float]:
+    train, test = fit.split
+    X_train, X_test = take_rows(fit.X, train), take_rows(fit.X, test)
+    model = clone(fit.pipeline)
+    groups = None if fit.groups is None else fit.groups[train]
+    routed = fit.config["enable_metadata_routing"]
     started = perf_counter()
-    _fit(model, X_train, trial.y[train], groups, routed)
+    _fit(model, X_train, fit.y[train], groups, routed)
     fitted = perf_counter()
     predicted = model.predict(X_test)
     times = {"fit_time": fitted - started, "predict_time": perf_counter() - fitted}
-    true, positive = trial.y[test], trial.pos_label
+    true, positive = fit.y[test], fit.pos_label
     return {
         **_label_scores(true, np.asarray(predicted), positive),
         **_ranking_scores(true == positive, _ranking(model, X_test, positive)),

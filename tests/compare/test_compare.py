@@ -28,7 +28,7 @@ pytest.importorskip("rich")
 import pandas as pd
 
 from imblearn_eus import compare
-from imblearn_eus._compare.names import SCORES
+from imblearn_eus._compare.metrics import SCORES
 from imblearn_eus.metrics import g_mean_score
 
 BAYES = {"bayes": GaussianNB()}
@@ -252,10 +252,10 @@ def test_repeats_with_groups_are_different_folds(signal):
         ({"groups": [1, 2]}, r"groups has shape \(2,\)"),
         ({"groups": [None, *range(119)]}, "no value in row 0"),
         ({"pos_label": "yes"}, r"not one of the labels \[1, 0\]"),
-        ({"rank_by": "auc"}, "Choose from: a_plus"),
+        ({"rank_by": "auc"}, "rank_by must be one of .*a_plus"),
         ({"prepare": "yes"}, "prepare must be"),
         ({"random_state": -1}, "random_state must be"),
-        ({"methods": ["SMOTE"]}, "Unknown method 'SMOTE'.*smote"),
+        ({"methods": ["SMOTE"]}, "method must be one of .*smote.*'SMOTE'"),
         ({"methods": []}, "methods is empty"),
         ({"methods": [SVC()]}, "in a mapping"),
         ({"methods": {"svm": SVC}}, "an instance"),

@@ -9,23 +9,23 @@ pytest.importorskip("pandas")
 pytest.importorskip("rich")
 
 from imblearn_eus import compare
-from imblearn_eus._compare import methods, plan
-from imblearn_eus._compare.names import DEFAULT_METHODS, METHODS
-from imblearn_eus._compare.problem import make_problem
+from imblearn_eus._compare import classifiers, pipelines
+from imblearn_eus._compare.dataset import split_dataset
+from imblearn_eus._compare.methods import METHODS
 
 UNSCALED = {"eus_cv", "balanced_random_forest", "easy_ensemble"}
 
 
 def default_plan(y, names=None, rank_by="g_mean", groups=None, cv=5):
     X = np.random.default_rng(0).normal(size=(len(y), 2))
-    problem = make_problem(X, y, groups, cv=cv, pos_label=None, seed=0)
-    settings = plan.Settings(plan.check_methods(names), "auto", rank_by, seed=0)
-    return plan.make_plan(problem, settings)
+    data = split_dataset(X, y, groups, cv=cv, pos_label=None, seed=0)
+    names = pipelines.check_methods(names)
+    return pipelines.make_lineup(data, names, "auto", rank_by, seed=0)
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_each_method_finds_a_plain_signal_in_grouped_rows(name, monkeypatch):
-    monkeypatch.setattr(methods, "_GRID_C", (10,))
+    monkeypatch.setattr(classifiers, "_GRID_C", (10,))
     rows = np.arange(120)
     y = np.where(rows < 24, "rare", "usual")
     X = np.random.default_rng(0).normal(size=(120, 3)) + 3 * (rows < 24)[:, None]
@@ -36,15 +36,13 @@ def test_each_method_finds_a_plain_signal_in_grouped_rows(name, monkeypatch):
     assert pickle.loads(pickle.dumps(result.pipeline(name))).steps[-1][0] == "classify"
 
 
-def test_the_listed_names_are_the_built_in_ones(signal):
-    built = methods.built_in_methods(default_plan(signal[1]).problem, "g_mean", 0)
-    assert tuple(built) == METHODS
+def test_the_listed_names_are_the_built_in_ones():
     assert all(f'``"{name}"``' in compare.__doc__ for name in METHODS)
 
 
 def test_svm_methods_share_one_svc_on_standardised_features(signal):
     pipelines = default_plan(signal[1]).pipelines
-    assert tuple(pipelines) == DEFAULT_METHODS
+    assert tuple(pipelines) == tuple(name for name in METHODS if name != "smote_tuned")
     for name, pipeline in pipelines.items():
         assert isinstance(pipeline[0], StandardScaler) == (name not in UNSCALED)
         svms = [
@@ -81,7 +79,8 @@ def test_full_svms_are_left_out_past_the_limit_unless_named():
 
 
 def test_what_is_left_out_is_said_in_a_warning_and_under_the_table(signal, monkeypatch):
-    monkeypatch.setattr(plan, "DEFAULT_METHODS", ("class_weight", "smote"))
+    two = {name: METHODS[name] for name in ("class_weight", "smote")}
+    monkeypatch.setattr(pipelines, "METHODS", two)
     with pytest.warns(UserWarning, match="Left out smote: it needs 6 .* 3 of the 6"):
         result = compare(signal[0], np.arange(120) < 6, cv=2, random_state=0)
     assert list(result.summary().index) == ["class_weight"]

@@ -109,9 +109,9 @@ def test_one_split_gives_scores_but_no_statistics(signal):
 
 
 def test_unknown_names_list_the_choices(worked):
-    with pytest.raises(ValueError, match=r"Unknown method 'svm'\. Choose from: =1"):
+    with pytest.raises(ValueError, match=r"method must be one of \['=1.*'svm'"):
         worked.pipeline("svm")
-    with pytest.raises(ValueError, match="Unknown metric 'auc'"):
+    with pytest.raises(ValueError, match=r"metric must be one of .*'auc'"):
         worked.to_markdown(metrics=["auc"])
 
 

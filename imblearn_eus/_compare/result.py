@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 
 from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.extras import require
-from imblearn_eus._compare import statistics, tables
-from imblearn_eus._compare.folds import Fold
-from imblearn_eus._compare.names import METRICS, SCORES, check_choice
+from imblearn_eus._base.parameters import check_choice
+from imblearn_eus._compare import report, statistics
+from imblearn_eus._compare.folds import Split
+from imblearn_eus._compare.metrics import METRICS, SCORES
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 _SHOWN = ("g_mean", "a_plus", "a_minus", "f1", "roc_auc", "fit_time")
@@ -54,7 +55,7 @@ class Comparison:
     failures: dict[str, str]
     left_out: dict[str, str]
     columns: dict[str, list[Hashable]]
-    folds: list[Fold]
+    folds: list[Split]
     seed: int
     pos_label: Any
     rank_by: str
@@ -73,7 +74,7 @@ class Comparison:
             adjustment. A method that failed in any fold has only its ``error``.
         """
         folds = {metric: self._by_fold(metric) for metric in METRICS}
-        summary = pd.DataFrame(index=folds[self.rank_by].columns)
+        summary = folds[self.rank_by].T[[]].rename_axis(columns=None)
         for metric, values in folds.items():
             summary[metric], summary[f"{metric}_std"] = values.mean(), values.std()
         summary = summary.sort_values(self.rank_by, ascending=False, kind="stable")
@@ -83,12 +84,12 @@ class Comparison:
             for other in ranked[1:]
         ]
         summary["p_value"] = statistics.holm(np.array([np.nan, *p_values]))
-        summary["error"] = pd.Series(self.failures, dtype=object)
+        summary["error"] = summary.index.map(self.failures).astype(object)
         return summary
 
     def pipeline(self, name: str) -> Pipeline:
         """Return an unfitted copy of the pipeline that was scored as ``name``."""
-        check_choice("method", name, list(self._pipelines))
+        check_choice("method", name, self._pipelines)
         pipeline: Pipeline = clone(self._pipelines[name])
         return pipeline
 
@@ -144,7 +145,7 @@ class Comparison:
 
     def to_csv(self, path: FilePath | None = None) -> str:
         """Return the whole summary as CSV, and write it to ``path`` if given."""
-        return write_text(tables.to_csv(self.summary().reset_index()), path)
+        return write_text(report.to_csv(self.summary().reset_index()), path)
 
     def __repr__(self) -> str:
         return self._table(None).plain()
@@ -157,24 +158,15 @@ class Comparison:
         """Return folds by methods. The easy folds of a failed method do not count."""
         table = self.scores.pivot(index="fold", columns="method", values=metric)
         kept = table.drop(columns=list(self.failures))
-        return kept.reindex(columns=pd.Index(list(self._pipelines), name="method"))
+        return kept.reindex(columns=list(self._pipelines))
 
-    def _table(self, metrics: Sequence[str] | None) -> tables.TextTable:
+    def _table(self, metrics: Sequence[str] | None) -> report.TextTable:
         metrics = [metrics] if isinstance(metrics, str) else metrics
-        others = [
-            m for m in (_SHOWN if metrics is None else metrics) if m != self.rank_by
-        ]
-        for metric in others:
-            check_choice("metric", metric, list(METRICS))
-        rows = [["Method", METRICS[self.rank_by], "p", *(METRICS[m] for m in others)]]
-        for name, row in self.summary().iterrows():
-            score = tables.number(row[self.rank_by])
-            if not np.isnan(spread := row[f"{self.rank_by}_std"]):
-                score += f" ± {tables.number(spread)}"
-            score = "failed" if name in self.failures else score
-            rest = [tables.number(row[metric]) for metric in others]
-            rows.append([name, score, tables.p_value(row["p_value"]), *rest])
-        return tables.TextTable(rows, self._notes())
+        shown = _SHOWN if metrics is None else metrics
+        for metric in shown:
+            check_choice("metric", metric, METRICS)
+        rows = report.method_rows(self.summary(), self.rank_by, shown)
+        return report.TextTable(rows, self._notes())
 
     def _notes(self) -> list[str]:
         explanation = (
@@ -185,21 +177,7 @@ class Comparison:
         )
         return [
             explanation,
-            *describe_gaps(self.failures, self.left_out),
+            *report.describe_gaps(self.failures, self.left_out),
             f"Positive class: {self.pos_label}.",
-            describe_run(self.seed, self.versions),
+            report.describe_run(self.seed, self.versions),
         ]
-
-
-def describe_gaps(failures: dict[str, str], left_out: dict[str, str]) -> list[str]:
-    """Return a sentence for each failure, and for each reason to leave methods out."""
-    sentences = [f"{name} failed {error}" for name, error in failures.items()]
-    for reason in dict.fromkeys(left_out.values()):
-        names = ", ".join(name for name in left_out if left_out[name] == reason)
-        sentences.append(f"Left out {names}: {reason}.")
-    return sentences
-
-
-def describe_run(seed: int, versions: dict[str, str]) -> str:
-    """Return the sentence that lets a reader repeat a run."""
-    return f"Seed {seed}; {', '.join(map(' '.join, versions.items()))}."

@@ -1,11 +1,18 @@
 """Tables as plain text, Markdown, LaTeX and CSV, in which names stay text."""
 
+from __future__ import annotations
+
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-from rich.cells import cell_len
+
+from imblearn_eus._compare.metrics import METRICS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _LATEX = str.maketrans(
@@ -40,7 +47,7 @@ class TextTable:
     def markdown(self) -> str:
         """Return a pipe table, with the notes as a list."""
         heading, *body = _align([list(map(_markdown, row)) for row in self.rows])
-        rule = ["-" * max(cell_len(cell) - 1, 1) + ":" for cell in heading]
+        rule = ["-" * max(len(cell) - 1, 1) + ":" for cell in heading]
         rule[0] = rule[0][::-1]
         lines = [f"| {' | '.join(row)} |" for row in (heading, rule, *body)]
         return "\n".join([*lines, "", *(f"- {_markdown(n)}" for n in self.notes), ""])
@@ -57,6 +64,34 @@ class TextTable:
             r"\end{tabular}",
         ]
         return "\n".join([*lines, ""])
+
+
+def method_rows(
+    summary: pd.DataFrame, rank_by: str, metrics: Sequence[str]
+) -> list[list[str]]:
+    """Return headings and a row per method: ``rank_by``, its test, and ``metrics``."""
+    others = [metric for metric in metrics if metric != rank_by]
+    rows = [["Method", METRICS[rank_by], "p", *(METRICS[m] for m in others)]]
+    for name, row in summary.iterrows():
+        score = "failed" if isinstance(row["error"], str) else number(row[rank_by])
+        if not np.isnan(spread := row[f"{rank_by}_std"]):
+            score += f" ± {number(spread)}"
+        rows.append([name, score, p_value(row["p_value"]), *map(number, row[others])])
+    return rows
+
+
+def describe_gaps(failures: dict[str, str], left_out: dict[str, str]) -> list[str]:
+    """Return a sentence for each failure, and for each reason to leave methods out."""
+    sentences = [f"{name} failed {error}" for name, error in failures.items()]
+    for reason in dict.fromkeys(left_out.values()):
+        names = ", ".join(name for name in left_out if left_out[name] == reason)
+        sentences.append(f"Left out {names}: {reason}.")
+    return sentences
+
+
+def describe_run(seed: int, versions: dict[str, str]) -> str:
+    """Return the sentence that lets a reader repeat a run."""
+    return f"Seed {seed}; {', '.join(map(' '.join, versions.items()))}."
 
 
 def to_csv(frame: pd.DataFrame) -> str:
@@ -82,6 +117,8 @@ def one_line(text: object) -> str:
 
 def _align(rows: list[list[str]]) -> list[list[str]]:
     """Pad the first column on the right, and the others on the left."""
+    from rich.cells import cell_len
+
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
 
     def pad(place: int, cell: str) -> str:

@@ -18,7 +18,7 @@ def current_versions() -> dict[str, str]:
     return {"imblearn-eus": __version__, **libraries, "python": python_version()}
 
 
-class Store:
+class Cache:
     """A mapping from keys to values in a joblib cache, or in none.
 
     Only the calling process uses it, so workers need no shared disk.

@@ -7,16 +7,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pandas as pd
 from imblearn.pipeline import Pipeline
 
 from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.extras import require
-from imblearn_eus._compare import statistics, tables
-from imblearn_eus._compare.comparison import Comparison, describe_gaps, describe_run
-from imblearn_eus._compare.names import METRICS, TIMES, check_choice
+from imblearn_eus._base.parameters import check_choice
+from imblearn_eus._compare import report, statistics
+from imblearn_eus._compare.metrics import METRICS, TIMES
+from imblearn_eus._compare.report import describe_gaps, describe_run
+from imblearn_eus._compare.result import Comparison
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 
@@ -54,6 +56,8 @@ class DatasetComparison:
     @property
     def scores(self) -> pd.DataFrame:
         """A row per data set, method and fold."""
+        import pandas as pd
+
         frames = {name: result.scores for name, result in self.results.items()}
         scores = pd.concat(frames, names=["dataset", None])
         return scores.reset_index("dataset").reset_index(drop=True)
@@ -63,6 +67,8 @@ class DatasetComparison:
 
         A method that failed or was left out on a data set has NaN there.
         """
+        import pandas as pd
+
         metric = self._metric(metric)
         means = [result.summary()[metric] for result in self.results.values()]
         table = pd.DataFrame(means, index=pd.Index(list(self.results), name="dataset"))
@@ -85,6 +91,8 @@ class DatasetComparison:
 
     def posthoc(self, metric: str | None = None) -> pd.DataFrame:
         """Return the p-value of Nemenyi's test for each pair of methods."""
+        import pandas as pd
+
         ranks = self._ranks(metric)
         names = ranks.columns
         if min(ranks.shape) < 2:
@@ -98,7 +106,7 @@ class DatasetComparison:
 
     def pipeline(self, name: str, dataset: str) -> Pipeline:
         """Return an unfitted copy of the pipeline that was scored on a data set."""
-        check_choice("data set", dataset, list(self.results))
+        check_choice("data set", dataset, self.results)
         return self.results[dataset].pipeline(name)
 
     def plot(
@@ -137,18 +145,18 @@ class DatasetComparison:
     def to_csv(self, path: FilePath | None = None, *, metric: str | None = None) -> str:
         """Return the summary as CSV, and write it to ``path`` if given."""
         table = self.summary(metric).reset_index(allow_duplicates=True)
-        return write_text(tables.to_csv(table), path)
+        return write_text(report.to_csv(table), path)
 
     def __repr__(self) -> str:
         # A terminal has room for a row per method, but not for a column.
         table = self._table(None)
         rows = [list(column) for column in zip(*table.rows, strict=True)]
         rows[0][0] = "Method"
-        return tables.TextTable(rows, table.notes).plain()
+        return report.TextTable(rows, table.notes).plain()
 
     def _metric(self, metric: str | None) -> str:
         metric = self.rank_by if metric is None else metric
-        check_choice("metric", metric, list(METRICS))
+        check_choice("metric", metric, METRICS)
         return metric
 
     def _ranks(self, metric: str | None) -> pd.DataFrame:
@@ -156,14 +164,14 @@ class DatasetComparison:
         complete = self.summary(metric).dropna(axis="columns").round(12)
         return complete.rank(axis="columns", ascending=metric in TIMES)
 
-    def _table(self, metric: str | None) -> tables.TextTable:
+    def _table(self, metric: str | None) -> report.TextTable:
         summary, ranks = self.summary(metric), self.mean_ranks(metric)
         unranked = [name for name in summary.columns if name not in ranks.index]
         order = [*ranks.index, *unranked]
         rows = [
             ["Data set", *order],
-            *([name, *map(tables.number, r)] for name, r in summary[order].iterrows()),
-            ["Mean rank", *(tables.number(rank, 2) for rank in ranks.reindex(order))],
+            *([name, *map(report.number, r)] for name, r in summary[order].iterrows()),
+            ["Mean rank", *(report.number(rank, 2) for rank in ranks.reindex(order))],
         ]
         notes = [f"Mean {METRICS[self._metric(metric)]} over each data set's folds."]
         notes += self._describe_tests(metric, len(ranks))
@@ -172,7 +180,7 @@ class DatasetComparison:
         for name, result in self.results.items():
             gaps = describe_gaps(result.failures, result.left_out)
             notes += [f"{name}: {gap}" for gap in gaps]
-        return tables.TextTable(rows, [*notes, describe_run(self.seed, self.versions)])
+        return report.TextTable(rows, [*notes, describe_run(self.seed, self.versions)])
 
     def _describe_tests(self, metric: str | None, n_ranked: int) -> list[str]:
         statistic, p_value = self.friedman(metric)
@@ -180,6 +188,6 @@ class DatasetComparison:
             return ["The Friedman test needs two data sets and three ranked methods."]
         critical = statistics.critical_difference(len(self.results), n_ranked)
         return [
-            f"Friedman test: chi-square {statistic:.2f}, p {tables.p_value(p_value)}. "
+            f"Friedman test: chi-square {statistic:.2f}, p {report.p_value(p_value)}. "
             f"Nemenyi's critical difference in mean rank, at 5%: {critical:.2f}."
         ]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from imblearn_eus._base.aliases import Array, Table
-from imblearn_eus._compare.folds import Fold, make_folds
+from imblearn_eus._compare.folds import Split, make_folds
 from imblearn_eus._data.labels import check_groups
 from imblearn_eus._data.target import MINORITY, Target, encode_target
 from imblearn_eus._tables.cells import tidy
@@ -18,7 +18,7 @@ from imblearn_eus._tables.schema import Columns, read_columns, to_frame
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class SplitDataset:
     """Everything about a data set that the methods share."""
 
     X: Table
@@ -26,7 +26,7 @@ class Problem:
     groups: Array | None
     target: Target
     pos_label: Any
-    folds: list[Fold]
+    folds: list[Split]
 
     @cached_property
     def columns(self) -> Columns:
@@ -65,7 +65,7 @@ class Problem:
         )
 
 
-def make_problem(
+def split_dataset(
     X: Table,
     y: ArrayLike,
     groups: ArrayLike | None = None,
@@ -73,7 +73,7 @@ def make_problem(
     cv: Any,
     pos_label: Any,
     seed: int,
-) -> Problem:
+) -> SplitDataset:
     """Check a data set and split it."""
     target = encode_target(y)
     labels = target.order.by_code[target.codes]
@@ -82,7 +82,7 @@ def make_problem(
     checked = None if groups is None else check_groups(groups, len(labels))
     positive = _find_positive(target, pos_label)
     folds = make_folds(cv, X, target, checked, seed)
-    return Problem(X, labels, checked, target, positive, folds)
+    return SplitDataset(X, labels, checked, target, positive, folds)
 
 
 def _check_table(X: Table, n_rows: int) -> Table:

@@ -92,7 +92,7 @@ def test_bad_input_names_the_data_set_before_any_fitting(signal, monkeypatch):
         ({"ok": (X, y), "tiny": (X[:99], y[:99])}, {}, "tiny: Class 1 has 3 rows"),
         ({"a": X}, {}, "the entry 'a' does not"),
         ([(X, y)], {}, "must map each name"),
-        ({"a": (X, y)}, {"cv": {"b": 2}}, "Unknown data set in cv 'b'"),
+        ({"a": (X, y)}, {"cv": {"b": 2}}, "data set in cv must be one of .*'b'"),
         ({"a": (X, y)}, {"memory": 3}, "memory must be a folder"),
     ]:
         with pytest.raises(ValueError, match=message):
