@@ -12,7 +12,7 @@ from imblearn_eus._compare.metrics import SCORES
 
 
 def add_parser(commands: Any) -> None:
-    """shared.Add the command and its options."""
+    """Add the command and its options."""
     compare = commands.add_parser(
         "compare",
         help="compare ways of handling imbalance on your data",
@@ -36,12 +36,12 @@ def run(options: Namespace) -> int:
         )
     require("compare", "pandas", "rich")
     from imblearn_eus._cli.compare_files import check_outputs, load, write_outputs
-    from imblearn_eus._compare import compare_datasets, folds, tables
+    from imblearn_eus._compare import compare_datasets, folds, report
 
     check_outputs(options)
     datasets = load(options.files, shared.to_read_options(options))
     for name, dataset in datasets.items():
-        lines = map(tables.one_line, dataset.describe(name))
+        lines = map(report.one_line, dataset.describe(name))
         print(as_flags("\n".join(lines)), end="\n\n", flush=True)
     repeats = options.repeats or (2 if options.files else 1)  # the example is quick
     study = compare_datasets(
