@@ -12,7 +12,7 @@ import joblib
 from sklearn import config_context, get_config
 from sklearn.utils import parallel
 
-from imblearn_eus._base.process_state import steady_process
+from imblearn_eus._base.process_state import limit_threads
 
 Result = TypeVar("Result")
 Job = tuple[Any, ...]
@@ -33,11 +33,11 @@ class Workers:
     def map(self, task: Callable[..., Result], jobs: Iterable[Job]) -> list[Result]:
         """Run tasks that hold the GIL, by default in processes."""
         run = parallel.Parallel(n_jobs=self.n_jobs, verbose=self.verbose)
-        later, home = parallel.delayed(_run_recording), os.getpid()
-        with steady_process():
-            outcomes = run(later(home, task, job) for job in jobs)
-        heard = {(type(w), str(w)): w for _, caught in outcomes for w in caught}
-        for warning in heard.values():
+        later, parent_pid = parallel.delayed(_run_recording), os.getpid()
+        with limit_threads():
+            outcomes = run(later(parent_pid, task, job) for job in jobs)
+        distinct = {(type(w), str(w)): w for _, caught in outcomes for w in caught}
+        for warning in distinct.values():
             warnings.warn(warning, stacklevel=2)
         return [result for result, _ in outcomes]
 
@@ -48,9 +48,13 @@ class Workers:
         # scikit-learn's Parallel empties and refills the warning filters, which
         # threads share, around every task. Only its settings are passed on here.
         run = joblib.Parallel(self.n_jobs, verbose=self.verbose, prefer="threads")
-        later, home, config = joblib.delayed(_run_configured), os.getpid(), get_config()
-        with steady_process():
-            return list(run(later(home, config, task, job) for job in jobs))
+        later, parent_pid, config = (
+            joblib.delayed(_run_configured),
+            os.getpid(),
+            get_config(),
+        )
+        with limit_threads():
+            return list(run(later(parent_pid, config, task, job) for job in jobs))
 
 
 class InPlace(Workers):
@@ -64,18 +68,18 @@ class InPlace(Workers):
 
 
 def _run_recording(
-    home: int, task: Callable[..., Result], job: Job
+    parent_pid: int, task: Callable[..., Result], job: Job
 ) -> tuple[Result, list[Any]]:
     """Run a task; in another process, keep its warnings for the caller to repeat."""
-    if os.getpid() == home:
+    if os.getpid() == parent_pid:
         return task(*job), []
-    with steady_process(), warnings.catch_warnings(record=True) as caught:
+    with limit_threads(), warnings.catch_warnings(record=True) as caught:
         return task(*job), [entry.message for entry in caught]
 
 
 def _run_configured(
-    home: int, config: dict[str, Any], task: Callable[..., Result], job: Job
+    parent_pid: int, config: dict[str, Any], task: Callable[..., Result], job: Job
 ) -> Result:
-    steady = nullcontext() if os.getpid() == home else steady_process()
-    with steady, config_context(**config):
+    limits = nullcontext() if os.getpid() == parent_pid else limit_threads()
+    with limits, config_context(**config):
         return task(*job)

@@ -18,10 +18,11 @@ def check_count(name: str, value: Any, least: int = 1) -> int:
     return int(value)
 
 
-def check_positive(name: str, value: Any) -> float:
-    """Return a finite number above zero."""
-    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise ValueError(f"{name} must be a positive, finite number; got {value!r}.")
+def check_positive(name: str, value: Any, below: float = np.inf) -> float:
+    """Return a number that is above zero and under a limit."""
+    if not isinstance(value, Real) or not 0 < float(value) < below:
+        limit = "finite" if below == np.inf else f"below {below}"
+        raise ValueError(f"{name} must be above 0 and {limit}; got {value!r}.")
     return float(value)
 
 

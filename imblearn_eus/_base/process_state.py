@@ -30,7 +30,7 @@ def _set_blas_threads(counts: list[int]) -> None:
 
 
 @contextmanager
-def steady_process() -> Iterator[None]:
+def limit_threads() -> Iterator[None]:
     """Hold BLAS to one thread; afterwards restore it and the warning filters.
 
     One BLAS thread keeps results independent of ``n_jobs``, and keeps our threads

@@ -44,7 +44,7 @@ def seed_estimator(estimator: Estimator, seed: int) -> Estimator:
 def fit_reproducibly(estimator: Estimator, *data: Any, **params: Any) -> Estimator:
     """Fit an estimator, one at a time if it draws from a process-wide generator.
 
-    Call it inside ``steady_process``, which undoes the warning filter set here.
+    Call it inside ``limit_threads``, which undoes the warning filter set here.
     """
     # MLPClassifier answers Ctrl-C with a warning, and returns half trained.
     warnings.filterwarnings("error", "Training interrupted by user")

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from sklearn import get_config
 
-from imblearn_eus._base.process_state import steady_process
+from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._compare.cache import Cache, current_versions
 from imblearn_eus._compare.pipelines import Lineup
 from imblearn_eus._compare.scoring import Fit, FitId, Outcome, run_fit
@@ -25,7 +25,7 @@ def run_fits(
     # joblib's own Parallel: scikit-learn's swaps the warning filters around each
     # task, which in threads would undo the recorder of a task still running.
     pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
-    with steady_process(), _progress_bar() as bar:
+    with limit_threads(), _progress_bar() as bar:
         done = len(keys) - len(waiting)
         task = bar.add_task("Comparing", total=len(keys), completed=done)
         for fit_id, outcome in pool(map(delayed(run_fit), waiting)):

@@ -9,7 +9,7 @@ import numpy as np
 
 from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.seeds import seed_splitter
-from imblearn_eus._data.folds import stratified_splits
+from imblearn_eus._data.folds import make_folds as split
 from imblearn_eus._data.target import MINORITY, Target
 
 Split: TypeAlias = tuple[Array, Array]
@@ -25,12 +25,7 @@ class RepeatedFolds:
     def make(self, target: Target, groups: Array | None, seed: int) -> list[Split]:
         """Return the rows to train and to test on, fold by fold."""
         self._check(target, groups)
-        rng = np.random.RandomState(seed)
-        return [
-            fold
-            for _ in range(self.n_repeats)
-            for fold in stratified_splits(target.codes, groups, self.n_splits, rng)
-        ]
+        return split(self.n_splits, None, target, groups, seed, self.n_repeats)
 
     def _check(self, target: Target, groups: Array | None) -> None:
         if self.n_splits < 2:

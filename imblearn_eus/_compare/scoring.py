@@ -14,7 +14,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from imblearn_eus._base.aliases import Array, Estimator, Table
-from imblearn_eus._base.process_state import steady_process
+from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.warning_capture import Caught, record_warnings
 from imblearn_eus._compare.folds import Split
 from imblearn_eus._data.rows import take_rows
@@ -54,7 +54,7 @@ class Outcome:
 
 def run_fit(fit: Fit) -> tuple[FitId, Outcome]:
     """Fit and score. An error is part of the outcome, so other fits go on."""
-    with steady_process(), record_warnings() as caught, config_context(**fit.config):
+    with limit_threads(), record_warnings() as caught, config_context(**fit.config):
         outcome = Outcome(warnings=caught)
         try:
             outcome.scores = _fit_and_score(fit)

@@ -9,7 +9,7 @@ from sklearn import config_context, get_config
 from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Table
-from imblearn_eus._base.process_state import steady_process
+from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._svm.rbf import TILE_ROWS
 
@@ -31,7 +31,7 @@ def map_blocks(
     """
     n_rows = X.shape[0]
     size = _BLOCK_ROWS * (2 if cost is None else 1)
-    with steady_process():
+    with limit_threads():
         if n_rows <= size:
             return answer(X)
         config, result = get_config(), None

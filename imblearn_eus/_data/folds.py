@@ -1,9 +1,9 @@
-"""Splitting the rows for the estimators that hold some out."""
+"""Splitting the rows into training and test parts."""
 
 import warnings
 from collections.abc import Iterator
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,6 @@ from sklearn.model_selection import (
     PredefinedSplit,
     StratifiedGroupKFold,
     StratifiedKFold,
-    check_cv,
 )
 
 from imblearn_eus._base.aliases import Array, Table
@@ -21,37 +20,59 @@ from imblearn_eus._data.labels import check_groups
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._data.target import IGNORED, MINORITY, Target
 
+Split: TypeAlias = tuple[Array, Array]  # the training and the test row numbers
+
 
 def make_folds(
-    cv: Any, X: Table, target: Target, groups: ArrayLike | None, seed: int, least: int
-) -> list[tuple[Array, Array]]:
-    """Return (train, test) row numbers, with both classes in every training part.
+    cv: Any,
+    X: Table,
+    target: Target,
+    groups: ArrayLike | None,
+    seed: int,
+    n_repeats: int = 1,
+) -> list[Split]:
+    """Return the splits of any form of ``cv``, with no row or group on both sides.
 
-    ``least`` is the number of minority rows that the caller needs.
+    A number means shuffled, stratified folds, made ``n_repeats`` times. Rows of weight
+    zero are in no split.
     """
+    n_rows, names, codes = len(target.codes), None, None
+    if groups is not None:
+        names, codes = np.unique(check_groups(groups, n_rows), return_inverse=True)
+    if cv is None or isinstance(cv, Integral):
+        n_folds = check_count("cv", 5 if cv is None else cv, 2)
+        splits = _stratified_splits(target, codes, n_folds, n_repeats, seed)
+    elif hasattr(cv, "split") and not isinstance(cv, PredefinedSplit | str):
+        splits = _splitter_splits(seed_splitter(cv, seed), X, target, codes)
+    else:
+        splits = _listed_splits(cv, target)
+    dtype = np.min_scalar_type(-n_rows)
+    folds = [(train.astype(dtype), test.astype(dtype)) for train, test in splits]
+    for number, fold in enumerate(folds):
+        _check_apart(number, fold, codes, names, n_rows)
+    return folds
+
+
+def check_minority_size(target: Target, least: int) -> None:
+    """Refuse a minority that is too small to hold some of it out."""
     if (count := target.counts[MINORITY]) < least:
         raise ValueError(
             f"The minority class {target.order.by_code.tolist()[MINORITY]!r} has "
             f"{count} sample(s), but holding rows out needs at least {least}. "
             "EUSClassifier can be fitted on fewer."
         )
-    subjects = None
-    if groups is not None:
-        subjects = np.unique(check_groups(groups, X.shape[0]), return_inverse=True)[1]
-    dtype = np.min_scalar_type(-len(target.codes))
-    folds, skipped = [], 0
-    for train, test in _split(cv, X, target, subjects, seed):
-        _check_apart(train, test, subjects, len(target.codes))
-        if not target.restricted(train).counts.all():
-            skipped += 1
-        elif len(test):
-            folds.append((train.astype(dtype), test.astype(dtype)))
+
+
+def trainable_folds(splits: list[Split], target: Target) -> list[Split]:
+    """Return the splits that have test rows, and every class to train on."""
+    complete = [split for split in splits if target.restricted(split[0]).counts.all()]
+    folds = [split for split in complete if len(split[1])]
     if not folds:
         raise ValueError(
             "cv gave no split that has test rows, and both classes among its "
             "training rows."
         )
-    if skipped:
+    if skipped := len(splits) - len(complete):
         warnings.warn(
             f"{skipped} split(s) had only one class to train on, and were skipped.",
             stacklevel=2,
@@ -59,47 +80,50 @@ def make_folds(
     return folds
 
 
-def _split(
-    cv: Any, X: Table, target: Target, groups: Array | None, seed: int
-) -> Iterator[tuple[Array, Array]]:
-    """Split the rows that have weight, as if the others had been deleted."""
+def _stratified_splits(
+    target: Target, groups: Array | None, n_folds: int, n_repeats: int, seed: int
+) -> Iterator[Split]:
+    used, rng = target.used_rows, np.random.RandomState(seed)
+    codes, groups = target.codes[used], None if groups is None else groups[used]
+    n_folds = min(n_folds, _most_folds(codes, groups))
+    for _ in range(n_repeats):
+        if groups is None:
+            splitter = StratifiedKFold(n_folds, shuffle=True, random_state=rng)
+            splits = splitter.split(codes, codes)
+        else:
+            # Before scikit-learn 1.8, shuffle=True spoiled the stratification here.
+            # Numbering the groups at random shuffles them as well.
+            names, places = np.unique(groups, return_inverse=True)
+            renumbered = rng.permutation(len(names))[places]
+            splits = StratifiedGroupKFold(n_folds).split(codes, codes, renumbered)
+        yield from ((used[train], used[test]) for train, test in splits)
+
+
+def _splitter_splits(
+    splitter: Any, X: Table, target: Target, groups: Array | None
+) -> Iterator[Split]:
     used = target.used_rows
+    X = X if len(used) == X.shape[0] else take_rows(X, used)
     groups = None if groups is None else groups[used]
-    if cv is None or isinstance(cv, Integral):
-        codes = target.codes[used]
-        n_folds = min(
-            check_count("cv", 5 if cv is None else cv, 2), _most_folds(codes, groups)
-        )
-        for train, test in stratified_splits(
-            codes, groups, n_folds, np.random.RandomState(seed)
-        ):
-            yield used[train], used[test]
-        return
-    if hasattr(cv, "split") and not isinstance(cv, PredefinedSplit | str):
-        X = X if len(used) == X.shape[0] else take_rows(X, used)
-        splitter = seed_splitter(cv, seed)
-        for train, test in splitter.split(X, target.labels_of(used), groups):
-            yield used[train], used[test]
-        return
-    everyone = np.arange(len(target.codes))  # these splits name the original rows
-    for split in check_cv(cv).split():
-        train, test = (everyone[part] for part in split)
-        yield train[target.codes[train] != IGNORED], test[target.codes[test] != IGNORED]
+    for train, test in splitter.split(X, target.labels_of(used), groups):
+        yield used[train], used[test]
 
 
-def stratified_splits(
-    codes: Array, groups: Array | None, n_folds: int, rng: np.random.RandomState
-) -> Iterator[tuple[Array, Array]]:
-    """Make shuffled, stratified folds that keep any groups apart."""
-    if groups is None:
-        splitter = StratifiedKFold(n_folds, shuffle=True, random_state=rng)
-        yield from splitter.split(codes, codes)
-        return
-    # Before scikit-learn 1.8, shuffle=True spoiled this splitter's stratification.
-    # Numbering the groups at random shuffles them as well.
-    names, places = np.unique(groups, return_inverse=True)
-    renumbered = rng.permutation(len(names))[places]
-    yield from StratifiedGroupKFold(n_folds).split(codes, codes, renumbered)
+def _listed_splits(cv: Any, target: Target) -> Iterator[Split]:
+    """Yield splits that name the original rows, without the rows of weight zero."""
+    rows, used = np.arange(len(target.codes)), target.codes != IGNORED
+    expected = (
+        "cv must be a number of folds, a splitter, or a list of (train, test) pairs "
+        f"of row numbers below {len(rows)}"
+    )
+    try:
+        pairs = cv.split() if isinstance(cv, PredefinedSplit) else cv
+        splits = [(rows[np.asarray(a)], rows[np.asarray(b)]) for a, b in pairs]
+    except (IndexError, TypeError, ValueError) as error:
+        raise ValueError(f"{expected}: {error}.") from error
+    if not splits or any(side.ndim != 1 for split in splits for side in split):
+        raise ValueError(f"{expected}, but it holds no such pair.")
+    yield from ((train[used[train]], test[used[test]]) for train, test in splits)
 
 
 def _most_folds(codes: Array, groups: Array | None) -> int:
@@ -115,12 +139,15 @@ def _most_folds(codes: Array, groups: Array | None) -> int:
     return fewest
 
 
-def _check_apart(train: Array, test: Array, groups: Array | None, n_rows: int) -> None:
+def _check_apart(
+    number: int, split: Split, groups: Array | None, names: Array | None, n_rows: int
+) -> None:
+    train, test = split if groups is None else (groups[split[0]], groups[split[1]])
     trained = np.zeros(n_rows, dtype=bool)
-    trained[train if groups is None else groups[train]] = True
-    if trained[test if groups is None else groups[test]].any():
-        what = "row" if groups is None else "group"
+    trained[train] = True
+    if len(shared := test[trained[test]]):
+        unit, found = ("row", shared) if names is None else ("group", names[shared])
         raise ValueError(
-            f"cv puts the same {what} on both sides of a split. Pass a number of "
-            f"folds, or a splitter that keeps {what}s apart."
+            f"Fold {number} has {unit} {found.tolist()[0]!r} in both its training and "
+            f"its test part. Use a cv that keeps each {unit} on one side."
         )

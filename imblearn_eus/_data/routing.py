@@ -9,20 +9,26 @@ from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
 from imblearn_eus._base.seeds import fit_reproducibly
 
 
+def final_step(estimator: Estimator) -> tuple[str, Estimator, list[str]]:
+    """Return the last step's parameter prefix, that step, and the samplers passed."""
+    prefix, samplers = "", []
+    while isinstance(estimator, Pipeline):
+        *steps, (name, estimator) = estimator.steps
+        samplers += [name for name, step in steps if hasattr(step, "fit_resample")]
+        prefix += f"{name}__"
+    return prefix, estimator, samplers
+
+
 def weight_keyword(estimator: Estimator) -> str:
     """Return the ``fit`` argument that carries row weights, or say there is none."""
     if _routes_weights(estimator):
         return "sample_weight"
-    prefix, last = "", estimator
-    while isinstance(last, Pipeline):
-        for name, step in last.steps[:-1]:
-            if hasattr(step, "fit_resample"):
-                raise ValueError(
-                    f"sample_weight cannot follow the rows through the sampler "
-                    f"{name!r} in the pipeline. Fit without sample_weight."
-                )
-        name, last = last.steps[-1]
-        prefix += f"{name}__"
+    prefix, last, samplers = final_step(estimator)
+    if samplers:
+        raise ValueError(
+            f"sample_weight cannot follow the rows through the sampler "
+            f"{samplers[0]!r} in the pipeline. Fit without sample_weight."
+        )
     if not has_fit_parameter(last, "sample_weight"):
         raise ValueError(
             f"{type(last).__name__} does not take sample_weight. Fit without it, or "
@@ -43,7 +49,7 @@ def fit_weighted(
 
 
 def _routes_weights(estimator: Estimator) -> bool:
-    """Tell whether the user has asked metadata routing to deliver the weights."""
+    """Tell whether the user has asked metadata routing to pass on the weights."""
     steps = [step for _, step in getattr(estimator, "steps", [])]
     return bool(
         get_config()["enable_metadata_routing"]

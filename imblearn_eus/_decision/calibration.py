@@ -27,3 +27,8 @@ def fit_sigmoid(held_out: HeldOut) -> tuple[float, float]:
     bounds = [(_FLATTEST, None), (None, None)]
     slope, intercept = minimize(loss, start, jac=True, bounds=bounds).x
     return float(slope), float(intercept)
+
+
+def two_columns(log_odds: Floats) -> Floats:
+    """Return the probabilities of two classes, given the log-odds of the second."""
+    return np.asarray(expit(np.column_stack([-log_odds, log_odds])))

@@ -1,4 +1,4 @@
-"""What the three estimators share: safe refits, and prediction."""
+"""What the estimators share: safe refits, and prediction."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
 from imblearn_eus._base.parallel import Workers
-from imblearn_eus._base.process_state import steady_process
+from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
 from imblearn_eus._data.target import MINORITY, Target, encode_target
@@ -37,7 +37,7 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
             With two classes, positive for ``classes_[1]``. With more, largest for
             the predicted class.
         """
-        return self._answer(X, self._decision)
+        return self._map_rows(X, self._decision)
 
     def predict(self, X: Table) -> Array:
         """Predict class labels.
@@ -52,26 +52,26 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
         ndarray of shape (n_samples,)
             Labels from ``classes_``.
         """
-        return self._answer(X, self._labels)
+        return self._map_rows(X, self._labels)
 
     def _scores(self, block: Table) -> Floats:
         """Return scores by code for a block of rows."""
         raise NotImplementedError
 
-    def _nearness(self, block: Table) -> Floats | None:
-        """Return how near a few rows are to the training rows, from 0 to 1."""
-        raise NotImplementedError
+    def _outliers(self, block: Table) -> Array | None:
+        """Tell which of a few rows are unlike the training rows, if that is known."""
+        return None
 
-    def _cost(self) -> int | None:
+    def _cost_per_row(self) -> int | None:
         """Return the multiplications per predicted row, if they are known."""
-        raise NotImplementedError
+        return None
 
     @contextmanager
     def _all_or_nothing(self) -> Iterator[None]:
         """Put the old model back if a fit raises or is interrupted."""
         before = dict(vars(self))
         try:
-            with steady_process():
+            with limit_threads():
                 yield
             self.format_version_ = FORMAT_VERSION
         except BaseException:
@@ -110,12 +110,12 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
     def _labels(self, block: Table) -> Array:
         return self._order.decide(self._decision(block))
 
-    def _answer(self, X: Table, answer: Callable[[Table], Array]) -> Array:
+    def _map_rows(self, X: Table, method: Callable[[Table], Array]) -> Array:
         check_is_fitted(self)
-        with steady_process():
+        with limit_threads():
             X = check_table(self, X, reset=False)
             # Older scikit-learns do not see the names of newer polars frames.
             check_column_names(X, self._columns)
-            result = map_blocks(answer, X, self.n_jobs, self._cost())
-            warn_if_distant(X, self._nearness)
+            result = map_blocks(method, X, self.n_jobs, self._cost_per_row())
+            warn_if_distant(X, self._outliers)
         return result

@@ -1,5 +1,6 @@
 """An ensemble of under-sampled SVMs that tunes, scores and calibrates itself."""
 
+import sys
 from collections.abc import Sequence
 from copy import copy
 from itertools import product
@@ -8,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.special import expit
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.validation import check_is_fitted
 
-from imblearn_eus._base.aliases import Floats, Seed, Table
+from imblearn_eus._base.aliases import Array, Floats, Seed, Table
 from imblearn_eus._base.parameters import (
     check_choice,
     check_count,
@@ -20,17 +20,16 @@ from imblearn_eus._base.parameters import (
     check_positive,
 )
 from imblearn_eus._base.seeds import draw_seeds, make_generator
-from imblearn_eus._data.folds import make_folds
+from imblearn_eus._data.folds import check_minority_size, make_folds, trainable_folds
 from imblearn_eus._data.rows import check_numeric, dense_rows
 from imblearn_eus._data.target import MINORITY, Target
-from imblearn_eus._decision.calibration import fit_sigmoid
+from imblearn_eus._decision.calibration import fit_sigmoid, two_columns
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import Objective, check_objective
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._members.svm_candidates import Candidate
-from imblearn_eus._members.svm_search import Search, plan_folds
-from imblearn_eus._svm.diagnostics import warn_if_too_large
-from imblearn_eus._svm.scalings import SCALINGS, Scaler
+from imblearn_eus._members.svm_search import SVMSearch
+from imblearn_eus._svm.scalings import SCALINGS
 from imblearn_eus._svm.settings import choose_solver
 
 
@@ -128,7 +127,7 @@ class EUSClassifierCV(BaseRareClassifier):
         Cs: Sequence[float] = (1, 10, 100, 1000),
         gammas: Sequence[float] = (1 / 16, 1 / 4, 1, 4),
         scalings: Sequence[str] = SCALINGS,
-        objective: Objective = "g_mean",
+        objective: str | Objective = "g_mean",
         cv: Any = 10,
         n_estimators_per_fold: int = 2,
         n_best: int = 5,
@@ -178,23 +177,16 @@ class EUSClassifierCV(BaseRareClassifier):
             This estimator, fitted.
         """
         with self._all_or_nothing():
-            candidates = self._check_parameters()
+            search = self._make_search()
             X, target = self._check_training_data(X, y, sample_weight)
             self._require_two_classes()
-            search = self._plan_search(X, target, groups)
-            self.cv_results_ = search.run(
-                candidates, self.objective, self.n_best, self.solver_
-            )
-            best = self._select(candidates)
-            self._blend, scores = search.blend(best)
-            self.feature_importances_ = np.mean(search.importances, axis=0)
-
-            self._scored = ~np.isnan(scores)
-            rows = np.flatnonzero(self._scored)
-            rare = target.codes[rows] == MINORITY
-            self._held_out = HeldOut(scores[rows], rare, target.weights_of(rows))
-            self._sigmoid = fit_sigmoid(self._held_out)
-            self._set_threshold()
+            check_minority_size(target, least=3)
+            numbers, rng = _check_dense(X), make_generator(self.random_state)
+            [seed] = draw_seeds(rng, 1)
+            splits = make_folds(self.cv, X, target, groups, seed)
+            search.fit(numbers, target, trainable_folds(splits, target), rng)
+            self._keep_results(search)
+            self._fit_decision(search.scores, target)
         return self
 
     def predict_proba(self, X: Table) -> Floats:
@@ -210,7 +202,7 @@ class EUSClassifierCV(BaseRareClassifier):
         ndarray of shape (n_samples, 2)
             A column for each of ``classes_``. They do not depend on the threshold.
         """
-        return self._answer(X, self._probabilities)
+        return self._map_rows(X, self._probabilities)
 
     def operating_points(self) -> dict[str, Floats]:
         """Tabulate what each threshold would do to the held-out rows.
@@ -225,7 +217,7 @@ class EUSClassifierCV(BaseRareClassifier):
         check_is_fitted(self)
         return self._held_out.operating_points()
 
-    def with_objective(self, objective: Objective) -> "EUSClassifierCV":
+    def with_objective(self, objective: str | Objective) -> "EUSClassifierCV":
         """Return a copy with the same members, and the threshold for a new objective.
 
         Parameters
@@ -240,7 +232,6 @@ class EUSClassifierCV(BaseRareClassifier):
             A fitted estimator. This one is unchanged.
         """
         check_is_fitted(self)
-        check_objective(objective)
         other = copy(self)
         other.objective = objective
         other._set_threshold()
@@ -251,13 +242,8 @@ class EUSClassifierCV(BaseRareClassifier):
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
-    def _check_parameters(self) -> list[Candidate]:
-        check_objective(self.objective)
-        check_count("n_estimators_per_fold", self.n_estimators_per_fold)
-        check_count("n_best", self.n_best)
-        if self.max_samples_per_class is not None:
-            check_count("max_samples_per_class", self.max_samples_per_class)
-        self.solver_ = choose_solver(self.solver)
+    def _make_search(self) -> SVMSearch:
+        cap = self.max_samples_per_class
         scalings = check_grid("scalings", self.scalings)
         for scaling in scalings:
             check_choice("Each of scalings", scaling, SCALINGS)
@@ -265,38 +251,36 @@ class EUSClassifierCV(BaseRareClassifier):
             [check_positive(f"Each of {name}", v) for v in check_grid(name, values)]
             for name, values in (("gammas", self.gammas), ("Cs", self.Cs))
         )
-        return [Candidate(*point) for point in product(scalings, gammas, Cs)]
-
-    def _plan_search(
-        self, X: Table, target: Target, groups: ArrayLike | None
-    ) -> Search:
-        if sparse.issparse(X):
-            raise TypeError(
-                "EUSClassifierCV does not support sparse input, because its scalings "
-                "would make it dense. Use EUSClassifier, or pass X.toarray()."
-            )
-        given, X, rng = X, check_numeric(X), make_generator(self.random_state)
-        [seed] = draw_seeds(rng, 1)
-        splits = make_folds(self.cv, given, target, groups, seed, least=3)
-        cap = self.max_samples_per_class or X.shape[0]
-        folds = plan_folds(splits, target, self.n_estimators_per_fold, cap, rng)
-        warn_if_too_large(folds[0].subsets.size, "Lower max_samples_per_class.")
-        return Search(
-            X, target, folds, Scaler.fit(X, target.used_rows, rng), self._workers()
+        return SVMSearch(
+            [Candidate(*point) for point in product(scalings, gammas, Cs)],
+            check_objective(self.objective),
+            check_count("n_best", self.n_best),
+            check_count("n_estimators_per_fold", self.n_estimators_per_fold),
+            sys.maxsize if cap is None else check_count("max_samples_per_class", cap),
+            choose_solver(self.solver),
+            self._workers(),
         )
 
-    def _select(self, candidates: list[Candidate]) -> list[Candidate]:
-        merits = self.cv_results_["mean_test_score"]
-        ranking = np.argsort(-merits, kind="stable")[: self.n_best]  # NaN sorts last
-        best = [candidates[i] for i in ranking]
-        self.selected_params_ = [candidate._asdict() for candidate in best]
-        self.best_params_ = best[0]._asdict()
-        self.best_score_ = float(merits[ranking[0]])
-        return best
+    def _keep_results(self, search: SVMSearch) -> None:
+        self._blend, self.solver_ = search.blend, search.solver
+        self.cv_results_ = search.cv_results
+        self.selected_params_ = [candidate._asdict() for candidate in search.best]
+        self.best_params_ = search.best[0]._asdict()
+        self.best_score_ = float(np.nanmax(search.cv_results["mean_test_score"]))
+        self.feature_importances_ = np.mean(search.importances, axis=0)
+
+    def _fit_decision(self, scores: Floats, target: Target) -> None:
+        self._scored = ~np.isnan(scores)
+        rows = np.flatnonzero(self._scored)
+        rare = target.codes[rows] == MINORITY
+        self._held_out = HeldOut(scores[rows], rare, target.weights_of(rows))
+        self._sigmoid = fit_sigmoid(self._held_out)
+        self._set_threshold()
 
     def _set_threshold(self) -> None:
-        self._held_out.warn_if_too_few(self.objective)
-        self.threshold_ = self._held_out.best_threshold(self.objective)[0]
+        objective = check_objective(self.objective)
+        objective.warn_if_unmet(self._held_out)
+        self.threshold_ = objective.best_threshold(self._held_out)[0]
         self.cv_decision_function_ = np.full(len(self._scored), np.nan)
         margins = self._held_out.scores - self.threshold_
         self.cv_decision_function_[self._scored] = self._order.orient(margins)
@@ -309,12 +293,21 @@ class EUSClassifierCV(BaseRareClassifier):
 
     def _probabilities(self, block: Table) -> Floats:
         slope, intercept = self._sigmoid
-        log_odds = self._order.sign * (slope * self._blended(block) + intercept)
-        return np.asarray(expit(np.column_stack([-log_odds, log_odds])))
+        log_odds = slope * self._blended(block) + intercept
+        return two_columns(self._order.sign * log_odds)
 
-    def _nearness(self, block: Table) -> Floats | None:
+    def _outliers(self, block: Table) -> Array | None:
         # Ranks and clipping bring any row near a support vector, so look at raw cells.
-        return self._blend.scaler.familiar(dense_rows(block)).astype(np.float64)
+        return self._blend.scaler.outliers(dense_rows(block))
 
-    def _cost(self) -> int | None:
+    def _cost_per_row(self) -> int | None:
         return self._blend.cost
+
+
+def _check_dense(X: Table) -> Table:
+    if sparse.issparse(X):
+        raise TypeError(
+            "EUSClassifierCV does not support sparse input, because its scalings "
+            "would make it dense. Use EUSClassifier, or pass X.toarray()."
+        )
+    return check_numeric(X)

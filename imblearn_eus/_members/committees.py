@@ -1,6 +1,6 @@
 """Fitted members taken together, in two forms that answer the same questions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -8,11 +8,13 @@ import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
-from imblearn_eus._base.aliases import Estimator, Floats, Table
+from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
 from imblearn_eus._data.rows import check_numeric, dense_rows, numeric_rows
 from imblearn_eus._data.target import MINORITY, ClassOrder
 from imblearn_eus._members.fitted import CodedMember, KernelMember
 from imblearn_eus._svm.kernel_table import KernelTable
+
+_FAR = 1e-4  # a kernel value
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +48,7 @@ class KernelCommittee:
         """Return the mean decision value, by code."""
         return self.mean_table.values(dense_rows(check_numeric(X)))[:, 0]
 
-    def poll(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
+    def vote(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
         """Return the votes summed by ``shares``, and the mean decision value."""
         values = self.values(X)
         return np.where(values >= 0, 1.0, -1.0) @ shares, values.mean(axis=1)
@@ -55,9 +57,9 @@ class KernelCommittee:
         """Return every member's decision values, a column each."""
         return self.table.values(dense_rows(check_numeric(X)))
 
-    def nearness(self, X: Table) -> Floats | None:
-        """Return the kernel of each of a few rows with its nearest support vector."""
-        return self.table.nearness(dense_rows(check_numeric(X)))
+    def outliers(self, X: Table) -> Array | None:
+        """Tell which of a few rows are far from every support vector."""
+        return self.table.max_kernel(dense_rows(check_numeric(X))) < _FAR
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,11 @@ class EstimatorCommittee:
 
     order: ClassOrder
     members: list[Estimator]
+    numeric: bool = False  # whether they are SVCs, which take finite numbers only
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        numeric = isinstance(state["members"][0], SVC | CodedMember)
+        vars(self).update({"numeric": numeric, **state})  # format 1 lacks the field
 
     @property
     def cost(self) -> int | None:
@@ -78,32 +85,30 @@ class EstimatorCommittee:
         total = sum(member_values(member, X, self.order) for member in self.members)
         return np.asarray(total / len(self.members))
 
-    def poll(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
+    def vote(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
         """Return the votes summed by ``shares``, and the mean decision value."""
         X = self._rows(X)
         votes, total = np.zeros(1), np.zeros(1)
         for member, share in zip(self.members, shares, strict=True):
             values = member_values(member, X, self.order)
-            if values.ndim == 1 and isinstance(member, SVC | CodedMember):
+            if values.ndim == 1 and self.numeric:
                 vote = np.where(values >= 0, 1.0, -1.0)  # spares a second kernel pass
             else:
                 vote = member_votes(member, X, self.order)
             votes, total = votes + share * vote, total + values
         return votes, total / len(self.members)
 
-    def nearness(self, X: Table) -> Floats | None:
-        """Return, for RBF members, each row's kernel with its nearest vector."""
+    def outliers(self, X: Table) -> Array | None:
+        """Tell, for RBF members, which of a few rows are far from every vector."""
         if not isinstance(self.members[0], CodedMember):
             return None
         rows = self.members[0].rows(self._rows(X))
         svms = [member.estimator_ for member in self.members]
         kernels = (rbf_kernel(rows, s.support_vectors_, gamma=s.gamma) for s in svms)
-        return np.asarray(np.max([kernel.max(axis=1) for kernel in kernels], axis=0))
+        return np.asarray(np.max([k.max(axis=1) for k in kernels], axis=0) < _FAR)
 
     def _rows(self, X: Table) -> Table:
-        if isinstance(self.members[0], SVC | CodedMember):
-            return numeric_rows(check_numeric(X))
-        return X
+        return numeric_rows(check_numeric(X)) if self.numeric else X
 
 
 Committee: TypeAlias = KernelCommittee | EstimatorCommittee
@@ -113,7 +118,8 @@ def join_committees(first: Committee, second: Committee) -> Committee:
     """Put two committees of one member together; kernel members share a table."""
     if isinstance(first, KernelCommittee) and isinstance(second, KernelCommittee):
         return KernelCommittee(first.order, first.table.joined(second.table))
-    return EstimatorCommittee(first.order, first.members + second.members)
+    assert isinstance(first, EstimatorCommittee)
+    return replace(first, members=first.members + second.members)
 
 
 def member_votes(member: Estimator, X: Table, order: ClassOrder) -> Floats:

@@ -1,6 +1,8 @@
-"""Fitting a member on each subset, in parallel. A task carries only its own rows."""
+"""The family of SVC members."""
 
 from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +14,7 @@ from imblearn_eus._base.aliases import Array, Estimator, Table
 from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.routing import fit_weighted
-from imblearn_eus._data.rows import (
-    dense_rows,
-    non_finite_rows,
-    numeric_rows,
-    take_rows,
-)
+from imblearn_eus._data.rows import check_numeric, dense_rows, numeric_rows
 from imblearn_eus._data.subsets import Subsets
 from imblearn_eus._data.target import Target
 from imblearn_eus._members.committees import (
@@ -25,106 +22,140 @@ from imblearn_eus._members.committees import (
     EstimatorCommittee,
     KernelCommittee,
 )
+from imblearn_eus._members.family import Family
 from imblearn_eus._members.fitted import CodedMember
+from imblearn_eus._svm.diagnostics import (
+    warn_if_too_large,
+    warn_if_unconverged,
+    warn_if_unscaled,
+)
+from imblearn_eus._svm.dual import DualProblem
 from imblearn_eus._svm.kernel_table import KernelTable
 from imblearn_eus._svm.rbf import find_centre
 from imblearn_eus._svm.settings import (
-    Problem,
     check_limits,
+    choose_solver,
     class_weights,
-    is_rbf_svc,
-    table_obstacle,
-    warn_if_unconverged,
+    resolve_gamma,
+    unsupported_setting,
 )
 
 
-def fit_committee(
-    member: Estimator,
-    solver: str,
-    X: Table,
-    target: Target,
-    subsets: Subsets,
-    seeds: list[int],
-    workers: Workers,
-) -> Committee:
-    """Fit the members. An SVC's gamma must be a number by now, and its X checked."""
-    if not table_obstacle(member, X, len(target.counts)):
-        return _fit_kernel_committee(member, solver, X, target, subsets, workers)
-    fit = _fit_svc_committee if isinstance(member, SVC) else _fit_any_committee
-    return fit(member, X, target, subsets, seeds, workers)
+def make_family(estimator: Estimator) -> Family:
+    """Return the family of a classifier. Nothing else asks whether it is an SVC."""
+    return SVCFamily(estimator) if isinstance(estimator, SVC) else Family(estimator)
 
 
-def _fit_kernel_committee(
-    svc: SVC, solver: str, X: Table, target: Target, subsets: Subsets, workers: Workers
-) -> KernelCommittee:
-    """Fit two-class RBF members into one table."""
-    first = next(iter(subsets))
-    centre, limits = find_centre(dense_rows(X, first)), check_limits(svc)
-    by_code = class_weights(svc, target, first)  # all subsets have the same counts
+class SVCFamily(Family):
+    """SVCs that share one gamma. Where they can, they become one kernel table."""
 
-    def jobs() -> Iterator[tuple[Any, ...]]:
-        for rows in subsets:
-            weights = target.weights_of(rows) * by_code[target.codes[rows]]
-            centred = dense_rows(X, rows) - centre
-            problem = Problem(rows, centred, target.signs_of(rows), weights)
-            yield problem, solver, svc.gamma, [svc.C], limits
+    numeric = True
 
-    svms = [path[0] for path in workers.map_in_threads(Problem.solve, jobs())]
-    warn_if_unconverged([svm.converged for svm in svms])
-    table = KernelTable.build(svms, lambda rows: dense_rows(X, rows), centre, svc.gamma)
-    return KernelCommittee(target.order, table)
+    def __init__(self, estimator: SVC) -> None:
+        super().__init__(estimator)
+        self.plain = type(estimator) is SVC  # a subclass may fit in its own way
+        self.rbf = self.plain and estimator.kernel == "rbf"
+        self.solver = "auto"
 
+    def choose_solver(self, solver: str, X: Table, n_classes: int) -> str:
+        """Resolve the ``solver`` parameter, and remember it for ``fit``."""
+        self.solver = choose_solver(solver, self._why_not_smo(X, n_classes))
+        return self.solver
 
-def _fit_svc_committee(
-    svc: SVC,
-    X: Table,
-    target: Target,
-    subsets: Subsets,
-    seeds: list[int],
-    workers: Workers,
-) -> EstimatorCommittee:
-    """Fit SVC objects. RBF ones see class codes and, if dense, centred rows."""
-    first, coded = next(iter(subsets)), is_rbf_svc(svc)
-    svc = clone(svc).set_params(max_iter=check_limits(svc).steps_for(len(first)))
-    by_code = class_weights(svc, target, first)
-    if coded and svc.class_weight is not None:
-        svc.set_params(class_weight=dict(enumerate(by_code)))
-    centred = coded and not sparse.issparse(X)
-    centre = find_centre(dense_rows(X, first)) if centred else None
-    jobs = (
-        (
-            seed_estimator(svc, seed),
-            numeric_rows(X, rows) if centre is None else dense_rows(X, rows) - centre,
-            target.codes[rows] if coded else target.labels_of(rows),
-            target.given_weights(rows),
+    def prepare(self, X: Table, subsets: Subsets, remedy: str) -> Table:
+        """Check that X suits an SVM, and turn gamma into a number."""
+        X = check_numeric(X)
+        check_limits(self.estimator)
+        if self.rbf:
+            warn_if_unscaled(X, self.estimator.gamma)
+        warn_if_too_large(subsets.size, remedy)
+        samples = (numeric_rows(X, rows) for rows in subsets)
+        self.gamma = resolve_gamma(self.estimator.gamma, samples)
+        self.estimator = clone(self.estimator).set_params(gamma=self.gamma)
+        return X
+
+    def fit(
+        self,
+        X: Table,
+        target: Target,
+        subsets: Subsets,
+        seeds: list[int],
+        workers: Workers,
+    ) -> Committee:
+        """Fit a member on each subset. Call ``prepare`` first."""
+        if self._why_not_smo(X, len(target.counts)):
+            return self._fit_svcs(X, target, subsets, seeds, workers)
+        return self._fit_kernel_table(X, target, subsets, workers)
+
+    def fit_copies(
+        self, X: Table, target: Target, rows: Array, seed: int, workers: Workers
+    ) -> Committee:
+        """Fit one member, with k copies of a row as that row with weight k."""
+        if not self.plain:
+            return super().fit_copies(X, target, rows, seed, workers)
+        every = np.arange(X.shape[0])
+        weights = target.weights_of(every) * np.bincount(rows, minlength=len(every))
+        weights *= class_weights(self.estimator, target, rows)[target.codes]
+        family, target = copy(self), replace(target, weights=weights)
+        family.estimator = clone(self.estimator).set_params(class_weight=None)
+        return family.fit(X, target, Subsets.single(every), [seed], workers)
+
+    def _why_not_smo(self, X: Table, n_classes: int) -> str | None:
+        if not self.plain:
+            return f"the member is a {type(self.estimator).__name__}, not an SVC"
+        if setting := unsupported_setting(self.estimator):
+            return f"it does not implement {setting}"
+        if sparse.issparse(X):
+            return "X is sparse"
+        return f"y has {n_classes} classes" if n_classes > 2 else None
+
+    def _fit_kernel_table(
+        self, X: Table, target: Target, subsets: Subsets, workers: Workers
+    ) -> KernelCommittee:
+        svc, first = self.estimator, next(iter(subsets))
+        centre, limits = find_centre(dense_rows(X, first)), check_limits(svc)
+        by_code = class_weights(svc, target, first)  # all subsets have the same counts
+        solver = choose_solver(self.solver)
+
+        def jobs() -> Iterator[tuple[Any, ...]]:
+            for rows in subsets:
+                weights = target.weights_of(rows) * by_code[target.codes[rows]]
+                centred = dense_rows(X, rows) - centre
+                problem = DualProblem(rows, centred, target.signs_of(rows), weights)
+                yield problem, solver, svc.gamma, [svc.C], limits
+
+        svms = [path[0] for path in workers.map_in_threads(DualProblem.solve, jobs())]
+        warn_if_unconverged([svm.converged for svm in svms])
+        table = KernelTable.build(svms, lambda r: dense_rows(X, r), centre, svc.gamma)
+        return KernelCommittee(target.order, table)
+
+    def _fit_svcs(
+        self,
+        X: Table,
+        target: Target,
+        subsets: Subsets,
+        seeds: list[int],
+        workers: Workers,
+    ) -> EstimatorCommittee:
+        """Fit SVC objects. RBF ones see class codes and, if dense, centred rows."""
+        svc, first = clone(self.estimator), next(iter(subsets))
+        svc.set_params(max_iter=check_limits(svc).steps_for(len(first)))
+        by_code = class_weights(svc, target, first)
+        if self.rbf and svc.class_weight is not None:
+            svc.set_params(class_weight=dict(enumerate(by_code)))
+        centred = self.rbf and not sparse.issparse(X)
+        centre = find_centre(dense_rows(X, first)) if centred else None
+        jobs = (
+            (
+                seed_estimator(svc, seed),
+                dense_rows(X, rows) - centre if centred else numeric_rows(X, rows),
+                target.codes[rows] if self.rbf else target.labels_of(rows),
+                target.given_weights(rows),
+            )
+            for rows, seed in zip(subsets, seeds, strict=True)
         )
-        for rows, seed in zip(subsets, seeds, strict=True)
-    )
-    members = workers.map_in_threads(fit_weighted, jobs)
-    warn_if_unconverged([not member.fit_status_ for member in members])
-    if coded:
-        members = [CodedMember(target.order, member, centre) for member in members]
-    return EstimatorCommittee(target.order, members)
-
-
-def _fit_any_committee(
-    estimator: Estimator,
-    X: Table,
-    target: Target,
-    subsets: Subsets,
-    seeds: list[int],
-    workers: Workers,
-) -> EstimatorCommittee:
-    """Fit clones of any classifier, on the user's container and labels."""
-
-    def job(rows: Array, seed: int) -> tuple[Any, ...]:
-        data = take_rows(X, rows), target.labels_of(rows), target.given_weights(rows)
-        return seed_estimator(estimator, seed), *data
-
-    # Whether a missing cell is refused must not depend on its being drawn, and a
-    # pipeline's tags do not tell. So one throwaway member is shown such rows.
-    awkward = non_finite_rows(X)
-    if len(awkward := awkward[target.codes[awkward] >= 0]):
-        fit_weighted(*job(np.union1d(next(iter(subsets)), awkward), seeds[0]))
-    jobs = (job(rows, seed) for rows, seed in zip(subsets, seeds, strict=True))
-    return EstimatorCommittee(target.order, workers.map(fit_weighted, jobs))
+        members = workers.map_in_threads(fit_weighted, jobs)
+        warn_if_unconverged([not member.fit_status_ for member in members])
+        if self.rbf:
+            members = [CodedMember(target.order, member, centre) for member in members]
+        return EstimatorCommittee(target.order, members, numeric=True)

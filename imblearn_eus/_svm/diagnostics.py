@@ -1,10 +1,11 @@
 """Warnings about data on which an RBF SVM would fail silently, or take too long."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from imblearn_eus._base.aliases import Array, Floats, Table
@@ -19,7 +20,6 @@ MAX_SVM_ROWS = 50_000
 
 _SWAMPING = 20  # times the variance of all the other features together
 _OFFSET = 100  # times the variance within features, for that between their means
-_FAR = 1e-4  # a kernel value
 _SMALLEST_BATCH = 10  # fewer rows than this may all be ordinary outliers
 
 
@@ -57,17 +57,28 @@ def warn_if_unscaled(X: Table, gamma: str | float) -> None:
         )
 
 
-def warn_if_distant(X: Table, nearness: Callable[[Table], Floats | None]) -> None:
+def warn_if_distant(X: Table, outliers: Callable[[Table], Array | None]) -> None:
     """Warn if most of a batch, judged by a sample, is far from the training rows."""
     if X.shape[0] < _SMALLEST_BATCH:
         return
-    near = nearness(take_rows(X, _spaced(X.shape[0], 31)))
-    if near is not None and np.mean(near < _FAR) > 0.5:
+    far = outliers(take_rows(X, _spaced(X.shape[0], 31)))
+    if far is not None and far.mean() > 0.5:
         warnings.warn(
             "Most of these rows are far from the rows that the model was fitted on, "
             "so they will get much the same answer. Check that the columns have the "
             "units and scaling that they had in fit, and that gamma is not too large.",
             DistantRowsWarning,
+            stacklevel=2,
+        )
+
+
+def warn_if_unconverged(converged: Sequence[bool]) -> None:
+    """Warn once, in the caller's process, for all the solves of a fit."""
+    if not all(converged):
+        warnings.warn(
+            f"{len(converged) - sum(converged)} of {len(converged)} SVMs stopped at "
+            "the iteration limit (max_iter). Scale the features, or lower C.",
+            ConvergenceWarning,
             stacklevel=2,
         )
 

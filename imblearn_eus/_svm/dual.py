@@ -1,6 +1,8 @@
 """What either solver is given, and what it returns, for one two-class SVM."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib import import_module
 
 from imblearn_eus._base.aliases import Array, Floats
 
@@ -33,3 +35,22 @@ class Solution:
     intercept: float
     n_steps: int = 0
     converged: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class DualProblem:
+    """The data of one two-class SVM."""
+
+    rows: Array  # their numbers, by which support vectors are named
+    X: Floats  # centred
+    signs: Floats
+    weights: Floats  # each row's multiple of C
+
+    def solve(
+        self, solver: str, gamma: float, Cs: Sequence[float], limits: Limits
+    ) -> list[Solution]:
+        """Fit an SVM for each C, in rising order."""
+        # Imported by name and on the worker, since only one of the two needs numba.
+        module = import_module(f".{solver}", __package__)
+        path = module.solve_path(self.X, self.signs, self.weights, gamma, Cs, limits)
+        return [replace(found, support=self.rows[found.support]) for found in path]

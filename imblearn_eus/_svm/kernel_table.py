@@ -134,7 +134,7 @@ class KernelTable:
                 values[i : i + TILE_ROWS] += tile.kernel(vectors, buffer, rough) @ coef
         return values
 
-    def nearness(self, X: Floats) -> Floats:
+    def max_kernel(self, X: Floats) -> Floats:
         """Return the kernel of each of a few rows with its nearest vector."""
         tile = RowTile(X - self.centre, self.gamma)
         buffer, nearest = np.empty(len(X) * TILE_VECTORS), np.zeros(len(X))

@@ -70,14 +70,14 @@ class Scaler:
         columns = zip(X.T, self.knots, self.ranks, strict=True)
         return np.column_stack([np.interp(*column) for column in columns])
 
-    def familiar(self, X: Floats) -> Array:
-        """Tell which rows of a batch are like the training rows in every column."""
+    def outliers(self, X: Floats) -> Array:
+        """Tell which rows of a batch are unlike the training rows in some column."""
         wild = (self.fences[0] > X) | (self.fences[1] < X)
         # A column in smaller units shrinks towards zero, and may not reach a fence.
         low, high = self.knots[:, 0], self.knots[:, -1]
         strays = np.maximum(low - X, X - high) > _STRAY * (high - low)
         moved = (strays.mean(axis=0) > 0.5) & (high > low)
-        return np.asarray(~(wild | (strays & moved)).any(axis=1))
+        return np.asarray((wild | (strays & moved)).any(axis=1))
 
 
 def forest_importances(X: Floats, signs: Floats, weights: Floats, seed: int) -> Floats:

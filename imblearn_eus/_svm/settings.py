@@ -1,21 +1,17 @@
-"""Reading an SVC's settings, and handing two-class RBF problems to a solver."""
+"""Reading an SVC's settings and choosing its solver."""
 
-import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from importlib import import_module
+from collections.abc import Iterable
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 from sklearn.utils import compute_class_weight
 
-from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.extras import require
 from imblearn_eus._base.parameters import check_choice, check_count, check_positive
 from imblearn_eus._data.target import Target
-from imblearn_eus._svm.dual import Limits, Solution
+from imblearn_eus._svm.dual import Limits
 
 # Settings that both solvers obey, or that mean nothing to a two-class RBF SVC.
 _UNDERSTOOD = {
@@ -24,33 +20,24 @@ _UNDERSTOOD = {
 }
 
 
-def is_rbf_svc(estimator: Estimator) -> bool:
-    """Tell whether this is a plain RBF SVC; a subclass may fit in its own way."""
-    return type(estimator) is SVC and estimator.kernel == "rbf"
-
-
-def table_obstacle(estimator: Estimator, X: Table, n_classes: int) -> str | None:
-    """Say why this member cannot be a column of a kernel table, if it cannot."""
-    if type(estimator) is not SVC:
-        return f"the member is a {type(estimator).__name__}, not an SVC"
+def unsupported_setting(svc: SVC) -> str | None:
+    """Return a setting of this SVC that our own solvers would not obey, if any."""
     defaults = SVC().get_params()
-    for name, value in estimator.get_params().items():
+    for name, value in svc.get_params().items():
         if name not in _UNDERSTOOD and value and value != defaults[name]:
-            return f"it does not implement {name}={value!r}"
-    if sparse.issparse(X):
-        return "X is sparse"
-    return f"y has {n_classes} classes" if n_classes > 2 else None
+            return f"{name}={value!r}"
+    return None
 
 
-def choose_solver(solver: str, obstacle: str | None = None) -> str:
+def choose_solver(solver: str, why_not_smo: str | None = None) -> str:
     """Resolve ``solver`` to "smo" or "libsvm"."""
     check_choice("solver", solver, ("auto", "smo", "libsvm"))
-    if solver == "smo" and obstacle:
+    if solver == "smo" and why_not_smo:
         raise ValueError(
             "solver='smo' fits two-class RBF SVCs on dense data, and cannot be used "
-            f"here: {obstacle}. Use solver='auto'."
+            f"here: {why_not_smo}. Use solver='auto'."
         )
-    if solver == "libsvm" or obstacle:
+    if solver == "libsvm" or why_not_smo:
         return "libsvm"
     try:
         require("fast", "numba")
@@ -112,33 +99,3 @@ def class_weights(svc: SVC, target: Target, rows: Array) -> Floats:
             f"class_weight must be positive and finite; got {svc.class_weight!r}."
         )
     return weights[order.positions]
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """The data of one two-class SVM."""
-
-    rows: Array  # their numbers, by which support vectors are named
-    X: Floats  # centred
-    signs: Floats
-    weights: Floats  # each row's multiple of C
-
-    def solve(
-        self, solver: str, gamma: float, Cs: Sequence[float], limits: Limits
-    ) -> list[Solution]:
-        """Fit an SVM for each C, in rising order."""
-        # Imported by name and on the worker, since only one of the two needs numba.
-        module = import_module(f"imblearn_eus._svm.{solver}")
-        path = module.solve_path(self.X, self.signs, self.weights, gamma, Cs, limits)
-        return [replace(found, support=self.rows[found.support]) for found in path]
-
-
-def warn_if_unconverged(converged: Sequence[bool]) -> None:
-    """Warn once, in the caller's process, for all the solves of a fit."""
-    if not all(converged):
-        warnings.warn(
-            f"{len(converged) - sum(converged)} of {len(converged)} SVMs stopped at "
-            "the iteration limit (max_iter). Scale the features, or lower C.",
-            ConvergenceWarning,
-            stacklevel=2,
-        )

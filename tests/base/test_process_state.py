@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from threadpoolctl import threadpool_info
 
-from imblearn_eus._base.process_state import steady_process
+from imblearn_eus._base.process_state import limit_threads
 
 
 def blas_threads():
@@ -14,7 +14,7 @@ def blas_threads():
 
 def test_overlapping_blocks_restore_the_process_when_the_last_ends():
     threads, filters = blas_threads(), list(warnings.filters)
-    first, second = steady_process(), steady_process()
+    first, second = limit_threads(), limit_threads()
     with ThreadPoolExecutor(1) as other_thread:
         other_thread.submit(first.__enter__).result()
         second.__enter__()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit
 
-from imblearn_eus._data.folds import make_folds
+from imblearn_eus._data.folds import make_folds, trainable_folds
 from imblearn_eus._data.target import encode_target
 from tests.samples import signal
 
@@ -11,7 +11,8 @@ GROUPS = np.array([f"subject {i // 5}" for i in range(200)])
 
 
 def folds(cv, groups=None, weights=None, y=Y):
-    return make_folds(cv, y[:, None], encode_target(y, weights), groups, 0, least=2)
+    target = encode_target(y, weights)
+    return trainable_folds(make_folds(cv, y[:, None], target, groups, 0), target)
 
 
 @pytest.mark.parametrize("cv", [5, GroupKFold(4)])
@@ -23,9 +24,9 @@ def test_no_subject_is_on_both_sides(cv):
 
 
 def test_splits_that_leak_are_refused():
-    with pytest.raises(ValueError, match="same group on both sides"):
+    with pytest.raises(ValueError, match=r"group 'subject .*' in both"):
         folds(list(KFold(3, shuffle=True, random_state=0).split(Y)), GROUPS)
-    with pytest.raises(ValueError, match="same row on both sides"):
+    with pytest.raises(ValueError, match="row 100 in both"):
         folds([(np.arange(150), np.arange(100, 200))])
 
 

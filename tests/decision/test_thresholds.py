@@ -6,8 +6,12 @@ from sklearn.metrics import f1_score, matthews_corrcoef
 
 from imblearn_eus._decision.calibration import fit_sigmoid
 from imblearn_eus._decision.held_out import HeldOut
-from imblearn_eus._decision.objectives import evaluate
+from imblearn_eus._decision.objectives import check_objective
 from imblearn_eus.metrics import Cost, MinRecall, g_mean_score
+
+
+def best(objective, held_out):
+    return check_objective(objective).best_threshold(held_out)
 
 
 def gaussians(n_minority=20_000, ratio=9, seed=0):
@@ -24,7 +28,9 @@ def gaussians(n_minority=20_000, ratio=9, seed=0):
 def test_objectives_match_the_metrics(objective, metric):
     counts = np.array([3, 2, 4, 11])
     true, predicted = np.repeat([1, 1, 0, 0], counts), np.repeat([1, 0, 1, 0], counts)
-    assert evaluate(objective, *counts / 20) == pytest.approx(metric(true, predicted))
+    assert check_objective(objective).score(*counts / 20) == pytest.approx(
+        metric(true, predicted)
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,17 +38,17 @@ def test_objectives_match_the_metrics(objective, metric):
     [("g_mean", 1), (Cost(), 1 + np.log(9) / 2), (Cost(36, 1), 1 - np.log(4) / 2)],
 )
 def test_thresholds_approach_the_bayes_rule(objective, expected):
-    assert gaussians().best_threshold(objective)[0] == pytest.approx(expected, abs=0.06)
+    assert best(objective, gaussians())[0] == pytest.approx(expected, abs=0.06)
 
 
 def test_separated_classes_are_cut_midway():
     held_out = HeldOut(np.array([-1.0, -1, 3, 3]), np.arange(4) > 1, np.ones(4))
-    assert held_out.best_threshold("g_mean") == pytest.approx((1, 1), abs=0.01)
+    assert best("g_mean", held_out) == pytest.approx((1, 1), abs=0.01)
 
 
 def test_a_required_recall_is_kept_as_often_as_promised_and_not_much_more():
     cuts = [
-        gaussians(300, 1, seed).best_threshold(MinRecall(0.9, confidence=0.8))[0]
+        best(MinRecall(0.9, confidence=0.8), gaussians(300, 1, seed))[0]
         for seed in range(3000)
     ]
     recalls = norm.sf(cuts, loc=2)
@@ -52,9 +58,9 @@ def test_a_required_recall_is_kept_as_often_as_promised_and_not_much_more():
 
 
 def test_too_few_rows_for_the_confidence_are_reported():
-    gaussians(22).warn_if_too_few(MinRecall(0.9))
+    MinRecall(0.9).warn_if_unmet(gaussians(22))
     with pytest.warns(UserWarning, match="at least 22 held-out minority rows.* 21"):
-        gaussians(21).warn_if_too_few(MinRecall(0.9))
+        MinRecall(0.9).warn_if_unmet(gaussians(21))
 
 
 def test_operating_points_by_hand():
@@ -94,7 +100,7 @@ def test_one_lucky_row_moves_the_recall_threshold_but_hardly_its_score():
     scores = np.concatenate([[0], np.linspace(1, 3, 21), np.linspace(-2, 2, 1000)])
     lucky = np.concatenate([[1], scores[1:]])
     (low, plain), (high, flattered) = (
-        HeldOut(each, rare, np.ones(1022)).best_threshold(MinRecall(0.9))
+        best(MinRecall(0.9), HeldOut(each, rare, np.ones(1022)))
         for each in (scores, lucky)
     )
     assert (low, high) == (0, 1)

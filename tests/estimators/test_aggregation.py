@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
 
-from imblearn_eus._estimators.eus.aggregation import vote_margin, vote_weights
+from imblearn_eus._estimators.eus import vote_margin, vote_weights
 
 
 def test_weights_are_smoothed_log_odds_and_never_negative():

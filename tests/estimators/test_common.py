@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_info
 
 from imblearn_eus import EUSClassifier, EUSClassifierCV
 from imblearn_eus._base.parallel import Workers
-from imblearn_eus._svm.settings import Problem
+from imblearn_eus._svm.dual import DualProblem
 from imblearn_eus.metrics import g_mean_score, make_scorers
 from tests.samples import (
     RULES,
@@ -275,7 +275,7 @@ def test_a_failed_fit_leaves_the_old_model_or_none(make, error, monkeypatch):
         calls.append(1)
         raise error
 
-    monkeypatch.setattr(Problem, "solve", fail)
+    monkeypatch.setattr(DualProblem, "solve", fail)
     for estimator in (model, fresh):
         with pytest.raises(error):
             estimator.fit(X[:, :2], np.where(Y, "a", "b"))

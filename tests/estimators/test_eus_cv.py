@@ -182,13 +182,13 @@ def test_a_sample_of_held_out_rows_ranks_as_all_of_them_do(monkeypatch):
 
 
 def test_members_take_no_more_rows_than_the_cap(monkeypatch):
-    sizes, run = set(), search.FoldData.run
+    sizes, run = set(), search.fit_candidates
 
-    def spy(data, *args):
-        sizes.update(map(len, data.subsets))
-        return run(data, *args)
+    def spy(*args):
+        sizes.update(map(len, args[-1].subsets))
+        return run(*args)
 
-    monkeypatch.setattr(search.FoldData, "run", spy)
+    monkeypatch.setattr(search, "fit_candidates", spy)
     eus_cv(max_samples_per_class=25).fit(X, Y)
     assert sizes == {50}
 

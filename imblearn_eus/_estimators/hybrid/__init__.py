@@ -6,19 +6,20 @@ import numpy as np
 from imblearn.over_sampling import RandomOverSampler
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import ClassifierTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from imblearn_eus._base.aliases import Estimator, Floats, Seed, Table
+from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.parameters import check_classifier
 from imblearn_eus._base.seeds import draw_seeds, make_generator, seed_estimator
-from imblearn_eus._data.folds import make_folds
+from imblearn_eus._data.folds import check_minority_size, make_folds, trainable_folds
 from imblearn_eus._data.routing import weight_keyword
-from imblearn_eus._data.rows import check_numeric, numeric_rows
-from imblearn_eus._data.target import MINORITY, Target
+from imblearn_eus._data.rows import check_numeric
+from imblearn_eus._data.subsets import Subsets
+from imblearn_eus._data.target import MINORITY
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._estimators.hybrid.arbitration import Arbitration
 from imblearn_eus._estimators.hybrid.oversampling import check_sampler
@@ -30,8 +31,9 @@ from imblearn_eus._estimators.hybrid.parts import (
 )
 from imblearn_eus._members.committees import join_committees
 from imblearn_eus._members.fitted import with_columns
-from imblearn_eus._svm.diagnostics import warn_if_too_large, warn_if_unscaled
-from imblearn_eus._svm.settings import check_limits, is_rbf_svc, resolve_gamma
+from imblearn_eus._members.svm import make_family
+
+_TOO_LARGE = "EUSClassifier is made for data of this size."
 
 
 class HybridSVMClassifier(BaseRareClassifier):
@@ -151,14 +153,19 @@ class HybridSVMClassifier(BaseRareClassifier):
             X, target = self._check_training_data(X, y, sample_weight)
             self._require_two_classes()
             split_seed, seed = draw_seeds(make_generator(self.random_state), 2)
-            folds = make_folds(self.cv, X, target, groups, split_seed, least=2)
+            check_minority_size(target, least=2)
+            splits = make_folds(self.cv, X, target, groups, split_seed)
+            folds = trainable_folds(splits, target)
             fewest = min(
                 target.restricted(train).counts[MINORITY] for train, _ in folds
             )
             check_sampler(sampler, target.weights is not None, fewest)
-            svm = self._prepare_svm(svm, X, target)
+            if self.ann is None:
+                check_numeric(X)
+            family = make_family(svm)
+            family.prepare(X, Subsets.single(target.used_rows), _TOO_LARGE)
 
-            parts = ANNPart(self.ann), SVMPart(svm, sampler), SVMPart(svm)
+            parts = ANNPart(self.ann), SVMPart(family, sampler), SVMPart(family)
             fitted, outputs = fit_parts(parts, X, target, folds, seed, self._workers())
             ann, balanced, imbalanced = fitted
             self._svms = join_committees(imbalanced, balanced)
@@ -216,29 +223,16 @@ class HybridSVMClassifier(BaseRareClassifier):
             RandomOverSampler() if self.sampler is None else self.sampler,
         )
 
-    def _prepare_svm(self, svm: Estimator, X: Table, target: Target) -> Estimator:
-        if isinstance(svm, SVC) or self.ann is None:
-            X = check_numeric(X)
-        if not isinstance(svm, SVC):
-            return svm
-        check_limits(svm)
-        if is_rbf_svc(svm):
-            warn_if_unscaled(X, svm.gamma)
-        rows = target.used_rows
-        warn_if_too_large(len(rows), "EUSClassifier is made for data of this size.")
-        gamma = resolve_gamma(svm.gamma, [numeric_rows(X, rows)])
-        return clone(svm).set_params(gamma=gamma)
-
     def _scores(self, block: Table) -> Floats:
-        votes, values = self._svms.poll(block, np.full(2, 0.5))
+        votes, values = self._svms.vote(block, np.full(2, 0.5))
         outputs = ANNPart.output(self.ann_, block, self._order)
         disputed, minority = votes == 0, votes > 0
         minority[disputed] = self._arbitration.favours_minority(outputs[disputed])
         evidence = (outputs + expit(2 * values)).clip(1e-9, 2 - 1e-9) / 2
         return np.asarray(votes + evidence - ~minority)
 
-    def _nearness(self, block: Table) -> Floats | None:
-        return self._svms.nearness(block)
+    def _outliers(self, block: Table) -> Array | None:
+        return self._svms.outliers(block)
 
-    def _cost(self) -> int | None:
+    def _cost_per_row(self) -> int | None:
         return self._svms.cost

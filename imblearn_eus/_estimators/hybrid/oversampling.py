@@ -1,16 +1,16 @@
 """Balancing the classes with an imbalanced-learn over-sampler."""
 
-from dataclasses import replace
-
 import numpy as np
 from imblearn.over_sampling import RandomOverSampler
-from sklearn.base import clone
-from sklearn.svm import SVC
 
 from imblearn_eus._base.aliases import Array, Estimator, Table
+from imblearn_eus._base.parallel import InPlace
+from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.rows import numeric_rows
+from imblearn_eus._data.subsets import Subsets
 from imblearn_eus._data.target import MINORITY, Target
-from imblearn_eus._svm.settings import class_weights
+from imblearn_eus._members.committees import Committee
+from imblearn_eus._members.family import Family
 
 
 def check_sampler(sampler: Estimator, weighted: bool, n_minority: int) -> None:
@@ -35,26 +35,19 @@ def check_sampler(sampler: Estimator, weighted: bool, n_minority: int) -> None:
             )
 
 
-def oversample(
-    sampler: Estimator, svm: Estimator, X: Table, target: Target
-) -> tuple[Estimator, Table, Target, Array]:
-    """Return the SVM, data and row numbers that stand for the balanced set."""
+def fit_balanced(
+    family: Family, sampler: Estimator, X: Table, target: Target, seed: int
+) -> Committee:
+    """Over-sample the rows, and fit one member on them."""
     rows = np.arange(X.shape[0])
-    labels = target.labels_of(rows)
-    if type(sampler) is not RandomOverSampler or sampler.shrinkage is not None:
-        X = _fractional(X) if isinstance(svm, SVC) else X
-        X, target = _resample(sampler, X, target, labels)
-        return svm, X, target, np.arange(X.shape[0])
-
-    sampler.fit_resample(rows[:, np.newaxis], labels)
-    drawn = sampler.sample_indices_
-    if type(svm) is not SVC:
-        return svm, X, target, drawn
-    # To an SVC, k copies of a row are that row with weight k: a far smaller problem.
-    weights = target.weights_of(rows) * np.bincount(drawn, minlength=len(rows))
-    weights *= class_weights(svm, target, drawn)[target.codes]
-    svm = clone(svm).set_params(class_weight=None)
-    return svm, X, replace(target, weights=weights), rows
+    sampler, labels = seed_estimator(sampler, seed), target.labels_of(rows)
+    if type(sampler) is RandomOverSampler and sampler.shrinkage is None:
+        sampler.fit_resample(rows[:, np.newaxis], labels)
+        return family.fit_copies(X, target, sampler.sample_indices_, seed, InPlace())
+    X = _fractional(X) if family.numeric else X
+    X, target = _resample(sampler, X, target, labels)
+    subsets = Subsets.single(np.arange(X.shape[0]))
+    return family.fit(X, target, subsets, [seed], InPlace())
 
 
 def _fractional(X: Table) -> Table:

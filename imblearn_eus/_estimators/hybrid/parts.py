@@ -1,27 +1,29 @@
 """Fitting the hybrid's two SVMs and its neural network, each as a task of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.neural_network import MLPClassifier
 
-from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
+from imblearn_eus._base.aliases import Estimator, Floats, Table
 from imblearn_eus._base.parallel import InPlace, Workers
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.batches import map_blocks
+from imblearn_eus._data.folds import Split
 from imblearn_eus._data.routing import fit_weighted
-from imblearn_eus._data.rows import numeric_rows, take_rows
+from imblearn_eus._data.rows import numeric_rows
 from imblearn_eus._data.subsets import Subsets
 from imblearn_eus._data.target import MINORITY, ClassOrder, Target
-from imblearn_eus._estimators.hybrid.oversampling import oversample
+from imblearn_eus._estimators.hybrid.oversampling import fit_balanced
 from imblearn_eus._members.committees import Committee
+from imblearn_eus._members.family import Family
 from imblearn_eus._members.fitted import CodedMember
-from imblearn_eus._members.svm import fit_committee
+from imblearn_eus._members.out_of_fold import Fold, FoldData, fit_folds
 from imblearn_eus._svm.rbf import find_centre
-from imblearn_eus._svm.settings import choose_solver
 
 
 def default_ann() -> MLPClassifier:
@@ -35,22 +37,20 @@ def default_ann() -> MLPClassifier:
 class SVMPart:
     """SVM_I, or with a sampler SVM_B."""
 
-    svm: Estimator
+    family: Family
     sampler: Estimator | None = None
 
     def fit(self, X: Table, target: Target, seed: int) -> Committee:
         """Fit a committee of one."""
-        svm, rows = self.svm, np.arange(X.shape[0])
         if self.sampler is not None:
-            sampler = seed_estimator(self.sampler, seed)
-            svm, X, target, rows = oversample(sampler, svm, X, target)
-        subsets, solver = Subsets.single(rows), choose_solver("auto")
-        return fit_committee(svm, solver, X, target, subsets, [seed], InPlace())
+            return fit_balanced(self.family, self.sampler, X, target, seed)
+        subsets = Subsets.single(np.arange(X.shape[0]))
+        return self.family.fit(X, target, subsets, [seed], InPlace())
 
     @staticmethod
     def output(svm: Committee, X: Table, order: ClassOrder) -> Floats:
         """Return the SVM's vote: 1 for the minority, or else -1."""
-        return svm.poll(X, np.ones(1))[0]
+        return svm.vote(X, np.ones(1))[0]
 
 
 @dataclass(frozen=True)
@@ -82,33 +82,22 @@ def fit_parts(
     parts: Sequence[SVMPart | ANNPart],
     X: Table,
     target: Target,
-    folds: Sequence[tuple[Array, Array]],
+    splits: list[Split],
     seed: int,
     workers: Workers,
 ) -> tuple[list[Any], list[Floats]]:
     """Return each part fitted on all rows, and its outputs for the folds' test rows."""
-
-    def jobs() -> Iterator[tuple[Any, ...]]:
-        for part in parts:
-            for train, test in [(target.used_rows, None), *folds]:
-                held_out = None if test is None else take_rows(X, test)
-                yield (
-                    part,
-                    take_rows(X, train),
-                    target.restricted(train),
-                    held_out,
-                    seed,
-                )
-
-    results, each = workers.map(_fit_part, jobs()), len(folds) + 1
+    whole = target.used_rows, np.empty(0, dtype=np.intp)
+    folds = [Fold(Subsets.single(rows), test, seed) for rows, test in [whole, *splits]]
+    jobs = [(partial(_fit_part, part), fold) for part in parts for fold in folds]
+    results, each = fit_folds(jobs, X, target, workers.map), len(folds)
     starts = range(0, len(results), each)
     return results[::each], [np.concatenate(results[i + 1 : i + each]) for i in starts]
 
 
-def _fit_part(
-    part: SVMPart | ANNPart, X: Table, target: Target, held_out: Table, seed: int
-) -> Any:
-    fitted = part.fit(X, target, seed)
-    if held_out is None:
+def _fit_part(part: SVMPart | ANNPart, data: FoldData) -> Any:
+    """Return the fitted part, or its outputs if the fold holds rows out."""
+    fitted, order = part.fit(data.X, data.target, data.seed), data.target.order
+    if data.X_test is None:
         return fitted
-    return map_blocks(lambda block: part.output(fitted, block, target.order), held_out)
+    return map_blocks(lambda block: part.output(fitted, block, order), data.X_test)

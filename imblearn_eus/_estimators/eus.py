@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, clone
+from scipy.special import softmax
+from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 from sklearn.utils import ClassifierTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
@@ -14,21 +14,22 @@ from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.parameters import check_choice, check_classifier, check_count
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.routing import weight_keyword
-from imblearn_eus._data.rows import check_numeric, numeric_rows, take_rows
+from imblearn_eus._data.rows import numeric_rows, take_rows
 from imblearn_eus._data.subsets import draw_subsets, resolve_quotas
 from imblearn_eus._data.target import Target
+from imblearn_eus._decision.calibration import two_columns
 from imblearn_eus._estimators.base import BaseRareClassifier
-from imblearn_eus._estimators.eus.aggregation import RULES, vote_margin, vote_weights
-from imblearn_eus._members.committees import Committee
+from imblearn_eus._members.family import Family
 from imblearn_eus._members.fitted import with_columns
-from imblearn_eus._members.svm import fit_committee
-from imblearn_eus._svm.diagnostics import warn_if_too_large, warn_if_unscaled
-from imblearn_eus._svm.settings import (
-    choose_solver,
-    is_rbf_svc,
-    resolve_gamma,
-    table_obstacle,
-)
+from imblearn_eus._members.svm import make_family
+
+RULES = ("majority_vote", "weighted_vote", "function_value")
+_TOO_LARGE = "Cap the classes with sampling_strategy, or use EUSClassifierCV."
+
+# Margins are rounded to this grid, so that sums of weights can tie, and so that a
+# tie-break of under half a step cannot overturn one.
+_DECIMALS = 6
+_TIE_BREAK = 0.4 * 10.0**-_DECIMALS
 
 
 class EUSClassifier(BaseRareClassifier):
@@ -161,9 +162,15 @@ default="function_value"
                 replacement=bool(self.replacement),
             )
             seeds = draw_seeds(rng, self.n_estimators)
-            self._committee = self._fit_members(member, X, target, seeds)
+            family = make_family(member)
+            self.solver_ = family.choose_solver(self.solver, X, len(self.classes_))
+            X = family.prepare(X, self._subsets, _TOO_LARGE)
+            self.gamma_ = family.gamma
+            self._committee = family.fit(
+                X, target, self._subsets, seeds, self._workers()
+            )
             self._rule = self.aggregation
-            self.estimator_weights_ = self._weigh_members(X, target)
+            self.estimator_weights_ = self._weigh_members(family, X, target)
         return self
 
     def predict_proba(self, X: Table) -> Floats:
@@ -182,7 +189,7 @@ default="function_value"
         ndarray of shape (n_samples, n_classes)
             Rows that sum to 1, and are largest for the predicted class.
         """
-        return self._answer(X, self._probabilities)
+        return self._map_rows(X, self._probabilities)
 
     @property
     def estimators_(self) -> list[Estimator]:
@@ -227,32 +234,10 @@ default="function_value"
                 "Use 'ovr'."
             )
 
-    def _fit_members(
-        self, member: Estimator, X: Table, target: Target, seeds: list[int]
-    ) -> Committee:
-        subsets = self._subsets
-        solver = choose_solver(
-            self.solver, table_obstacle(member, X, len(self.classes_))
-        )
-        self.solver_: str | None = None
-        self.gamma_: float | None = None
-        if isinstance(member, SVC):
-            X = check_numeric(X)
-            if is_rbf_svc(member):
-                warn_if_unscaled(X, member.gamma)
-            warn_if_too_large(
-                subsets.size,
-                "Cap the classes with sampling_strategy, or use EUSClassifierCV.",
-            )
-            samples = (numeric_rows(X, rows) for rows in subsets)
-            self.solver_, self.gamma_ = solver, resolve_gamma(member.gamma, samples)
-            member = clone(member).set_params(gamma=self.gamma_)
-        return fit_committee(member, solver, X, target, subsets, seeds, self._workers())
-
-    def _weigh_members(self, X: Table, target: Target) -> Floats:
+    def _weigh_members(self, family: Family, X: Table, target: Target) -> Floats:
         if self._rule != "weighted_vote":
             return np.ones(self.n_estimators)
-        take = take_rows if self.solver_ is None else numeric_rows
+        take = numeric_rows if family.numeric else take_rows
         jobs = (
             (member, take(X, rows), target.labels_of(rows), target.weights_of(rows))
             for member, rows in zip(self._committee.members, self._subsets, strict=True)
@@ -264,20 +249,34 @@ default="function_value"
         if self._rule == "function_value":
             return self._committee.mean_values(block)
         shares = self.estimator_weights_ / self.estimator_weights_.sum()
-        return vote_margin(*self._committee.poll(block, shares))
+        return vote_margin(*self._committee.vote(block, shares))
 
     def _probabilities(self, block: Table) -> Floats:
         decision = self._decision(block)
         if decision.ndim == 1:
-            return np.asarray(expit(np.column_stack([-2 * decision, 2 * decision])))
+            return two_columns(2 * decision)
         return np.asarray(softmax(2 * decision, axis=1))
 
-    def _nearness(self, block: Table) -> Floats | None:
-        return self._committee.nearness(block)
+    def _outliers(self, block: Table) -> Array | None:
+        return self._committee.outliers(block)
 
-    def _cost(self) -> int | None:
+    def _cost_per_row(self) -> int | None:
         return self._committee.cost
 
 
 def _accuracy(member: Estimator, X: Table, y: Array, weights: Floats) -> float:
     return float(np.average(member.predict(X) == y, weights=weights))
+
+
+def vote_weights(accuracies: Floats, n_rows: int) -> Floats:
+    """Return the log-odds of training accuracies, finite and never negative."""
+    # Laplace's rule: as if each member had one more row right and one more wrong.
+    odds = (accuracies * n_rows + 1) / ((1 - accuracies) * n_rows + 1)
+    weights: Floats = np.log(np.maximum(odds, 1.0))
+    return weights if weights.max() > 1e-12 else np.ones_like(weights)
+
+
+def vote_margin(mean_votes: Floats, mean_values: Floats) -> Floats:
+    """Return the vote margin, with ties broken by the mean decision value."""
+    squashed = mean_values / (1 + np.abs(mean_values))
+    return np.asarray(np.round(mean_votes, _DECIMALS) + _TIE_BREAK * squashed)
