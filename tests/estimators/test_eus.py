@@ -1,4 +1,5 @@
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -14,14 +15,23 @@ from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import OneHotEncoder, RobustScaler, StandardScaler
 from sklearn.svm import SVC, SVR, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
+from imblearn_eus.exceptions import DistantRowsWarning
 from imblearn_eus.metrics import g_mean_score, make_scorers
-from tests.samples import RULES, SOLVERS, eus, needs_numba, signal, three_classes
+from tests.samples import (
+    RULES,
+    SOLVERS,
+    eus,
+    needs_numba,
+    run_python,
+    signal,
+    three_classes,
+)
 
 X, Y = signal()
 WEIGHTS = np.random.default_rng(0).uniform(0.2, 3, 200)
@@ -277,9 +287,18 @@ def test_liblinear_members_do_not_depend_on_the_backend(backend):
 
 
 def test_nested_liblinear_ensembles_do_not_deadlock_in_threads():
-    inner = eus(estimator=LinearSVC(), n_estimators=2, n_jobs=2)
-    with parallel_config(backend="threading"):
-        assert len(eus(estimator=inner, n_estimators=2).fit(X, Y).estimators_) == 2
+    code = """
+import faulthandler
+from joblib import parallel_config
+from sklearn.svm import LinearSVC
+from tests.samples import eus, signal
+
+faulthandler.dump_traceback_later(120, exit=True)  # a deadlock then fails the test
+inner = eus(estimator=LinearSVC(), n_estimators=2, n_jobs=2)
+with parallel_config(backend="threading"):
+    print(len(eus(estimator=inner, n_estimators=2).fit(*signal()).estimators_))
+"""
+    assert run_python(code).split() == ["2"]
 
 
 @pytest.mark.parametrize("cells", [np.s_[1], np.s_[:]])
@@ -295,10 +314,23 @@ def test_a_wild_row_does_no_harm_after_robust_scaling(cells):
 
 def test_grid_search_reaches_the_member():
     model = make_pipeline(StandardScaler(), eus(estimator=SVC()))
-    grid = {"eusclassifier__estimator__gamma": [1e-12, 0.1]}
-    search = GridSearchCV(model, grid, scoring=make_scorers()["g_mean"], cv=2)
-    assert len(set(search.fit(X, Y).cv_results_["mean_test_score"])) == 2
-    assert search.best_estimator_[-1].gamma_ in (1e-12, 0.1)
+    gammas, scorer = [1e3, 0.1], make_scorers()["g_mean"]
+    grid = {"eusclassifier__estimator__gamma": gammas}
+    with warnings.catch_warnings():  # the narrow kernel reaches no held-out row
+        warnings.simplefilter("ignore", DistantRowsWarning)
+        search = GridSearchCV(model, grid, scoring=scorer, cv=2).fit(X, Y)
+        by_hand = [
+            cross_val_score(
+                make_pipeline(StandardScaler(), eus(estimator=SVC(gamma=gamma))),
+                *(X, Y),
+                scoring=scorer,
+                cv=2,
+            ).mean()
+            for gamma in gammas
+        ]
+    assert_allclose(search.cv_results_["mean_test_score"], by_hand)
+    assert by_hand[1] > by_hand[0] + 0.2
+    assert search.best_estimator_[-1].gamma_ == 0.1
 
 
 class OwnSVC(SVC):

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import make_circles
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import f1_score, matthews_corrcoef, roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold, TimeSeriesSplit
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
@@ -124,11 +124,57 @@ def test_a_new_objective_moves_only_the_threshold(model):
     assert other.score(X_NEW, Y_NEW) > model.score(X_NEW, Y_NEW) + 0.05
 
 
-@pytest.mark.parametrize("objective", ["f1", "mcc", Cost(5, 1), MinRecall(0.9)])
-def test_fitting_for_an_objective_sets_its_threshold(objective):
+@pytest.mark.parametrize(
+    ("objective", "metric"),
+    [
+        ("f1", f1_score),
+        ("mcc", matthews_corrcoef),
+        (Cost(2, 1), lambda y, p: -10 * np.mean(2 * (y > p) + (y < p))),
+    ],
+)
+def test_fitting_for_an_objective_comes_near_its_best_cut_on_new_rows(
+    objective, metric
+):
     model = eus_cv(objective=objective).fit(X, Y)
-    assert model.threshold_ == model.with_objective(objective).threshold_
-    assert model.threshold_ != model.with_objective("g_mean").threshold_
+    scores = model.decision_function(X_NEW)
+    best = max(metric(Y_NEW, scores > cut) for cut in np.linspace(-1, 1, 21))
+    for_g_mean = model.with_objective("g_mean").predict(X_NEW)
+    assert metric(Y_NEW, for_g_mean) < best - 0.05 < metric(Y_NEW, scores > 0)
+
+
+def new_rows_auc(make_rows, scaling):
+    model = eus_cv(scalings=(scaling,)).fit(*make_rows(0, 500, 100))
+    X_new, y_new = make_rows(1, 1000, 1000)
+    return roc_auc_score(y_new, model.decision_function(X_new))
+
+
+def test_relevance_weights_find_a_pattern_among_columns_of_noise():
+    def ring(seed, *counts):
+        X, y = noise(seed, *counts, 40)
+        X[y == 1, :2] *= 0.3
+        return X, y
+
+    assert new_rows_auc(ring, "relevance") > new_rows_auc(ring, "standard") + 0.1
+
+
+def test_ranks_undo_a_skewed_scale():
+    def skewed(seed, *counts):
+        X, y = signal(seed, *counts, shift=-1)
+        return np.exp(4 * X), y
+
+    assert new_rows_auc(skewed, "rank") > new_rows_auc(skewed, "relevance") + 0.025
+
+
+def test_row_weights_reach_the_members():
+    """Half the minority lies on each side, and only one half has much weight."""
+    X, y = noise(0, 400, 200, 1)
+    left = (y == 1) & (np.arange(600) % 2 == 0)
+    X[:, 0] += np.where(left, -2, 2) * y
+    model = eus_cv(Cs=(1,), gammas=(1,), scalings=("standard",))
+    for heavy, sign in [(left, 1), (~left, -1)]:
+        model.fit(X, y, np.where(heavy | (y == 0), 1, 1e-3))
+        at_left, at_right = model.decision_function([[-2], [2]])
+        assert sign * (at_left - at_right) > 1
 
 
 def test_a_required_recall_holds_on_new_rows(model):

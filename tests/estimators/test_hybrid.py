@@ -15,9 +15,9 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
+from imblearn_eus import HybridSVMClassifier
 from imblearn_eus._data.target import encode_target
 from imblearn_eus._estimators.hybrid.arbitration import Arbitration
-from imblearn_eus.metrics import g_mean_score
 from tests.samples import hybrid, signal
 
 X, Y = signal(0, 400, 70)
@@ -184,21 +184,25 @@ def test_the_rule_and_its_threshold(labels, arbiter, threshold, rule):
 
 
 def test_grid_search_reaches_every_part():
-    model = hybrid(
-        svm=SVC(),
-        ann=LogisticRegression(),
-        arbiter=DecisionTreeClassifier(),
-        sampler=SMOTE(),
-    )
+    def model(svm_C=1.0, ann_C=1.0, depth=None, k=5):
+        arbiter = DecisionTreeClassifier(max_depth=depth)
+        parts = SVC(C=svm_C), LogisticRegression(C=ann_C), arbiter
+        return HybridSVMClassifier(
+            *parts, sampler=SMOTE(k_neighbors=k), cv=3, random_state=0
+        )
+
     grid = {
         "svm__C": [3],
         "ann__C": [0.5],
         "arbiter__max_depth": [2],
         "sampler__k_neighbors": [3],
     }
-    best = GridSearchCV(model, grid, cv=2).fit(X, Y).best_estimator_
-    assert (best.ann_.C, best.arbiter_.max_depth) == (0.5, 2)
-    assert g_mean_score(Y, best.predict(X)) > 0.6
+    found = GridSearchCV(model(), grid, cv=2).fit(X, Y).decision_function(X)
+    chosen = {"svm_C": 3, "ann_C": 0.5, "depth": 2, "k": 3}
+    assert_array_equal(found, model(**chosen).fit(X, Y).decision_function(X))
+    for left_out in chosen:
+        others = {name: value for name, value in chosen.items() if name != left_out}
+        assert not np.allclose(found, model(**others).fit(X, Y).decision_function(X))
 
 
 @pytest.mark.parametrize(

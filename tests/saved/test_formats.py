@@ -3,33 +3,49 @@
 Each folder is ``format-N/<the scikit-learn version that wrote it>``.
 """
 
-import pickle
 from pathlib import Path
 
 import pytest
 import sklearn
-from numpy.testing import assert_allclose, assert_array_equal
 
 from imblearn_eus._base.format_stamp import FORMAT_VERSION
-from tests.saved.models import MODELS, answers
+from tests.samples import run_python
+from tests.saved.models import MODELS
 
 HERE = Path(__file__).parent
-FILES = sorted(HERE.glob("format-*/*/*.pkl"))
+FILES = sorted(HERE.glob("format-*/*/*.*"))
+
+# Each file is loaded in a child process that has never imported imblearn_eus. The
+# children fork, where they can, to spare each the import of scikit-learn.
+LOAD_EACH_AFRESH = """
+import multiprocessing, sys
+import imblearn.pipeline, pandas
+if sys.argv[1].endswith("skops"):
+    import skops.io
+from tests.saved.fresh import load_and_check
+
+context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+for file in sys.argv[1:]:
+    child = context.Process(target=load_and_check, args=[file])
+    child.start()
+    child.join()
+    if child.exitcode:
+        sys.exit(f"{file} failed.")
+"""
 
 
-@pytest.mark.parametrize("file", FILES, ids=lambda f: f.relative_to(HERE).as_posix())
-def test_a_saved_model_gives_the_answers_it_gave_when_saved(file):
-    if file.parent.name != sklearn.__version__:
-        pytest.skip(f"needs scikit-learn {file.parent.name}")
-    if file.stem == "compared_pipeline":
-        pytest.importorskip("pandas")
-    model, rows, expected = pickle.loads(file.read_bytes())
-    found = answers(model, rows)
-    for name, value in expected.items():
-        if value.dtype.kind == "f":  # processors differ in the last digits of exp
-            assert_allclose(found[name], value, atol=1e-4, err_msg=name)
-        else:
-            assert_array_equal(found[name], value, err_msg=name)
+@pytest.mark.parametrize(
+    "pattern",
+    sorted({f"{f.parent.relative_to(HERE).as_posix()}/*{f.suffix}" for f in FILES}),
+)
+def test_saved_models_load_first_thing_and_answer_as_recorded(pattern):
+    files = sorted(HERE.glob(pattern))
+    if (version := files[0].parent.name) != sklearn.__version__:
+        pytest.skip(f"needs scikit-learn {version}")
+    pytest.importorskip("pandas")
+    if pattern.endswith("skops"):
+        pytest.importorskip("skops")
+    assert run_python(LOAD_EACH_AFRESH, *files).split() == [f.name for f in files]
 
 
 def test_the_current_format_has_a_file_for_every_kind_of_model():

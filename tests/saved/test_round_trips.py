@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from imblearn_eus._data import target
 from tests.samples import every_estimator, run_python, signal
+from tests.saved.fresh import load
 from tests.saved.models import MODELS, answers
 
 LOAD = """
@@ -16,7 +17,7 @@ from pathlib import Path
 
 sys.modules["numba"] = None  # importing it now fails
 from tests.saved.models import answers
-from tests.saved.test_round_trips import load
+from tests.saved.fresh import load
 
 library, folder = sys.argv[1], Path(sys.argv[2])
 found = {file.stem: answers(*load(library, file)) for file in folder.glob("*.model")}
@@ -32,16 +33,6 @@ def save(library, value, file):
         joblib.dump(value, file)
     else:
         pytest.importorskip("skops.io").dump(value, file)
-
-
-def load(library, file):
-    if library == "pickle":
-        return pickle.loads(file.read_bytes())
-    if library == "joblib":
-        return joblib.load(file, mmap_mode="r")
-    import skops.io
-
-    return skops.io.load(file, trusted=skops.io.get_untrusted_types(file=file))
 
 
 @pytest.fixture(scope="module")
