@@ -1,6 +1,5 @@
 """A+, A- and G-mean, their scorers, and the objectives of a threshold."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from sklearn.metrics import confusion_matrix, make_scorer
 from sklearn.utils import check_consistent_length
 from sklearn.utils.multiclass import unique_labels
 
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.labels import check_labels, check_weights
 from imblearn_eus._decision.objectives import Cost, MinRecall
 
@@ -212,10 +212,9 @@ class _Confusion:
 
 def _warn_if_undefined(name: str, score: float) -> float:
     if np.isnan(score):
-        warnings.warn(
+        warn(
             f"{name} is undefined, and so NaN, because y_true lacks the minority or "
             "the majority class. Stratified folds keep both in every test set.",
             UndefinedMetricWarning,
-            stacklevel=3,
         )
     return score

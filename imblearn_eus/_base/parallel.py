@@ -1,18 +1,19 @@
 """Running tasks through joblib, so that one seed gives one model."""
 
 import os
-import warnings
+import threading
 from collections.abc import Callable, Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import starmap
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import joblib
 from sklearn import config_context, get_config
 from sklearn.utils import parallel
 
 from imblearn_eus._base.process_state import limit_threads
+from imblearn_eus._base.user_warnings import defer_warnings, warn
+from imblearn_eus._base.warning_capture import record_warnings
 
 Result = TypeVar("Result")
 Job = tuple[Any, ...]
@@ -33,13 +34,7 @@ class Workers:
     def map(self, task: Callable[..., Result], jobs: Iterable[Job]) -> list[Result]:
         """Run tasks that hold the GIL, by default in processes."""
         run = parallel.Parallel(n_jobs=self.n_jobs, verbose=self.verbose)
-        later, parent_pid = parallel.delayed(_run_recording), os.getpid()
-        with limit_threads():
-            outcomes = run(later(parent_pid, task, job) for job in jobs)
-        distinct = {(type(w), str(w)): w for _, caught in outcomes for w in caught}
-        for warning in distinct.values():
-            warnings.warn(warning, stacklevel=2)
-        return [result for result, _ in outcomes]
+        return _dispatch(run, parallel.delayed, task, jobs)
 
     def map_in_threads(
         self, task: Callable[..., Result], jobs: Iterable[Job]
@@ -48,13 +43,7 @@ class Workers:
         # scikit-learn's Parallel empties and refills the warning filters, which
         # threads share, around every task. Only its settings are passed on here.
         run = joblib.Parallel(self.n_jobs, verbose=self.verbose, prefer="threads")
-        later, parent_pid, config = (
-            joblib.delayed(_run_configured),
-            os.getpid(),
-            get_config(),
-        )
-        with limit_threads():
-            return list(run(later(parent_pid, config, task, job) for job in jobs))
+        return _dispatch(run, joblib.delayed, task, jobs)
 
 
 class InPlace(Workers):
@@ -67,19 +56,38 @@ class InPlace(Workers):
     map_in_threads = map
 
 
-def _run_recording(
-    parent_pid: int, task: Callable[..., Result], job: Job
-) -> tuple[Result, list[Any]]:
-    """Run a task; in another process, keep its warnings for the caller to repeat."""
-    if os.getpid() == parent_pid:
+class _Caller(NamedTuple):
+    process: int
+    thread: int
+    config: dict[str, Any]  # scikit-learn's settings
+
+
+def _dispatch(
+    run: joblib.Parallel,
+    delayed: Callable[..., Any],
+    task: Callable[..., Result],
+    jobs: Iterable[Job],
+) -> list[Result]:
+    """Run the jobs, and then repeat here, once each, the warnings of the workers."""
+    caller = _Caller(os.getpid(), threading.get_ident(), get_config())
+    later = delayed(_run_task)
+    with limit_threads():
+        outcomes = list(run(later(caller, task, job) for job in jobs))
+    distinct = {(type(w), str(w)): w for _, caught in outcomes for w in caught}
+    for warning in distinct.values():
+        warn(warning)
+    return [result for result, _ in outcomes]
+
+
+def _run_task(
+    caller: _Caller, task: Callable[..., Result], job: Job
+) -> tuple[Result, list[Warning]]:
+    """Return a task's result, and the warnings that its caller has yet to hear."""
+    with limit_threads(), config_context(**caller.config):
+        if os.getpid() != caller.process:
+            with record_warnings(keep_filters=True) as caught:
+                return task(*job), [category(text) for category, text in caught]
+        if threading.get_ident() != caller.thread:
+            with defer_warnings() as deferred:
+                return task(*job), deferred
         return task(*job), []
-    with limit_threads(), warnings.catch_warnings(record=True) as caught:
-        return task(*job), [entry.message for entry in caught]
-
-
-def _run_configured(
-    parent_pid: int, config: dict[str, Any], task: Callable[..., Result], job: Job
-) -> Result:
-    limits = nullcontext() if os.getpid() == parent_pid else limit_threads()
-    with limits, config_context(**config):
-        return task(*job)

@@ -20,13 +20,17 @@ _records: dict[int, list[Caught]] = {}  # by thread
 
 
 @contextmanager
-def record_warnings() -> Iterator[list[Caught]]:
-    """Collect this thread's warnings in a list, and show none of them."""
+def record_warnings(keep_filters: bool = False) -> Iterator[list[Caught]]:
+    """Collect this thread's warnings in a list, and show none of them.
+
+    With ``keep_filters``, those that the filters ignore or raise are not collected.
+    """
     thread = threading.get_ident()
     with _lock:
         if not _records:
             _hook.enter_context(warnings.catch_warnings())
-            warnings.simplefilter("always")
+            if not keep_filters:
+                warnings.simplefilter("always")
             warnings.showwarning = _record
         _records[thread] = []
     try:

@@ -1,6 +1,5 @@
 """Warnings about data on which an RBF SVM would fail silently, or take too long."""
 
-import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.rows import numeric_rows, take_rows
 from imblearn_eus.exceptions import (
     DistantRowsWarning,
@@ -26,11 +26,10 @@ _SMALLEST_BATCH = 10  # fewer rows than this may all be ordinary outliers
 def warn_if_too_large(n_rows: int, remedy: str) -> None:
     """Warn before an SVM is fitted on more rows than the stated limit."""
     if n_rows > MAX_SVM_ROWS:
-        warnings.warn(
+        warn(
             f"An SVM is about to be fitted on {n_rows:,} rows. Its time grows with "
             f"the square of that, and past {MAX_SVM_ROWS:,} may be hours. {remedy}",
             ProblemSizeWarning,
-            stacklevel=2,
         )
 
 
@@ -49,11 +48,10 @@ def warn_if_unscaled(X: Table, gamma: str | float) -> None:
         if gamma == "scale" and 0 < variances.mean() * _OFFSET < means.var():
             cause = "The features' means differ so much that gamma='scale' is too small"
     if cause:
-        warnings.warn(
+        warn(
             f"{cause} in the RBF kernel. Scale the features, for example with "
             "StandardScaler in a pipeline, or use EUSClassifierCV, which does so.",
             FeatureScaleWarning,
-            stacklevel=2,
         )
 
 
@@ -63,23 +61,21 @@ def warn_if_distant(X: Table, outliers: Callable[[Table], Array | None]) -> None
         return
     far = outliers(take_rows(X, _spaced(X.shape[0], 31)))
     if far is not None and far.mean() > 0.5:
-        warnings.warn(
+        warn(
             "Most of these rows are far from the rows that the model was fitted on, "
             "so they will get much the same answer. Check that the columns have the "
             "units and scaling that they had in fit, and that gamma is not too large.",
             DistantRowsWarning,
-            stacklevel=2,
         )
 
 
 def warn_if_unconverged(converged: Sequence[bool]) -> None:
     """Warn once, in the caller's process, for all the solves of a fit."""
     if not all(converged):
-        warnings.warn(
+        warn(
             f"{len(converged) - sum(converged)} of {len(converged)} SVMs stopped at "
             "the iteration limit (max_iter). Scale the features, or lower C.",
             ConvergenceWarning,
-            stacklevel=2,
         )
 
 
