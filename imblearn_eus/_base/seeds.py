@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.preprocessing import TargetEncoder
 from sklearn.svm import LinearSVC, LinearSVR
 from sklearn.utils import check_random_state
 
@@ -29,16 +31,51 @@ def draw_seeds(rng: np.random.RandomState, count: int) -> list[int]:
     return [int(seed) for seed in rng.randint(np.iinfo(np.int32).max, size=count)]
 
 
-def seed_estimator(estimator: Estimator, seed: int) -> Estimator:
-    """Return a clone in which every ``random_state``, however nested, is set."""
-    estimator = clone(estimator)
-    names = [
-        name
-        for name in sorted(estimator.get_params())
-        if name.rpartition("__")[2] == "random_state"
-    ]
-    seeds = draw_seeds(np.random.RandomState(seed), len(names))
-    return estimator.set_params(**dict(zip(names, seeds, strict=True)))
+def seed_estimator(
+    estimator: Estimator, seed: int, *, overwrite: bool = True
+) -> Estimator:
+    """Return a clone in which every source of chance, however nested, is seeded.
+
+    Without ``overwrite``, a ``random_state`` that the user has set is kept. That of a
+    splitter always is.
+    """
+    estimator, rng = clone(estimator), np.random.RandomState(seed)
+    params = dict(sorted(estimator.get_params().items()))
+    names = [name for name in params if name.rpartition("__")[2] == "random_state"]
+    changes: dict[str, Any] = {
+        name: drawn
+        for name, drawn in zip(names, draw_seeds(rng, len(names)), strict=True)
+        # Setting a parameter that is marked "deprecated" would raise its warning.
+        if params[name] is None or (overwrite and params[name] != "deprecated")
+    }
+    for name, value in params.items():
+        owner, _, own_name = name.rpartition("__")
+        if own_name == "cv" and isinstance(params.get(owner), TargetEncoder):
+            value = _encoder_splitter(params[owner])
+        if hasattr(value, "get_n_splits"):
+            changes[name] = seed_splitter(value, *draw_seeds(rng, 1))
+    return estimator.set_params(**changes)
+
+
+def seed_splitter(splitter: Any, seed: int) -> Any:
+    """Return a seeded copy of a splitter that would use NumPy's own generator."""
+    shuffles = getattr(splitter, "shuffle", True)
+    if shuffles and getattr(splitter, "random_state", seed) is None:
+        splitter = copy(splitter)
+        splitter.random_state = seed
+    return splitter
+
+
+def _encoder_splitter(encoder: TargetEncoder) -> Any:
+    """Spell out the folds that the encoder would shuffle with no seed.
+
+    From scikit-learn 1.9 it takes a seed only through a splitter.
+    """
+    unseeded = getattr(encoder, "random_state", "deprecated") == "deprecated"
+    if unseeded and getattr(encoder, "shuffle", True) and np.isscalar(encoder.cv):
+        kind = KFold if encoder.target_type == "continuous" else StratifiedKFold
+        return kind(encoder.cv, shuffle=True)
+    return encoder.cv
 
 
 def fit_reproducibly(estimator: Estimator, *data: Any, **params: Any) -> Estimator:
@@ -71,11 +108,3 @@ def _shares_generator(estimator: Estimator) -> bool:
         or getattr(part, "probability", None) is True
         for part in parts
     )
-
-
-def seed_splitter(splitter: Any, seed: int) -> Any:
-    """Return a seeded copy of a splitter that would use NumPy's own generator."""
-    if getattr(splitter, "random_state", seed) is None:
-        splitter = copy(splitter)
-        splitter.random_state = seed
-    return splitter
