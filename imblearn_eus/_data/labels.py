@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.utils import column_or_1d
 
-from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._base.user_warnings import warn
 
 
 def check_labels(y: ArrayLike | None, name: str) -> Array:
@@ -19,7 +20,7 @@ def check_labels(y: ArrayLike | None, name: str) -> Array:
     # NumPy would turn the NaN in ["a", nan] into the text "nan".
     if isinstance(y, list | tuple) and any(isinstance(label, str) for label in y):
         _check_objects(np.array(y, dtype=object), name)
-    labels = np.asarray(y)
+    labels = _as_array(y)
     if issparse(y) or (labels.ndim > 1 and labels.shape[1:] != (1,)):
         raise ValueError(
             "Multilabel and multioutput targets are not supported. "
@@ -55,6 +56,29 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None
     if not weights.any():
         raise ValueError("Every sample_weight is zero; some must be positive.")
     return weights
+
+
+def warn_if_misaligned(X: Table, **per_row: Any) -> None:
+    """Warn of a pandas argument that has the index of X in another order."""
+    for name, values in per_row.items():
+        if not (hasattr(X, "iloc") and hasattr(values, "iloc")):
+            continue
+        ours, theirs = X.index, values.index
+        if ours.equals(theirs) or ours.nlevels != theirs.nlevels:
+            continue
+        if theirs.isin(ours).all() and ours.isin(theirs).all():
+            warn(
+                f"X and {name} have the same index in different orders. Rows are "
+                "matched by position, as in scikit-learn. To match them by index, "
+                f"pass {name}.loc[X.index]; if the positions are right, pass "
+                f"{name}.to_numpy()."
+            )
+
+
+def _as_array(values: ArrayLike) -> Array:
+    array = np.asarray(values)
+    # scikit-learn does not know NumPy's StringDType.
+    return array.astype(object) if array.dtype.kind == "T" else array
 
 
 def _check_floats(labels: Floats, name: str) -> None:
@@ -101,7 +125,7 @@ def _missing_label(name: str, row: int | np.integer, label: object) -> ValueErro
 
 def check_groups(groups: ArrayLike, n_rows: int) -> Array:
     """Return the name of each row's group."""
-    names = np.asarray(groups)
+    names = _as_array(groups)
     if names.shape != (n_rows,):
         raise ValueError(f"groups has shape {names.shape}; expected ({n_rows},).")
     if names.dtype.kind in "fOM":

@@ -15,7 +15,10 @@ from imblearn_eus._data.labels import check_labels, check_weights
 
 MINORITY = 0
 IGNORED = -1  # the code of a row whose weight is zero
+MAX_SVM_CLASSES = 500
+
 _FEW_CLASSES = 8
+_MANY_CLASSES = 100
 _SMALLEST_SCORE = 1e-12  # still moves a sigmoid off 0.5
 
 
@@ -113,11 +116,27 @@ def encode_target(
             f"y holds only one class{among}, {found.tolist()[0]!r}. "
             "A classifier needs at least two classes."
         )
+    if len(found) > max(_MANY_CLASSES, counts.sum() / 2):
+        raise ValueError(
+            f"y has {len(found):,} classes in {counts.sum():,} rows, so it looks like "
+            f"an identifier or a measurement. With more than {_MANY_CLASSES} classes, "
+            "the limit is one class for every two rows. Pass the column of labels."
+        )
     rarest_first = np.argsort(counts, kind="stable")
     codes = np.full(len(labels), IGNORED, dtype=np.min_scalar_type(-len(found)))
     codes[used] = np.argsort(rarest_first).astype(codes.dtype).take(appearances)
     classes, positions = np.unique(found[rarest_first], return_inverse=True)
     return Target(ClassOrder(classes, positions), codes, counts[rarest_first], weights)
+
+
+def check_svm_classes(target: Target) -> None:
+    """Refuse more classes than SVMs, with a model for each pair, can serve."""
+    if (count := len(target.counts)) > MAX_SVM_CLASSES:
+        raise ValueError(
+            f"y has {count:,} classes, and the limit for SVMs is {MAX_SVM_CLASSES}, "
+            "because they need a model for each pair of classes. Check that y is not "
+            "an identifier; if it is not, merge classes or use another classifier."
+        )
 
 
 def _factorise(labels: Array) -> tuple[Array, Array, Array]:

@@ -12,6 +12,7 @@ from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
 from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._data.batches import map_blocks
+from imblearn_eus._data.labels import warn_if_misaligned
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
 from imblearn_eus._data.target import MINORITY, Target, encode_target
 from imblearn_eus._svm.diagnostics import warn_if_distant
@@ -88,6 +89,7 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
                 "X and y have inconsistent numbers of samples: "
                 f"{X.shape[0]} and {len(target.codes)}."
             )
+        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
         self._order, self._columns = target.order, column_names(X)
         self.classes_ = target.order.classes
         self.minority_class_ = target.order.by_code[MINORITY]

@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.parameters import check_choice, check_classifier, check_count
 from imblearn_eus._base.seeds import draw_seeds, make_generator
-from imblearn_eus._data.routing import weight_keyword
+from imblearn_eus._data.routing import final_step, weight_keyword
 from imblearn_eus._data.rows import numeric_rows, take_rows
 from imblearn_eus._data.subsets import draw_subsets, resolve_quotas
-from imblearn_eus._data.target import Target
+from imblearn_eus._data.target import Target, check_svm_classes
 from imblearn_eus._decision.calibration import two_columns
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._members.family import Family
@@ -140,7 +140,7 @@ default="function_value"
         X : {array-like, sparse matrix, dataframe} of shape (n_samples, n_features)
             Training rows. Members other than SVC get them in this container.
         y : array-like of shape (n_samples,)
-            Class labels.
+            Class labels. SVC members take at most 500 classes.
         sample_weight : array-like of shape (n_samples,), default=None
             Follows each row into its members. Rows of weight zero are never drawn.
 
@@ -152,7 +152,7 @@ default="function_value"
         with self._all_or_nothing():
             member = self._check_parameters(weighted=sample_weight is not None)
             X, target = self._check_training_data(X, y, sample_weight)
-            self._refuse_pairwise_scores(member)
+            self._check_classes(member, target)
             rng = make_generator(self.random_state)
             self._subsets = draw_subsets(
                 target.rows_by_code(),
@@ -224,7 +224,9 @@ default="function_value"
             weight_keyword(member)
         return member
 
-    def _refuse_pairwise_scores(self, member: Estimator) -> None:
+    def _check_classes(self, member: Estimator, target: Target) -> None:
+        if make_family(final_step(member)[1]).numeric:
+            check_svm_classes(target)
         if len(self.classes_) > 2 and any(
             name.endswith("decision_function_shape") and value == "ovo"
             for name, value in member.get_params().items()

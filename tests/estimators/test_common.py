@@ -126,7 +126,7 @@ def test_frames_and_categorical_labels(make, library):
     frames, levels = pytest.importorskip(library), ["unused", "ok", "fraud"]
     frame = frames.DataFrame(dict(zip("abc", X.T, strict=True)))
     if library == "pandas":
-        frame.index, dtype = frame.index[::-1], frames.CategoricalDtype(levels)
+        frame.index, dtype = frame.index[::-1] + 7, frames.CategoricalDtype(levels)
     else:
         dtype = frames.Enum(levels)
     model = make().fit(frame, frames.Series(np.where(Y, "fraud", "ok"), dtype=dtype))
