@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from imblearn_eus._estimators.eus import EUSClassifier
     from imblearn_eus._estimators.eus_cv import EUSClassifierCV
     from imblearn_eus._estimators.hybrid import HybridSVMClassifier
+    from imblearn_eus._tables.encoder import TableEncoder
 
 __version__ = "0.1.0"
 
@@ -22,6 +23,7 @@ __all__ = [
     "EUSClassifier",
     "EUSClassifierCV",
     "HybridSVMClassifier",
+    "TableEncoder",
     "compare",
     "compare_datasets",
     "datasets",
@@ -39,6 +41,7 @@ _MODULES = {
     "EUSClassifier": "_estimators.eus",
     "EUSClassifierCV": "_estimators.eus_cv",
     "HybridSVMClassifier": "_estimators.hybrid",
+    "TableEncoder": "_tables.encoder",
     "compare": "_compare",
     "compare_datasets": "_compare",
 }

@@ -13,7 +13,7 @@ _REMOVED_PACKAGES = ("_numerics", "_steps")
 _MOVED = {
     "_compare.comparison": {"Comparison": "_compare.result"},
     "_compare.dataset_comparison": {"DatasetComparison": "_compare.ranking"},
-    "_compare.encoder": {"TableEncoder": "_tables.encoder"},
+    "_compare.encoder": {"TableEncoder": "_tables.format_1"},
     "_numerics.dual": {"Solution": "_svm.dual"},
     "_numerics.kernel_table": {"KernelTable": "_svm.kernel_table"},
     "_steps.arbitration": {"Arbitration": "_estimators.hybrid.arbitration"},

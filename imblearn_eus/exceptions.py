@@ -8,7 +8,13 @@ Examples
 ...     warnings.simplefilter("error", DistantRowsWarning)
 """
 
-__all__ = ["DistantRowsWarning", "FeatureScaleWarning", "ProblemSizeWarning"]
+__all__ = [
+    "DistantRowsWarning",
+    "FeatureScaleWarning",
+    "LabelLeakWarning",
+    "ProblemSizeWarning",
+    "SchemaDriftWarning",
+]
 
 
 class FeatureScaleWarning(UserWarning):
@@ -21,3 +27,11 @@ class DistantRowsWarning(UserWarning):
 
 class ProblemSizeWarning(UserWarning):
     """An SVM is about to be fitted on more rows than it handles in good time."""
+
+
+class SchemaDriftWarning(UserWarning):
+    """A column of new rows has many unseen categories, or has become empty."""
+
+
+class LabelLeakWarning(UserWarning):
+    """One column alone gives the label away, so it may be known only afterwards."""

@@ -14,7 +14,7 @@ from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._compare.classifiers import Steps, make_steps
 from imblearn_eus._compare.dataset import SplitDataset
 from imblearn_eus._compare.methods import METHODS, Method
-from imblearn_eus._tables.encoder import TableEncoder
+from imblearn_eus._tables.format_1 import TableEncoder
 from imblearn_eus._tables.schema import Columns
 
 _SLOW_SVM_ROWS = 10_000

@@ -1,1 +1,1 @@
-"""From the cells of a raw table to numbers. This layer needs pandas."""
+"""From the cells of a raw table to numbers. All but arrays of numbers need pandas."""

@@ -1,43 +1,116 @@
-"""Turning one column's cells into text, numbers or dates."""
+"""One column's cells, and the error for those that cannot be read."""
 
 import unicodedata
-from collections.abc import Callable
-from itertools import product
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
-from pandas.api.types import (
-    is_datetime64_any_dtype,
-    is_numeric_dtype,
-    is_timedelta64_dtype,
+
+from imblearn_eus._base.aliases import Array
+
+# These are the marks that pandas reads as missing, less "None", which can be a value.
+MISSING = frozenset(
+    {"", "na", "n/a", "#n/a", "#n/a n/a", "#na", "<na>", "nan", "-nan", "nat", "null"}
 )
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
-ISO_DATE = "ISO8601"
+_ADVICE = {
+    "numeric": "For another way of writing numbers, pass `decimal` or `thousands`.",
+    "date": "For another way of writing dates, pass `date_format`, such as %d/%m/%Y.",
+    "nested": "Give each item a column of its own, or join the items as text.",
+}
+_FAULTS_SHOWN = 20
+_CHARACTERS_SHOWN = 60
 
-_TRUTH = {"true": "1", "false": "0"}
-_DAYS = [
-    *(mark.join(["%d", "%m", "%Y"]) for mark in "/.-"),
-    *(mark.join(["%m", "%d", "%Y"]) for mark in "/.-"),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"),
-]
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
-_DATE_FORMATS = [ISO_DATE, *map("".join, product(_DAYS, _TIMES))]
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The cells of a column.
+
+    With ``codes``, row ``i`` holds ``values[codes[i]]``, so that work on text is done
+    once for each distinct value. Without, ``values`` has an item for each row.
+    """
+
+    name: Hashable
+    values: Array
+    codes: Array | None = None
+    declared: Literal["category", "ordered", "number", None] = None
+
+    def with_values(self, values: Array) -> "Cells":
+        """Return the same rows, with an item of ``values`` for each present one."""
+        return Cells(self.name, values, self.codes, self.declared)
+
+    def take(self, rows: slice | Array = slice(None)) -> Array:
+        """Return the value of each of these rows."""
+        return self.values[rows if self.codes is None else self.codes[rows]]
+
+    def counts(self) -> Array:
+        """Return the number of rows that hold each item of ``values``."""
+        if self.codes is None:
+            return np.ones(len(self.values), dtype=np.intp)
+        return np.bincount(self.codes, minlength=len(self.values))
+
+    def count(self, marked: Array) -> int:
+        """Return the number of rows whose item of ``values`` is marked."""
+        plain = self.codes is None or not marked.any()
+        return int(np.count_nonzero(marked if plain else marked[self.codes]))
+
+    def as_text(self, missing: Collection[str] = ()) -> "Cells":
+        """Return the distinct values as tidy strings, with "" for missing."""
+        values, codes = self.values, self.codes
+        if codes is None:
+            values, codes = np.unique(values, return_inverse=True)
+        marks = MISSING.union(tidy(mark).lower() for mark in missing)
+        texts = ("" if value is None else tidy(str(value)) for value in values)
+        kept = np.array(["" if t.lower() in marks else t for t in texts], dtype=object)
+        declared = "number" if values.dtype.kind in "biuf" else None
+        return Cells(self.name, kept, codes, self.declared or declared)
+
+    def refuse(self, bad: Array, problem: str, kind: str) -> None:
+        """Raise a CellError if any row holds an item of ``values`` that is bad."""
+        if not bad.any():
+            return
+        rows = np.flatnonzero(self.with_values(bad).take())
+        cell = str(self.take(rows[:1])[0])[:_CHARACTERS_SHOWN]
+        fault = Fault(self.name, int(rows[0]), f"{cell!r} {problem}", kind, len(rows))
+        raise CellError([fault])
+
+
+class Fault(NamedTuple):
+    """The first cell of a column that cannot be read, and how many there are."""
+
+    column: Hashable
+    row: int  # a position in the table, from 0
+    problem: str
+    kind: str
+    count: int = 1  # type: ignore[assignment]
 
 
 class CellError(ValueError):
-    """A cell does not fit its column. The command line rewords it for a file."""
+    """Cells do not fit their columns. ``faults`` has an item for each such column."""
 
-    def __init__(self, column: object, row: int, problem: str, kind: str) -> None:
-        super().__init__(column, row, problem, kind)
-        self.column, self.row, self.problem, self.kind = column, row, problem, kind
+    def __init__(self, faults: Sequence[Fault]) -> None:
+        super().__init__(faults)
+        self.faults = list(faults)
+        self.column, self.row, self.problem, self.kind, _ = faults[0]
 
     def __str__(self) -> str:
-        return (
-            f"Column {self.column!r}, row {self.row}: {self.problem}. Correct the "
-            "column, or give it the dtype that it should have (a number, datetime "
-            "or category)."
-        )
+        return self.describe(lambda row: f"row {row}")
+
+    def describe(self, place: Callable[[int], str]) -> str:
+        """Return the message, with ``place`` to say where a row is."""
+        parts = [
+            f"Column {fault.column!r}, {place(fault.row)}: {fault.problem}"
+            + (f" ({fault.count:,} such cells)." if fault.count > 1 else ".")
+            for fault in self.faults[:_FAULTS_SHOWN]
+        ]
+        if rest := self.faults[_FAULTS_SHOWN:]:
+            parts.append(f"So it is with {len(rest):,} more columns.")
+        kinds = {fault.kind for fault in self.faults}
+        parts += [advice for kind, advice in _ADVICE.items() if kind in kinds]
+        if kinds & {"numeric", "date"}:
+            parts.append("If a cell stands for no value, name it in `missing`.")
+        return " ".join(parts)
 
 
 def tidy(text: str) -> str:
@@ -45,92 +118,9 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).lstrip("\ufeff").split())
 
 
-def to_text(cells: pd.Series) -> pd.Series:
-    """Return tidy strings, with None for what is missing."""
-    text = _map_distinct(cells, lambda cell: tidy(str(cell)))
-    return _map_distinct(text, lambda cell: None if cell.lower() in MISSING else cell)
+def __getattr__(name: str):  # type: ignore[no-untyped-def]
+    if name.startswith("__"):
+        raise AttributeError(name)
+    from imblearn_eus._tables import old_cells
 
-
-def to_categories(cells: pd.Series, keep_case: bool = False) -> pd.Series:
-    """Return one string per category, and "" for missing."""
-    text = to_text(cells) if keep_case else _map_distinct(to_text(cells), str.lower)
-    # A missing cell makes pandas turn the codes 1, 2 into 1.0, 2.0.
-    text = _map_distinct(text, lambda cell: cell.removesuffix(".0"))
-    return text.where(text.notna(), "")
-
-
-def to_numbers(cells: pd.Series, decimal: str = ".", thousands: str = "") -> pd.Series:
-    """Return finite floats and NaN, or raise CellError."""
-    if is_timedelta64_dtype(cells):
-        return cells.dt.total_seconds()
-    if is_numeric_dtype(cells):
-        numbers = cells.astype(float)
-    else:
-        cells = to_text(cells)
-        plain = _map_distinct(cells, lambda cell: _plain(cell, decimal, thousands))
-        numbers = pd.to_numeric(plain, errors="coerce").astype(float)
-    _check_read(cells, np.isfinite(numbers), "is not a finite number", "numeric")
-    return numbers
-
-
-def to_dates(cells: pd.Series, date_format: str) -> pd.Series:
-    """Return times in UTC and NaT, or raise CellError."""
-    if is_datetime64_any_dtype(cells):
-        return pd.to_datetime(cells, utc=True)
-    text = to_text(cells)
-    dates = _parse_dates(text, date_format)
-    _check_read(text, dates.notna(), "cannot be read as a date", "date")
-    return dates
-
-
-def all_dates(text: pd.Series, date_format: str | None) -> bool:
-    """Tell whether there is a format, and every cell is a date in it."""
-    return bool(date_format and _parse_dates(text, date_format).count() == text.count())
-
-
-def find_date_format(text: pd.Series, preferred: str | None) -> str:
-    """Return the format that reads every cell, or raise CellError.
-
-    Where two formats give different dates, only ``preferred`` can settle it.
-    """
-    sample = text.dropna().iloc[:20]
-    readings = {
-        date_format: _parse_dates(text, date_format)
-        for date_format in [preferred or ISO_DATE, *_DATE_FORMATS]
-        if _parse_dates(sample, date_format).notna().any()
-    }
-    best = max(readings, key=lambda name: readings[name].count(), default=ISO_DATE)
-    dates = to_dates(text, best)
-    for rival, other in readings.items():
-        if best != preferred and other.count() == dates.count():
-            problem = f"could be a date in the format {best} or {rival}"
-            _check_read(text, other == dates, problem, "date")
-    return best
-
-
-def _parse_dates(text: pd.Series, date_format: str) -> pd.Series:
-    return pd.to_datetime(text, format=date_format, errors="coerce", utc=True)
-
-
-def _plain(cell: str, decimal: str, thousands: str) -> str:
-    """Spell a number as Python does; return "" if a mark is out of place."""
-    whole, mark, fraction = cell.replace("\N{MINUS SIGN}", "-").partition(decimal)
-    # Tidying has made any kind of space in the cell a plain one.
-    groups = whole.split(tidy(thousands) or " ") if thousands else [whole]
-    whole = "".join(groups)
-    if "." in whole or any(len(group) != 3 for group in groups[1:]):
-        return ""
-    return _TRUTH.get(cell.lower(), f"{whole}.{fraction}" if mark else whole)
-
-
-def _map_distinct(cells: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
-    """Apply ``change`` once to each distinct cell that is not missing."""
-    codes, distinct = pd.factorize(cells)
-    changed = np.array([*map(change, distinct), None], dtype=object)  # code -1: None
-    return pd.Series(changed[codes], index=cells.index, name=cells.name, dtype=object)
-
-
-def _check_read(cells: pd.Series, read: pd.Series, problem: str, kind: str) -> None:
-    if len(bad := np.flatnonzero(cells.notna() & ~read)):
-        row = int(bad[0])
-        raise CellError(cells.name, row, f"{str(cells.iloc[row])!r} {problem}", kind)
+    return getattr(old_cells, name)

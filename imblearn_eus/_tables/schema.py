@@ -1,172 +1,280 @@
-"""Deciding whether each column is numeric, categorical, a date, or of no use.
+"""The schema of a table: how each column is read. It never depends on the labels."""
 
-The decision looks at every row, so that all folds agree, but never at the labels.
-"""
-
-import re
-import warnings
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
-from pandas.api.types import (
-    is_datetime64_any_dtype,
-    is_numeric_dtype,
-    is_timedelta64_dtype,
-)
 
 from imblearn_eus._base.aliases import Table
-from imblearn_eus._tables import cells
+from imblearn_eus._tables import dates, numbers
+from imblearn_eus._tables.categories import category_key, warn_of_merged_case
+from imblearn_eus._tables.cells import CellError, Cells, Fault, tidy
+from imblearn_eus._tables.frames import Frame
+from imblearn_eus._tables.kinds import Guess, guess_integers, guess_kind, guess_unit
 
-# These patterns match more than the parsers accept, so that a column of "12,5" or
-# "$1,200" raises an error instead of silently becoming categories.
-_LIKE_NUMBER = re.compile(
-    r"[-+\u2212(<>$€£¥ ]*[.,]?\d[\d .,'\u2019]*(e[-+]?\d+)?[%$€£¥) ]*( [a-z]{1,3})?"
-    r"|true|false",
-    re.IGNORECASE,
-)
-_LIKE_DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}"
-    r"|\d\d?[- ][a-z]{3,9}[- ](\d\d){1,2}|[a-z]{3,9} \d\d?, \d{4})([ T]\d\d?:.*)?",
-    re.IGNORECASE,
-)
-_ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|[a-z]I[dD]$|^(Unnamed: \d+|index)?$")
-_FEW_VALUES = 10
+KINDS = ("numeric", "categorical", "date", "text", "dropped")
 
 
 @dataclass(frozen=True)
 class Spelling:
-    """How text spells numbers and dates."""
+    """How text writes numbers, dates and missing cells. None means not known."""
 
-    decimal: str = "."
-    thousands: str = ""
+    decimal: str | None = None
+    thousands: str | None = None
     date_format: str | None = None
-
-
-@dataclass
-class Columns:
-    """The columns of a table, by how they are read."""
-
-    numeric: list[Hashable] = field(default_factory=list)
-    categorical: list[Hashable] = field(default_factory=list)
-    declared: list[Hashable] = field(default_factory=list)  # categorical by dtype
-    dates: dict[Hashable, str] = field(default_factory=dict)  # name: format
-    dropped: dict[Hashable, str] = field(default_factory=dict)  # name: reason
+    missing: Sequence[str] = ()
 
     @property
-    def n_used(self) -> int:
-        """The number of columns that are not dropped."""
-        return len(self.numeric) + len(self.categorical) + len(self.dates)
+    def marks(self) -> numbers.Marks:
+        """The marks in a number."""
+        return numbers.Marks(self.decimal or ".", self.thousands or "")
 
-    def by_kind(self) -> dict[str, list[Hashable]]:
-        """Return the names of each kind."""
-        return {
-            "numeric": list(self.numeric),
-            "categorical": list(self.categorical),
-            "date": list(self.dates),
-            "dropped": list(self.dropped),
-        }
-
-
-def to_frame(X: Table) -> pd.DataFrame:
-    """Return an array, or a pandas or polars frame, as a pandas frame."""
-    if hasattr(X, "columns") and not isinstance(X, pd.DataFrame):
-        # polars' own to_pandas would need pyarrow.
-        return pd.DataFrame({name: X[name].to_numpy() for name in X.columns})
-    frame = pd.DataFrame(X)
-    if len(repeated := frame.columns[frame.columns.duplicated()]):
-        raise ValueError(f"More than one column is named {repeated[0]!r}.")
-    return frame
+    def checked(self) -> "Spelling":
+        """Return the spelling as tidy cells have it, or raise if it is not valid."""
+        for name, mark in ("decimal", self.decimal), ("thousands", self.thousands):
+            if mark and (not isinstance(mark, str) or len(mark) > 1 or mark.isalnum()):
+                raise ValueError(f"`{name}` must be a single mark, not {mark!r}.")
+        if self.decimal and self.decimal == self.thousands:
+            raise ValueError(f"`decimal` and `thousands` are both {self.decimal!r}.")
+        form = self.date_format
+        if form is not None and form != dates.ISO_DATE and "%" not in str(form):
+            raise ValueError(f"`date_format` must be like %d/%m/%Y, not {form!r}.")
+        mark = self.thousands and (tidy(self.thousands).replace("\u2019", "'") or " ")
+        marks = [self.missing] if isinstance(self.missing, str) else self.missing
+        return Spelling(self.decimal or None, mark, form, tuple(map(str, marks)))
 
 
-def read_columns(X: Table, spelling: Spelling | None = None) -> Columns:
-    """Sort the columns by kind, or raise CellError for a cell that does not fit."""
-    columns = Columns()
-    for name, column in to_frame(X).items():
-        _add_column(columns, name, column, spelling or Spelling())
-    if not columns.n_used:
-        reasons = "".join(f" {n!r} is {why}." for n, why in columns.dropped.items())
+@dataclass(frozen=True)
+class Column:
+    """How a column is read. ``detail`` says more about it, for people."""
+
+    name: Hashable
+    kind: str
+    detail: str = ""
+    spelling: Spelling = Spelling()
+    unit: str = ""
+    keep_case: bool = False
+
+    def parse(self, cells: Cells) -> Cells:
+        """Return numbers, dates or tidy text, or raise CellError."""
+        spelling, missing = self.spelling, self.spelling.missing
+        if self.kind == "numeric":
+            return numbers.parse_numbers(cells, spelling.marks, self.unit, missing)
+        if self.kind == "date":
+            form = spelling.date_format or dates.ISO_DATE
+            return dates.parse_dates(cells, form, missing)
+        # A missing cell makes pandas turn the mark -999 into -999.0.
+        return cells.as_text([*missing, *(f"{mark}.0" for mark in missing)])
+
+
+Kinds: TypeAlias = Mapping[Hashable, str | Column]
+Parsed: TypeAlias = dict[int, Cells]  # the columns in use, by place in the schema
+
+
+def infer_schema(
+    X: Table, kinds: Kinds | None = None, spelling: Spelling | None = None
+) -> list[Column]:
+    """Return how to read each column, or raise CellError for all that cannot be."""
+    return infer_and_parse(Frame(X), kinds or {}, spelling or Spelling())[0]
+
+
+def infer_and_parse(
+    frame: Frame, kinds: Kinds, spelling: Spelling
+) -> tuple[list[Column], Parsed]:
+    """Return how to read each column, and the columns as they are then read."""
+    chosen = _find_chosen(frame, kinds)
+    spelling = spelling.checked()
+    faults: dict[int, Fault] = {}
+    schema, raw, parsed = {}, {}, {}
+    for place in range(len(frame.names)):
+        with _collecting(faults, place):
+            schema[place], cells = _infer(frame, place, chosen.get(place), spelling)
+            if cells is not None:
+                raw[place] = cells
+    free = {p: raw[p] for p in raw if not isinstance(chosen.get(p), Column)}
+    numeric = {p: cells for p, cells in free.items() if schema[p].kind == "numeric"}
+    marks, rival = _find_marks(list(numeric.values()), spelling)
+    with_marks = replace(spelling, decimal=marks.decimal, thousands=marks.thousands)
+    for place, cells in raw.items():
+        with _collecting(faults, place):
+            if place in numeric:
+                schema[place] = replace(schema[place], spelling=with_marks)
+            if place in numeric and rival:
+                numbers.refuse_ambiguous(cells, marks, rival)
+            parsed[place] = schema[place].parse(cells)
+            if place in numeric and place not in chosen:
+                schema[place] = _revise(schema[place], parsed[place])
+            if schema[place].kind == "dropped":
+                del parsed[place]
+            elif place in numeric and schema[place].kind != "numeric":
+                parsed[place] = schema[place].parse(cells)
+    _raise(faults)
+    if not parsed:
+        reasons = "".join(f" {c.name!r} is {c.detail}." for c in schema.values())
         raise ValueError(f"There is no column to learn from.{reasons}")
-    return columns
+    return list(schema.values()), parsed
 
 
-def parse_columns(X: Table, columns: Columns, *marks: str) -> dict[Hashable, Table]:
-    """Parse the columns in use. ``marks`` are the decimal and thousands marks."""
-    parsed = {n: cells.to_numbers(X[n], *marks) for n in columns.numeric}
-    parsed |= {n: cells.to_dates(X[n], form) for n, form in columns.dates.items()}
-    for name in columns.categorical:
-        parsed[name] = cells.to_categories(X[name], name in columns.declared)
+def parse_table(frame: Frame, schema: Sequence[Column], by_name: bool = True) -> Parsed:
+    """Return the columns in use, or raise CellError for all that cannot be read."""
+    used = {p: column for p, column in enumerate(schema) if column.kind != "dropped"}
+    names = [column.name for column in used.values()]
+    places = frame.find(names) if by_name else dict(zip(names, used, strict=True))
+    if absent := [name for name in names if name not in places]:
+        more = f" and {len(absent) - 20:,} more" if len(absent) > 20 else ""
+        raise ValueError(f"X lacks the columns {absent[:20]}{more}, seen in fit.")
+    faults: dict[int, Fault] = {}
+    parsed = {}
+    for place, column in used.items():
+        with _collecting(faults, place):
+            parsed[place] = column.parse(frame.cells(places[column.name]))
+    _raise(faults)
     return parsed
 
 
-def _add_column(
-    columns: Columns, name: Hashable, column: pd.Series, spelling: Spelling
-) -> None:
-    typed = is_numeric_dtype(column) or is_timedelta64_dtype(column)
-    dated = is_datetime64_any_dtype(column)
-    text = column if typed or dated else cells.to_text(column)
-    if not text.count():
-        columns.dropped[name] = "empty"
-    elif isinstance(column.dtype, pd.CategoricalDtype):
-        columns.categorical.append(name)
-        columns.declared.append(name)
-    elif dated:
-        columns.dates[name] = cells.ISO_DATE
-    elif not typed and (
-        _mostly(text, _LIKE_DATE) or cells.all_dates(text, spelling.date_format)
-    ):
-        columns.dates[name] = cells.find_date_format(text, spelling.date_format)
-    elif typed or _mostly(text, _LIKE_NUMBER):
-        numbers = cells.to_numbers(text, spelling.decimal, spelling.thousands)
-        if _is_identifier(name, numbers):
-            columns.dropped[name] = "an identifier"
+def to_typed_frame(X: Table, schema: Sequence[Column]) -> Any:
+    """Return the columns in use as a pandas frame, each with the dtype of its kind."""
+    import pandas as pd
+
+    typed = {}
+    for place, cells in parse_table(Frame(X), schema).items():
+        column = schema[place]
+        if column.kind == "categorical":
+            keys = [category_key(text, column.keep_case) for text in cells.values]
+            levels = [key for key in dict.fromkeys(keys) if key]
+            ordered = cells.declared == "ordered"
+            values = pd.Categorical(
+                [key or None for key in keys],
+                levels if ordered else sorted(levels),
+                ordered,
+            )
+            typed[column.name] = values[cells.codes]
+        elif column.kind == "date":
+            typed[column.name] = pd.to_datetime(cells.take(), utc=True)
         else:
-            columns.numeric.append(name)
-    else:
-        _add_text(columns, name, text)
+            is_text = column.kind == "text"
+            typed[column.name] = cells.take().astype(object if is_text else float)
+    return pd.DataFrame(typed, index=getattr(X, "index", None))
 
 
-def _add_text(columns: Columns, name: Hashable, text: pd.Series) -> None:
-    if text.nunique() > max(_FEW_VALUES, 0.9 * text.count()):
-        columns.dropped[name] = "an identifier or free text"
-        return
-    if problem := _category_warning(text.dropna().drop_duplicates()):
-        warnings.warn(
-            f"Column {name!r}: {problem}. To have each value as a category of its own, "
-            "give the column the category dtype (`categorical` when reading a file).",
-            stacklevel=1,
-        )
-    if cells.to_categories(text).nunique() == 1:  # its 1s would shift gamma="scale"
-        columns.dropped[name] = "constant"
-    else:
-        columns.categorical.append(name)
+def _find_chosen(frame: Frame, kinds: Kinds) -> dict[int, str | Column]:
+    places = frame.find(list(kinds))
+    for name, kind in kinds.items():
+        if name not in places:
+            raise ValueError(f"`kinds` names {name!r}, which is not a column of X.")
+        if not isinstance(kind, Column) and kind not in KINDS:
+            raise ValueError(f"kinds[{name!r}] must be one of {KINDS}, not {kind!r}.")
+    return {places[name]: kind for name, kind in kinds.items()}
 
 
-def _category_warning(values: pd.Series) -> str | None:
-    """Say how reading these distinct values as categories may be wrong."""
-    keys = values.str.lower()
-    if len(twins := keys[keys.duplicated()]):
-        return f"{values[keys.to_numpy() == twins.iloc[0]].tolist()} are read as one"
-    units = keys.str.replace(r"-?\d[\d.,]*", "0", regex=True).value_counts()
-    if units.iloc[0] > max(_FEW_VALUES, len(values) / 2):
-        return (
-            f"values such as {values.iloc[0]!r} are read as categories; if they are "
-            "numbers, remove the unit"
-        )
+def _infer(
+    frame: Frame, place: int, chosen: str | Column | None, spelling: Spelling
+) -> tuple[Column, Cells | None]:
+    """Return how to read a column, but for its marks, and its cells if it is used."""
+    name = frame.names[place]
+    if isinstance(chosen, Column):
+        return chosen, None if chosen.kind == "dropped" else frame.cells(place)
+    if chosen == "dropped":
+        return Column(name, "dropped", "left out by request"), None
+    cells = frame.cells(place)
+    if chosen in (None, "numeric") and (guess := _guess_typed(cells, spelling)):
+        kind, detail = guess
+        if kind == "numeric" or not chosen:
+            unit = detail if kind == "numeric" else ""
+            column = Column(name, kind, detail, spelling, unit)
+            return column, None if kind == "dropped" else cells
+    column = _infer_from_text(cells, chosen, spelling)
+    return column, None if column.kind == "dropped" else cells
+
+
+def _guess_typed(cells: Cells, spelling: Spelling) -> Guess | None:
+    """Return the kind of a column that needs no close look at its text."""
+    values = cells.values
+    if values.dtype.kind == "M":
+        return Guess("dropped", "empty") if np.isnat(values).all() else Guess("date")
+    if values.dtype.kind == "m":
+        return Guess("numeric", numbers.DURATION)
+    if spelling.date_format and values.dtype.kind != "b":
+        head = Cells(cells.name, values[:20], np.arange(len(values[:20]))).as_text()
+        if dates.are_dates(head.values[head.values != ""], spelling.date_format):
+            return None
+    if values.dtype.kind != "O" or (not cells.declared and numbers.are_plain(values)):
+        return Guess("numeric")
     return None
 
 
-def _mostly(text: pd.Series, pattern: re.Pattern[str]) -> bool:
-    """Tell whether half of the cells match, or half of the distinct values."""
-    counts = text.value_counts()
-    matches = np.array([bool(pattern.fullmatch(value)) for value in counts.index])
-    return bool(max(matches.mean(), np.average(matches, weights=counts)) >= 0.5)
+def _infer_from_text(cells: Cells, chosen: str | None, spelling: Spelling) -> Column:
+    name = cells.name
+    written = Column(name, "text", spelling=spelling).parse(cells)
+    is_none = np.array([value.lower() == "none" for value in written.values])
+    text = written.with_values(np.where(is_none, "", written.values))
+    kind, detail = Guess(chosen) if chosen else guess_kind(text, spelling.date_format)
+    if kind == "numeric":
+        present = text.values != ""
+        if chosen and present.any():
+            detail = guess_unit(text.values[present], text.counts()[present]) or ""
+        return Column(name, kind, detail, spelling, unit=detail)
+    if kind == "date":
+        form = dates.find_date_format(text, spelling.date_format)
+        return Column(name, kind, form, replace(spelling, date_format=form))
+    # pandas reads "None" as missing, so the two must be one category for a table to
+    # survive a file. It leaves "none" alone.
+    if set(written.values[is_none]) <= {"None"}:
+        spelling = replace(spelling, missing=(*spelling.missing, "None"))
+    else:
+        text = written
+        kind = "categorical" if detail == "empty" and len(text.values) > 1 else kind
+    keep_case = bool(chosen or cells.declared)
+    if kind == "categorical":
+        if not keep_case:
+            warn_of_merged_case(text)
+        keys = {category_key(value, keep_case) for value in text.values} - {""}
+        detail = f"{len(keys):,} value{'s' * (len(keys) != 1)}"
+    return Column(name, kind, detail, spelling, keep_case=keep_case)
 
 
-def _is_identifier(name: Hashable, numbers: pd.Series) -> bool:
-    """Tell whether a named column numbers the rows, which leaks a sorted label."""
-    if not isinstance(name, str) or (numbers % 1 != 0).any() or not numbers.is_unique:
-        return False
-    consecutive = numbers.max() - numbers.min() == len(numbers) - 1
-    return len(numbers) > _FEW_VALUES and bool(consecutive or _ID_NAME.search(name))
+def _find_marks(
+    columns: Sequence[Cells], spelling: Spelling
+) -> tuple[numbers.Marks, numbers.Marks | None]:
+    marks = {"decimal": spelling.decimal, "thousands": spelling.thousands}
+    given = {name: mark for name, mark in marks.items() if mark is not None}
+    texts = [cells for cells in columns if cells.values.dtype.kind == "O"]
+    if not given and all(numbers.are_plain(cells.values) for cells in texts):
+        return numbers.Marks(), None
+    typed = (cells.values for cells in columns if cells.values.dtype.kind == "f")
+    return numbers.find_marks(texts, given, any((v % 1 > 0).any() for v in typed))
+
+
+def _revise(column: Column, parsed: Cells) -> Column:
+    """Look again at a numeric column, now that its numbers are known."""
+    if parsed.values.dtype.kind == "f" and np.isnan(parsed.values).all():
+        return Column(column.name, "dropped", "empty")
+    if column.unit or parsed.values.dtype.kind == "b":
+        return column
+    kind, detail = guess_integers(parsed)
+    detail = "codes" if kind == "categorical" else detail
+    return column if kind == "numeric" else replace(column, kind=kind, detail=detail)
+
+
+@contextmanager
+def _collecting(faults: dict[int, Fault], place: int) -> Iterator[None]:
+    """Keep a column's fault for later, so that all of them are reported at once."""
+    try:
+        yield
+    except CellError as error:
+        faults[place] = error.faults[0]
+
+
+def _raise(faults: Mapping[int, Fault]) -> None:
+    if faults:
+        raise CellError([faults[place] for place in sorted(faults)])
+
+
+def __getattr__(name: str):  # type: ignore[no-untyped-def]
+    if name.startswith("__"):
+        raise AttributeError(name)
+    from imblearn_eus._tables import old_schema
+
+    return getattr(old_schema, name)

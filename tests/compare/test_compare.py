@@ -144,7 +144,7 @@ def test_the_pipeline_is_unfitted_pickles_and_gives_the_recorded_score(table):
     score = g_mean_score(y[test], model.predict(X.iloc[test]))
     assert score == result.scores.loc[1, "g_mean"]
     assert not hasattr(result.pipeline("smote")[-1], "classes_")
-    assert type(model[0]).__module__ == "imblearn_eus._tables.encoder"
+    assert type(model[0]).__module__ == "imblearn_eus._tables.format_1"
 
 
 def test_polars_gives_the_scores_of_pandas(table):

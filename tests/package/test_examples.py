@@ -34,7 +34,7 @@ def empty_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", MODULES)
 def test_docstrings(name):
-    if "_compare" in name:
+    if "_compare" in name or "_tables" in name:
         pytest.importorskip("pandas")
     result = doctest.testmod(import_module(name))
     assert result.attempted

@@ -10,8 +10,8 @@ import pandas as pd
 
 from imblearn_eus import compare
 from imblearn_eus._tables import cells
-from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.schema import Spelling, read_columns
+from imblearn_eus._tables.format_1 import TableEncoder
+from imblearn_eus._tables.old_schema import Spelling, read_columns
 
 
 def read(values, name="x"):
