@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from bisect import bisect
 from collections import Counter
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._tables.cells import Cells
 from imblearn_eus._tables.features import Features
 from imblearn_eus._tables.numbers import TRUTH
@@ -146,11 +146,10 @@ def warn_of_merged_case(text: Cells) -> None:
     for value in dict.fromkeys(text.values):
         spellings.setdefault(value.lower(), []).append(value)
     if twins := next((same for same in spellings.values() if len(same) > 1), None):
-        warnings.warn(
+        warn(
             f"Column {text.name!r}: {twins} are read as one. To have each value as a "
             "category of its own, give the column the category dtype (`categorical` "
-            "when reading a file).",
-            stacklevel=1,
+            "when reading a file)."
         )
 
 

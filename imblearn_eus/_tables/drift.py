@@ -1,6 +1,5 @@
 """Noticing that new rows no longer fit the schema that was learnt."""
 
-import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._tables.categories import UNSEEN, CategoryFeatures
 from imblearn_eus._tables.cells import Cells
 from imblearn_eus._tables.features import find_missing
@@ -100,7 +100,7 @@ def report(tallies: Iterable[Tally]) -> None:
         key = tally.column, tally.problem, tally.expected
         if pool is None:
             if tally.is_drift():
-                warnings.warn(tally.describe(), SchemaDriftWarning, stacklevel=1)
+                warn(tally.describe(), SchemaDriftWarning)
         elif pool.setdefault(key, tally) is not tally:
             pool[key].add(tally)
 

@@ -71,8 +71,9 @@ class Frame:
     def cells(self, place: int) -> Cells:
         """Return the cells of a column."""
         name, column = self.names[place], self._columns[place]
-        if isinstance(column, np.ndarray) and column.dtype.kind in _TYPED:
-            return Cells(name, column)
+        dtype = getattr(column, "dtype", None)
+        if isinstance(dtype, np.dtype) and dtype.kind in _TYPED:
+            return Cells(name, np.asarray(getattr(column, "values", column)))
         if _library(column) == "polars":
             return _from_polars(name, column)
         return _from_pandas(name, column)
@@ -128,6 +129,9 @@ def _factorize(name: Hashable, column: Any) -> Cells:
     """Return the distinct values of text, categories or Python objects."""
     import pandas as pd
 
+    if len(column) == 1 and isinstance(column.dtype, pd.StringDtype):  # for speed
+        cell = column[0] if isinstance(column[0], str) else None
+        return Cells(name, np.array([cell], dtype=object), np.zeros(1, np.uint8))
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     is_ordered = is_category and column.ordered
     try:

@@ -1,11 +1,10 @@
 """Finding a column that alone gives the label away."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from imblearn_eus._base.aliases import Array
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._tables.cells import Cells
 from imblearn_eus._tables.parsed import ParsedTable
 from imblearn_eus.exceptions import LabelLeakWarning
@@ -40,12 +39,11 @@ def warn_of_leaks(table: ParsedTable, y: ArrayLike) -> None:
     if names:
         subject = "The column" if len(names) == 1 else "Each of the columns"
         more = " and others" * (len(names) > _NAMES_SHOWN)
-        warnings.warn(
+        warn(
             f"{subject} {', '.join(names[:_NAMES_SHOWN])}{more} alone gives the label "
             "away. If it is not known before the outcome is, leave it out: scores "
             "with it will not hold for new rows.",
             LabelLeakWarning,
-            stacklevel=1,
         )
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from imblearn_eus._base.aliases import Array
+from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._tables.cells import MISSING, Cells, tidy
 
 DURATION = "seconds"  # the unit of a column of durations, or of times of day
@@ -23,7 +23,7 @@ _WITH_UNIT = re.compile(
 _DURATION = re.compile(
     r"(?=.)(?:(-?\d+) days?,? ?\+?)?(?:(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?"
 )
-_NOT_PLAIN = re.compile(r"_|\n *0\d")  # "18_25" is a range, and "007" a code.
+_PADDED = re.compile(r"\n *0\d")
 _DIGITS = str.maketrans("0123456789", "1" * 10)
 _UNREADABLE = math.inf
 
@@ -54,7 +54,13 @@ def parse_numbers(
         values = np.full(len(values), np.nan)
     elif values.dtype.kind == "O":
         absent = MISSING.union(["none"], (tidy(mark).lower() for mark in missing))
-        values = np.array([_read(v, marks, unit, absent) for v in values], dtype=float)
+        plain = _read_plain(values) if marks.decimal == "." else None
+        written, values = (
+            values,
+            np.full(len(values), np.nan) if plain is None else plain,
+        )
+        rest = np.flatnonzero(~np.isfinite(values))
+        values[rest] = [_read(value, marks, unit, absent) for value in written[rest]]
     for mark in missing:
         number = _read(mark, marks, "", frozenset())
         number = number if math.isfinite(number) else _float(mark)
@@ -67,12 +73,7 @@ def parse_numbers(
 
 def are_plain(values: Array) -> bool:
     """Tell whether every value is a number as Python writes it, or is empty."""
-    texts = [str(value) for value in values if value is not None and value != ""]
-    try:
-        np.array(texts, dtype=object).astype(float)
-    except ValueError:
-        return False
-    return not _NOT_PLAIN.search("\n" + "\n".join(texts))
+    return _read_plain(values) is not None
 
 
 def split_unit(text: str) -> tuple[str, str] | None:
@@ -142,6 +143,17 @@ def _examples(cells: Cells) -> list[str]:
     texts = (value for value in cells.values if isinstance(value, str))
     shapes = {(text.translate(_DIGITS), text[:1] == "0"): text for text in texts}
     return [parts[0] for text in shapes.values() if (parts := split_unit(tidy(text)))]
+
+
+def _read_plain(values: Array) -> Floats | None:
+    """Read all values at once if they are plain, which is ten times as fast."""
+    texts = np.where(np.equal(values, None) | (values == ""), "nan", values)  # type: ignore[call-overload]
+    try:
+        numbers, joined = texts.astype(float), "\n" + "\n".join(texts)
+    except (TypeError, ValueError):
+        return None
+    # Python reads the range "18_25" and the code "007" as numbers.
+    return None if "_" in joined or _PADDED.search(joined) else numbers
 
 
 def _read(value: object, marks: Marks, unit: str, missing: frozenset[str]) -> float:
