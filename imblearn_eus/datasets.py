@@ -1,14 +1,142 @@
-"""The two synthetic problems of Kang and Cho (2006)."""
+"""Reading a table from a file, and the synthetic problems of Kang and Cho (2006)."""
 
+from collections.abc import Iterable
 from numbers import Real
 
 import numpy as np
 
-from imblearn_eus._base.aliases import Array, Floats, Seed
+from imblearn_eus._base.aliases import Array, Floats, Seed, Table
+from imblearn_eus._base.atomic_writes import FilePath
+from imblearn_eus._base.extras import require
 from imblearn_eus._base.parameters import check_count
 from imblearn_eus._base.seeds import make_generator
+from imblearn_eus._io.options import ReadOptions
 
-__all__ = ["make_checkerboard", "make_spiral"]
+__all__ = ["make_checkerboard", "make_spiral", "read_table"]
+
+
+def read_table(
+    path: FilePath,
+    target: str | int | None = None,
+    *,
+    drop: Iterable[str | int] = (),
+    categorical: Iterable[str | int] = (),
+    header: bool | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str = ".",
+    thousands: str | None = None,
+    date_format: str | None = None,
+    encoding: str = "utf-8-sig",
+    missing: Iterable[str | float] = (),
+    skip_rows: int = 0,
+    drop_lines: Iterable[int] = (),
+) -> tuple[Table, Table]:
+    r"""Read features and labels from a file, as the commands do.
+
+    The formats are CSV and its kin, KEEL, ARFF and LIBSVM, which may all be
+    compressed, and Parquet and Excel (.xlsx). Types that a format declares are kept.
+    In a text file, a column of plain numbers becomes numbers, and any other stays
+    text, codes such as "007" included. Empty rows, and titles above the header, are
+    passed over. This function needs the ``files`` extra.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    target : str or int, default=None
+        The name of the column of labels. KEEL, ARFF and LIBSVM files name their own.
+    drop : list of str, default=()
+        Columns to leave out.
+    categorical : list of str, default=()
+        Columns to read as categories, exactly as they are written. Name the target
+        here if "NA" is one of its labels.
+    header : bool, default=None
+        Whether the first row names the columns. If False they are named "1" to "n".
+        None is like True, but refuses a first row that looks like data.
+    sheet : str, default=None
+        The sheet of an Excel file. None means the one that has the target.
+    separator : str, default=None
+        The character between cells, where " " stands for any run of spaces and tabs.
+        None means the one that the first lines show.
+    decimal, thousands : str, default="." and None
+        The marks in numbers. Left at their defaults, they give way to other marks if
+        those are the only ones that read the first rows.
+    date_format : str, default=None
+        Such as "%d/%m/%Y". Columns in this format become dates. Without it they stay
+        text, which the estimators read as dates if they have only one reading.
+    encoding : str, default="utf-8-sig"
+        The encoding of a text file.
+    missing : list of str, default=()
+        More marks of a missing cell. Empty cells are missing, and among numbers so
+        are NA, N/A, #N/A, NaN, NULL and ?.
+    skip_rows : int, default=0
+        The number of lines above the header, where that is not plain.
+    drop_lines : list of int, default=()
+        The numbers of lines that are not data, such as units or totals.
+
+    Returns
+    -------
+    X : pandas.DataFrame or sparse matrix of shape (n_samples, n_features)
+        The features. They are sparse for LIBSVM.
+    y : pandas.Series of shape (n_samples,) or None
+        The labels, as integers if they all are. None if there is no target.
+
+    Raises
+    ------
+    ValueError
+        If the file cannot be read, has more than one reading, or is past the limits:
+        100,000 columns, 10**9 cells, and 10 GB (500 MB for ARFF, KEEL and Excel).
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     file = Path(folder, "customers.csv")
+    ...     _ = file.write_text("plan;spend;churn\nbasic;12,5;no\nplus;40;yes\n")
+    ...     X, y = read_table(file, target="churn")
+    >>> X
+        plan  spend
+    0  basic   12.5
+    1   plus   40.0
+    >>> y.tolist()
+    ['no', 'yes']
+    """
+    require("files", "pandas")
+    from imblearn_eus._io.formats import open_table
+    from imblearn_eus._io.table import read_whole
+
+    options = ReadOptions(
+        target=None if target is None else str(target),
+        drop=[str(name) for name in _as_list(drop)],
+        categorical=[str(name) for name in _as_list(categorical)],
+        header=header,
+        sheet=sheet,
+        separator=separator,
+        decimal=decimal,
+        thousands=thousands,
+        date_format=date_format,
+        encoding=encoding,
+        missing=[str(mark) for mark in _as_list(missing)],
+        skip_rows=check_count("skip_rows", skip_rows, least=0),
+        drop_lines=[check_count("drop_lines", line) for line in _as_list(drop_lines)],
+    )
+    if header is not None and not isinstance(header, bool):
+        raise ValueError(
+            f"`header` must be True, False or None; got {header!r}. For lines above "
+            "the header, use `skip_rows`."
+        )
+    with open_table(path, options, whole=True) as source:
+        table = read_whole(source)
+    X = table.X.reset_index(drop=True) if source.matrix is None else table.X
+    return X, None if table.y is None else table.y.reset_index(drop=True)
+
+
+def _as_list(values: object) -> list[object]:
+    """Take a single name or number for a list of one."""
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    return list(values) if many else [values]  # type: ignore[call-overload]
 
 
 def make_checkerboard(

@@ -10,9 +10,9 @@ from typing import NoReturn
 
 from imblearn_eus import __version__
 from imblearn_eus._cli import compare
-from imblearn_eus._cli.messages import as_flags
+from imblearn_eus._cli.messages import PROGRAM, tell
+from imblearn_eus._cli.options import to_read_options
 
-PROGRAM = "imblearn-eus"
 _COMMANDS = {"compare": compare}
 _BAD_INPUT = 2
 _INTERRUPTED = 130
@@ -45,13 +45,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     except SystemExit as stop:  # --help and --version
         return int(stop.code or 0)
     except KeyboardInterrupt:
-        _tell("interrupted")
+        tell("interrupted")
         return _INTERRUPTED
     except BrokenPipeError:  # as after `| head`; Python would complain again on exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except (ImportError, OSError, ValueError) as error:
-        _tell(f"error: {error}")
+        tell(f"error: {error}")
         return _BAD_INPUT
 
 
@@ -73,8 +73,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 def _run(argv: Sequence[str] | None) -> int:
     options = make_parser().parse_args(argv)
-    if options.decimal == options.thousands:
-        raise ValueError(f"--decimal and --thousands are both {options.decimal!r}.")
+    to_read_options(options)  # refuses a contradiction before any slow import
     if options.jobs == 0:
         raise ValueError("--jobs cannot be 0. Use -1 for all cores.")
     with warnings.catch_warnings():
@@ -85,8 +84,4 @@ def _run(argv: Sequence[str] | None) -> int:
 
 
 def _show_warning(message: Warning | str, *args: object, **kwargs: object) -> None:
-    _tell(f"warning: {message}")
-
-
-def _tell(message: str) -> None:
-    print(f"{PROGRAM}: {' '.join(as_flags(message).split())}", file=sys.stderr)
+    tell(f"warning: {message}")

@@ -1,156 +1,157 @@
-"""Turning a table of text into features, labels and groups."""
+"""A labelled file as the commands use it: checked, ordered in time, and described."""
 
-import re
-import warnings
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.datasets import load_digits
 
-from imblearn_eus._io.delimited import find_column, read_table
+from imblearn_eus._base.aliases import Table
+from imblearn_eus._io import labels
+from imblearn_eus._io.formats import open_table
+from imblearn_eus._io.names import find_column
 from imblearn_eus._io.options import ReadOptions
-from imblearn_eus._tables import cells
-from imblearn_eus._tables.schema import Columns, Spelling, read_columns, to_frame
+from imblearn_eus._io.source import FrameSource, Source
+from imblearn_eus._io.spelling import parse_numbers
+from imblearn_eus._io.table import read_whole
+from imblearn_eus._tables.cells import CellError
+from imblearn_eus._tables.schema import Column, Spelling, infer_schema, to_typed_frame
 
-_ADVICE = {
-    "numeric": "For another way of writing numbers, use `decimal` or `thousands`",
-    "date": "For another way of writing dates, use `date_format`, such as %d/%m/%Y",
-}
 _SHOWN = 12
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """What was read from one file."""
+    """What was read from one file. The rows' index is their place in it."""
 
-    X: pd.DataFrame
+    table: Table  # the features as they were read; sparse ones have no schema
     y: pd.Series
     groups: pd.Series | None
-    pos_label: str | None
-    columns: Columns
+    times: pd.Series | None
+    pos_label: Any
+    schema: list[Column]
+    options: ReadOptions
+    names: list[str]  # all of the file's columns
+    first_index: int  # of a sparse file's features
+
+    @cached_property
+    def X(self) -> Table:
+        """The features in use, each with the dtype of its kind."""
+        return to_typed_frame(self.table, self.schema) if self.schema else self.table
 
     def describe(self, name: str) -> list[str]:
         """Return lines that say how the table was read."""
         counts = self.y.value_counts().items()
-        kinds: dict[str, list[Hashable]] = {
+        kinds: dict[str, list[str]] = {
             "classes": [f"{label} ({count:,})" for label, count in counts],
             "groups": [] if self.groups is None else [f"{self.groups.nunique():,}"],
-            "numeric": self.columns.numeric,
-            "categorical": self.columns.categorical,
-            "date": [f"{n} ({form})" for n, form in self.columns.dates.items()],
-            "dropped": [f"{n} ({why})" for n, why in self.columns.dropped.items()],
+            "time": [] if self.times is None else [_describe_times(self.times)],
+            **{kind: [] for kind in ("numeric", "categorical", "date", "text")},
+            "dropped": [],
         }
+        for column in self.schema:
+            plain = column.kind in ("categorical", "text") or not column.detail
+            detail = "" if plain else f" ({column.detail})"
+            kinds[column.kind].append(f"{column.name}{detail}")
+        if not self.schema:
+            kinds["numeric"].append(f"{self.table.shape[1]:,} sparse columns")
+        kinds["dropped"] += [f"{column} (by `drop`)" for column in self.options.drop]
+        if self.options.group is not None:
+            kinds["dropped"].append(f"{self.options.group} (by `group`)")
         lines = [f"{name}: {len(self.y):,} rows"]
         for kind, items in kinds.items():
             # The other kinds are where a misread column would show: list them all.
             if kind == "numeric" and len(items) > _SHOWN:
-                items = [*items[:_SHOWN], f"and {len(items) - _SHOWN} more"]
-            if items or kind != "groups":
-                lines.append(f"  {kind + ':':13}{', '.join(map(str, items)) or 'none'}")
+                items = [*items[:_SHOWN], f"and {len(items) - _SHOWN:,} more"]
+            if items or kind not in ("groups", "time", "text"):
+                lines.append(f"  {kind + ':':13}{', '.join(items) or 'none'}")
         return lines
 
 
 def load_example(options: ReadOptions) -> Dataset:
     """Return scikit-learn's digits, with 8 against the rest."""
     digits = load_digits(as_frame=True)
-    labels = (digits.target == 8).map({True: "eight", False: "other"})
-    return _split(digits.data.assign(digit=labels), "digit", options)
+    y = (digits.target == 8).map({True: "eight", False: "other"})
+    frame = digits.data.assign(digit=y).rename_axis("row")
+    names = list(frame.columns)
+    return _load(
+        FrameSource(
+            names=names, n_rows=len(y), options=options, target="digit", frame=frame
+        )
+    )
 
 
 def load_file(path: Path, options: ReadOptions) -> Dataset:
     """Return the data set in a file, or raise a ValueError that names the file."""
+    with open_table(path, options, whole=True) as source:
+        return _load(source)
+
+
+@contextmanager
+def naming_lines(index: pd.Index) -> Iterator[None]:
+    """Reword an error about cells, so that it says where they are in the file."""
     try:
-        table = to_frame(read_table(path, options))
-        for mark in options.missing:
-            table = table.mask(_find_mark(table, mark, options.decimal))
-        return _split(table, options.target, options)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+        yield
+    except CellError as error:
+        message = error.describe(lambda row: f"{index.name} {index[row]}")
+        raise ValueError(
+            f"{message} If the {index.name} is not data, pass "
+            f"`drop_lines=[{index[error.row]}]`."
+        ) from error
 
 
-def _find_mark(table: pd.DataFrame, mark: str, decimal: str) -> pd.DataFrame:
-    """Tell which cells are a mark, in any case; -999 is also -999.0."""
-    zeros = rf"(?:(?<=\d){re.escape(decimal)}0*)?"
-    pattern = re.compile(re.escape(re.sub(f"{zeros}$", "", mark)) + zeros, re.I)
-    return table.map(
-        lambda cell: isinstance(cell, str) and bool(pattern.fullmatch(cell))
+def _load(source: Source) -> Dataset:
+    if source.target is None:
+        find_column(source.names, source.options.target, "target")
+    table = read_whole(source)
+    X, y, groups, options = table.X, table.y, table.groups, table.options
+    assert y is not None
+    labels.refuse_lone_labels(y)
+    wanted, schema, times = options.pos_label, [], None
+    pos_label = None if wanted is None else labels.find_label(y, wanted)
+    if source.matrix is None:
+        if not X.shape[1]:
+            raise ValueError("There is no column to learn from.")
+        kinds = {name: "categorical" for name in X if name in options.categorical}
+        with naming_lines(y.index):
+            schema = infer_schema(X, kinds, _spelling(options))
+    if table.times is not None:
+        times = _read_times(table.times, options)
+        order = np.argsort(times.to_numpy(), kind="stable")
+        X, y, times = X.iloc[order], y.iloc[order], times.iloc[order]
+        groups = None if groups is None else groups.iloc[order]
+    first_index = 0 if schema else source.matrix.shape[1] - X.shape[1]
+    return Dataset(
+        X, y, groups, times, pos_label, schema, options, source.names, first_index
     )
 
 
-def _split(table: pd.DataFrame, target: str | None, options: ReadOptions) -> Dataset:
-    roles = {find_column(table, name, "drop"): "by `drop`" for name in options.drop}
-    target = find_column(table, target, "target")
-    y, groups = _read_labels(table[target]), None
-    if options.group is not None:
-        groups = _require_cells(table[find_column(table, options.group, "group")])
-        roles[groups.name] = "by `group`"
-    forced = [find_column(table, n, "categorical") for n in options.categorical]
-    table = table.astype(dict.fromkeys(forced, "category"))
-    X, columns = _read_features(table.drop(columns=[target, *roles]), options)
-    columns.dropped.update(roles.items())
-    return Dataset(X, y, groups, _find_label(y, options.pos_label), columns)
+def _spelling(options: ReadOptions) -> Spelling:
+    """Return the marks for cells that are still text, such as "12,5 %"."""
+    spelling = Spelling(None, None, options.date_format, (*options.missing, "?"))
+    if (options.decimal, options.thousands) == (".", None):
+        return spelling
+    return replace(spelling, decimal=options.decimal, thousands=options.thousands)
 
 
-def _read_features(
-    table: pd.DataFrame, options: ReadOptions
-) -> tuple[pd.DataFrame, Columns]:
-    """Return the columns in use, each with the dtype that ``compare`` goes by."""
-    marks = options.decimal, options.thousands or ""
-    try:
-        columns = read_columns(table, Spelling(*marks, options.date_format))
-        typed = {
-            **{name: cells.to_numbers(table[name], *marks) for name in columns.numeric},
-            **{n: cells.to_dates(table[n], form) for n, form in columns.dates.items()},
-        }
-        for name in columns.categorical:
-            values = cells.to_categories(table[name], name in columns.declared)
-            typed[name] = values.astype("category")
-    except cells.CellError as error:
-        raise ValueError(
-            f"Column {error.column!r}, line {table.index[error.row]}: {error.problem}. "
-            f"{_ADVICE[error.kind]}; for a mark of a missing cell, `missing`; for a "
-            f"line that is not data, `drop_lines`; or else `categorical` or `drop`."
-        ) from error
-    return pd.DataFrame(typed), columns
+def _read_times(column: pd.Series, options: ReadOptions) -> pd.Series:
+    """Return numbers, or dates in UTC without a time zone."""
+    labels.require_cells(column)
+    if column.dtype.kind == "O":
+        column = parse_numbers(column, options)
+    if column.dtype.kind in "iuf":
+        return column
+    with naming_lines(column.index):
+        frame = column.to_frame()
+        schema = infer_schema(frame, {column.name: "date"}, _spelling(options))
+        return to_typed_frame(frame, schema)[column.name].dt.tz_localize(None)
 
 
-def _read_labels(column: pd.Series) -> pd.Series:
-    """Return the labels, each in the commonest of its spellings."""
-    text = _require_cells(column)
-    keys = cells.to_categories(text)
-    labels = keys.map(text.groupby(keys).agg(lambda same: same.mode().iloc[0]))
-    for spelling, label in dict(zip(text, labels, strict=True)).items():
-        if spelling != label:
-            warnings.warn(f"Read the label {spelling!r} as {label!r}.", stacklevel=1)
-    if len(lone := labels[~labels.duplicated(keep=False)]):
-        raise ValueError(
-            f"Column {column.name!r}, line {lone.index[0]}: no other row has the label "
-            f"{lone.iloc[0]!r}. `target` must name a column of classes. If the line "
-            f"holds units or totals, pass `drop_lines=[{lone.index[0]}]`."
-        )
-    return labels
-
-
-def _require_cells(column: pd.Series) -> pd.Series:
-    text = cells.to_text(column)
-    if len(lines := text.index[text.isna()]):
-        raise ValueError(
-            f"Column {column.name!r} has no value on line {lines[0]} ({len(lines)} in "
-            "all; NA counts as none). Fill it in, or if the line holds units or "
-            f"totals, pass `drop_lines=[{lines[0]}]`."
-        )
-    return text
-
-
-def _find_label(y: pd.Series, wanted: str | None) -> str | None:
-    if wanted is None:
-        return None
-    labels = list(y.unique())
-    *keys, key = cells.to_categories(pd.Series([*labels, wanted]))
-    if key not in keys:
-        raise ValueError(
-            f"`pos_label` {wanted!r} is not a label. Choose from: {', '.join(labels)}."
-        )
-    return str(labels[keys.index(key)])
+def _describe_times(times: pd.Series) -> str:
+    first, last = (str(time).removesuffix(" 00:00:00") for time in times.iloc[[0, -1]])
+    return f"{times.name}, from {first} to {last}"

@@ -1,120 +1,208 @@
-"""Reading a file into a table of text, and checking the table's shape."""
+"""CSV and its kin: a row per line, with some character between the cells.
+
+pandas parses the cells. It pads a short line without a word and does not say which
+line a row came from, so the csv module first goes over the lines to check them.
+"""
 
 import csv
-import lzma
-import warnings
-import zipfile
-import zlib
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from imblearn_eus._io import header, limits, spelling
+from imblearn_eus._io.header import Row
+from imblearn_eus._io.names import LAYOUT_HELP
 from imblearn_eus._io.options import ReadOptions
-from imblearn_eus._tables.cells import tidy
+from imblearn_eus._io.source import Source
+from imblearn_eus._io.text import open_text
 
-_LAYOUT_HELP = (
-    "If there are lines above the header, give their number with `skip_rows`; "
-    "otherwise check `separator`, and that cells which hold it are quoted."
-)
-_UNREADABLE = (OSError, EOFError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
-_NAMES_SHOWN = 30
-
-
-def read_table(path: Path, options: ReadOptions) -> pd.DataFrame:
-    """Return the cells under the header as text, indexed by line number."""
-    table = _read(path, options).rename(columns=tidy)
-    header_line = options.skip_rows + 1
-    table.index += header_line + 1
-    if absent := sorted(set(options.drop_lines) - set(table.index)):
-        raise ValueError(f"`drop_lines` {absent[0]} is not a line below the header.")
-    table = table.drop(index=options.drop_lines).map(str.strip, na_action="ignore")
-    filled = table.notna() & (table != "")
-    named = ~table.columns.astype(str).str.fullmatch(r"(Unnamed: \d+)?")
-    table = table.loc[filled.any(axis="columns"), filled.any().to_numpy() | named]
-    if table.empty:
-        raise ValueError("The file has no rows below its header.")
-    if options.target is not None:
-        _check_header(table, options.target)
-    _check_widths(table, header_line)
-    return table
+# In order of preference: a comma is the likeliest of these to be part of a cell.
+_SEPARATORS = "\t;|,"
+_RARE_SEPARATORS = " :^~"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\1*\n?', re.IGNORECASE)
+_SAMPLE_CELLS = 100_000
+_NA_VALUES = [*spelling.MISSING_NUMBERS, "NA", "N/A", "#N/A", "NaN", "NULL"]
 
 
-def find_column(table: pd.DataFrame, name: str | None, option: str) -> str:
-    """Return the column that an option names, in any case if that is unambiguous."""
-    names: list[str] = list(table.columns)
-    if name in names:
-        return name
-    if name is not None and len(alike := [n for n in names if _same(n, name)]) == 1:
-        return alike[0]
-    problem = "is required" if name is None else f"{name!r} is not a column"
-    advice = f" {_LAYOUT_HELP}" if len(names) == 1 else ""
-    if len(names) > 2 * _NAMES_SHOWN:
-        names[_NAMES_SHOWN:-_NAMES_SHOWN] = ["..."]
-    raise ValueError(f"`{option}` {problem}. Choose from: {', '.join(names)}.{advice}")
+@dataclass(kw_only=True)
+class DelimitedSource(Source):
+    """A text file whose lines have been checked."""
 
+    path: Path
+    first_line: int  # of the rows
+    skipped: list[int]  # the numbers of later lines that are not rows
 
-def _read(path: Path, options: ReadOptions) -> pd.DataFrame:
-    """Read every line as a row. An empty cell is "", and one that is absent is NaN."""
-    header = f"line {options.skip_rows + 1}, which is taken as the header"
-    try:
-        with warnings.catch_warnings():
-            # pandas only warns when it cuts cells off a long line.
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            return pd.read_csv(
-                path,
-                sep=options.separator,
-                encoding=options.encoding,
-                skiprows=options.skip_rows,
-                engine="python",
-                index_col=False,
-                dtype=object,
-                na_filter=False,
+    def chunks(
+        self, names: Sequence[str], numeric: Collection[str], size: int
+    ) -> Iterator[pd.DataFrame]:
+        """Yield the named columns, indexed by line number."""
+        place_of = {name: place for place, name in enumerate(self.names)}
+        places = {place_of[name]: name for name in names}
+        text = {place for place, name in places.items() if name not in numeric}
+        skipped = np.array(self.skipped, dtype=int) - self.first_line
+        rows_before = skipped - np.arange(len(skipped))
+        separator = self.options.separator or ","
+        with open_text(self.path, self.options.encoding) as file:
+            list(islice(_split(file, separator), self.first_line - 1))
+            with pd.read_csv(
+                file,
+                sep=r"\s+" if separator == " " else separator,
+                engine="c" if separator.isascii() else "python",
+                header=None,
+                usecols=list(places),
+                skiprows=set(skipped.tolist()),
                 skip_blank_lines=False,
                 skipinitialspace=True,
-            )
-    except UnicodeError as error:
-        raise ValueError(
-            f"The file is not text in the encoding {options.encoding}. Save it as "
-            "CSV, or name its encoding, such as `encoding='cp1252'` or utf-16."
-        ) from error
-    except LookupError as error:
-        raise ValueError(f"Unknown `encoding` {options.encoding!r}.") from error
-    except pd.errors.ParserWarning as error:
-        message = f"Some line has more cells than {header}. {_LAYOUT_HELP}"
-        raise ValueError(message) from error
-    except (csv.Error, pd.errors.EmptyDataError, pd.errors.ParserError) as error:
-        if not path.stat().st_size:
-            raise ValueError("The file is empty.") from error
-        raise ValueError(
-            f"Cannot read the table that starts at {header}: {error}. {_LAYOUT_HELP}"
-        ) from error
-    except _UNREADABLE as error:
-        reason = getattr(error, "strerror", None) or error
-        raise ValueError(f"Cannot read the file: {reason}.") from error
+                dtype=dict.fromkeys(text, str),
+                decimal=self.options.decimal,
+                keep_default_na=False,
+                na_values={p: [""] if p in text else _NA_VALUES for p in places},
+                chunksize=size,
+                **({"low_memory": False} if separator.isascii() else {}),
+            ) as reader:
+                for chunk in reader:
+                    rows = chunk.index.to_numpy()
+                    lines = rows + np.searchsorted(rows_before, rows, side="right")
+                    chunk.index = pd.Index(lines + self.first_line, name="line")
+                    yield _strip(
+                        chunk.rename(columns=places)[list(names)],
+                        text=[places[p] for p in text],
+                    )
 
 
-def _same(cell: object, name: str) -> bool:
-    return tidy(str(cell)).lower() == tidy(name).lower()
+def open_delimited(
+    path: Path,
+    head: list[str],
+    options: ReadOptions,
+    expected: Collection[str],
+    *,
+    whole: bool,
+) -> Source:
+    """Find out how the file is written from its ``head``, and check every line."""
+    if hint := _EXCEL_HINT.fullmatch(head[0]):
+        options = replace(options, separator=options.separator or hint[1])
+        head = ["\n", *head[1:]]
+    separator = options.separator or _find_separator(head[options.skip_rows :])
+    options = replace(options, separator=separator)
+    rows = _split_head(head, separator)
+    limits.check_columns(max(map(len, rows)))
+    start = header.find_start(rows, options, expected)
+    below = [
+        row
+        for line, row in enumerate(rows[start + 1 :], start + 2)
+        if line not in options.drop_lines
+    ]
+    names = header.read_names(rows[start], below, start + 1, options)
+    has_header = options.header is not False
+    body = [row for row in below if any(row) and row != rows[start]]
+    body = body if has_header else [rows[start], *body]
+    n_rows, skipped = _check_lines(path, options, start + 1, len(names), body, whole)
+    columns = zip_longest(*body[: max(20, _SAMPLE_CELLS // len(names))], fillvalue="")
+    sample = dict(zip(names, columns, strict=False))
+    dates = spelling.find_dates(sample, options)
+    numeric, options = spelling.find_numbers(sample, options)
+    return DelimitedSource(
+        names=names,
+        n_rows=n_rows,
+        options=options,
+        numeric=numeric - dates,
+        dates=dates,
+        path=path,
+        first_line=start + 1 + has_header,
+        skipped=skipped,
+    )
 
 
-def _check_header(table: pd.DataFrame, target: str) -> None:
-    if any(_same(name, f"{target}.1") for name in table.columns):  # pandas' renaming
-        raise ValueError(f"More than one column is named {target!r}. Remove one.")
-    if any(_same(name, target) for name in table.columns):
-        return
-    top = table.head(50).map(_same, name=target)
-    if len(found := top.index[top.any(axis="columns")]) == 1:
-        raise ValueError(
-            f"{target!r} is not in the header, but on line {found[0]}. If that line "
-            f"is the header, pass `skip_rows={found[0] - 1}`."
-        )
+def _split(lines: Iterable[str], separator: str, **dialect: Any) -> Iterator[Row]:
+    if separator == " ":  # stands for any run of spaces and tabs
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
 
 
-def _check_widths(table: pd.DataFrame, header_line: int) -> None:
-    widths = table.notna().sum(axis="columns")
-    if len(short := widths.index[widths < table.shape[1]]):
-        raise ValueError(
-            f"Line {short[0]} has fewer cells ({widths[short[0]]}) than the header on "
-            f"line {header_line} ({table.shape[1]}). Correct it, or pass "
-            f"`drop_lines=[{short[0]}]`. {_LAYOUT_HELP}"
-        )
+def _split_head(head: list[str], separator: str) -> list[Row]:
+    try:
+        return list(_split(head, separator))
+    except csv.Error:  # a cell past the limit, which checking the lines reports
+        return [line.rstrip("\n").split(separator) for line in head]
+
+
+def _find_separator(head: list[str]) -> str:
+    """Return the character that cuts the most lines into equally many cells."""
+    few = head[:100] if sum(map(len, head[:100])) < _SAMPLE_CELLS else head[:20]
+    counts = {}
+    for separator in _SEPARATORS + _RARE_SEPARATORS:
+        rows = [row for row in _split_head(few, separator) if any(row)]
+        width, count = header.usual_width(rows)
+        if separator in _SEPARATORS and width > 1 and count >= len(rows) / 2:
+            counts[separator] = count
+        elif not counts and width > 1 and count >= 0.9 * len(rows) and len(rows[0]) > 1:
+            return separator
+    return max(counts, key=counts.__getitem__, default=",")
+
+
+def _check_lines(
+    path: Path, options: ReadOptions, top: int, width: int, body: list[Row], whole: bool
+) -> tuple[int, list[int]]:
+    """Return the number of rows from line ``top`` on, and the lines to pass over."""
+    # Empty cells past the last column are harmless, unless that column has gaps:
+    # then they may be its own, pushed along by a separator that was not quoted.
+    has_gaps = any(len(row) >= width and not row[width - 1] for row in body)
+    longest = max(width, header.usual_width(body)[0]) if has_gaps else np.inf
+    most_lines = top + limits.MAX_CELLS // width if whole else np.inf
+    dropped, skipped, line = set(options.drop_lines), [], top - 1
+    with open_text(path, options.encoding) as file:
+        separator = options.separator or ","
+        try:
+            list(islice(_split(file, separator), top - 1))
+            rows = _split(file, separator, strict=True)
+            heading = None
+            if options.header is not False:
+                heading, line = next(rows), top
+            first = line + 1
+            for line, row in enumerate(rows, first):
+                if line in dropped or row == heading or _is_empty(row, width):
+                    skipped.append(line)
+                elif len(row) != width and not (
+                    width < len(row) <= longest and not "".join(row[width:]).strip()
+                ):
+                    raise ValueError(_wrong_width(line, len(row), top, width))
+                if line > most_lines:
+                    limits.check_cells((line - top) * width)
+        except csv.Error as error:
+            raise ValueError(
+                f"Cannot read line {line + 1}: {error}. A quoted cell must end with a "
+                "quote and have any quote inside it doubled, and no cell may be "
+                f"longer than {csv.field_size_limit():,} characters."
+            ) from error
+    if absent := dropped.difference(skipped):
+        raise ValueError(f"`drop_lines` {min(absent)} is not a line below the header.")
+    return line - first + 1 - len(skipped), skipped
+
+
+def _is_empty(row: Row, width: int) -> bool:
+    """Tell a blank row. In a table of one column, "" is a row with a missing cell."""
+    if row and row[0].strip():
+        return False
+    return not "".join(row).strip() and (width > 1 or len(row) != 1)
+
+
+def _wrong_width(line: int, n_cells: int, top: int, width: int) -> str:
+    return (
+        f"Line {line} has {'more' if n_cells > width else 'fewer'} cells ({n_cells}) "
+        f"than line {top} ({width}), where the table starts. Correct it, or pass "
+        f"`drop_lines=[{line}]`. {LAYOUT_HELP}"
+    )
+
+
+def _strip(chunk: pd.DataFrame, text: list[str]) -> pd.DataFrame:
+    """Remove the spaces that pad text up to the next separator."""
+    for name in text:
+        if any(cell[-1].isspace() for cell in chunk[name].dropna().unique()):
+            chunk[name] = chunk[name].str.rstrip()
+    return chunk

@@ -11,8 +11,11 @@ class ReadOptions:
     target: str | None = None
     pos_label: str | None = None
     group: str | None = None
+    time: str | None = None
     drop: Sequence[str] = ()
     categorical: Sequence[str] = ()
+    header: bool | None = None
+    sheet: str | None = None
     separator: str | None = None
     decimal: str = "."
     thousands: str | None = None
@@ -21,3 +24,11 @@ class ReadOptions:
     missing: Sequence[str] = ()
     skip_rows: int = 0
     drop_lines: Sequence[int] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("separator", "decimal", "thousands"):
+            mark = getattr(self, name)
+            if mark is not None and not (isinstance(mark, str) and len(mark) == 1):
+                raise ValueError(f"`{name}` must be one character; got {mark!r}.")
+        if self.decimal == self.thousands:
+            raise ValueError(f"`decimal` and `thousands` are both {self.decimal!r}.")
