@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import numpy as np
-from scipy import sparse
 from sklearn.svm import SVC
 from sklearn.utils import compute_class_weight
 
@@ -11,6 +10,7 @@ from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.extras import require
 from imblearn_eus._base.parameters import check_choice, check_count, check_positive
 from imblearn_eus._data.target import Target
+from imblearn_eus._data.wild_rows import drop_wild_rows
 from imblearn_eus._svm.dual import Limits
 
 # Settings that both solvers obey, or that mean nothing to a two-class RBF SVC.
@@ -50,7 +50,8 @@ def choose_solver(solver: str, why_not_smo: str | None = None) -> str:
 
 def check_limits(svc: SVC) -> Limits:
     """Check the numbers that an SVC was given, and return those that limit a solve."""
-    check_positive("The SVC's C", svc.C)
+    if np.inf != svc.C:  # a hard margin
+        check_positive("The SVC's C", svc.C)
     check_choice("The SVC's shrinking", svc.shrinking, (True, False))
     return Limits(
         check_positive("The SVC's tol", svc.tol),
@@ -63,7 +64,6 @@ def check_limits(svc: SVC) -> Limits:
 def resolve_gamma(gamma: str | float, subsets: Iterable[Table]) -> float:
     """Return one gamma for all members, reading the subsets only for "scale"."""
     if gamma == "scale":
-        # Unlike the value for all of X, the median ignores a wild cell.
         return float(np.median([scale_gamma(subset) for subset in subsets]))
     if gamma == "auto":
         return float(1 / next(iter(subsets)).shape[1])
@@ -76,13 +76,8 @@ def resolve_gamma(gamma: str | float, subsets: Iterable[Table]) -> float:
 
 
 def scale_gamma(X: Table) -> float:
-    """Return the value that SVC gives to ``gamma="scale"``."""
-    if sparse.issparse(X):
-        size = X.shape[0] * X.shape[1]
-        variance = X.multiply(X).sum() / size - (X.sum() / size) ** 2
-    else:
-        deviations = (X - X.mean()).ravel()
-        variance = deviations @ deviations / X.size
+    """Return the value that SVC gives to ``gamma="scale"``, wild rows aside."""
+    variance = drop_wild_rows(X)[1].mean() / X.shape[1]
     return float(1 / (X.shape[1] * variance)) if variance > 1e-300 else 1.0
 
 

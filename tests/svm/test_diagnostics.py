@@ -33,6 +33,30 @@ def test_swamping_features_are_named(make, container, scales, columns):
         make().fit(container(X * scales), y)
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n_wide", [3, 5, 7])
+def test_any_number_of_features_can_swamp_the_others(container, n_wide):
+    X, y = signal(n_features=8)
+    X[:, -n_wide:] *= 1e4
+    with pytest.warns(FeatureScaleWarning) as caught:
+        eus().fit(container(X), y)
+    assert str(list(range(8 - n_wide, 8))) in str(caught[0].message)
+
+
+def test_scales_that_fall_off_without_a_gap_are_reported():
+    X, y = signal(n_features=12)
+    X *= 3.0 ** np.arange(12)
+    assert heard(lambda: eus().fit(X, y)) == {FeatureScaleWarning}
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("usual", [0, 1])
+def test_rare_flags_beside_a_scaled_column_do_not_warn(container, usual):
+    X, y = signal(0, 900, 100)
+    X[:, 1:] = np.abs(usual - (X[:, 1:] > 3))
+    assert not heard(lambda: eus().fit(container(X), y))
+
+
 def test_offsets_that_shrink_gamma_are_reported():
     X, y = signal()
     with pytest.warns(FeatureScaleWarning, match="means differ"):
