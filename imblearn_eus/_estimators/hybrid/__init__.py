@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from imblearn.over_sampling import RandomOverSampler
 from numpy.typing import ArrayLike
-from scipy.special import expit
 from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
@@ -15,20 +14,25 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.parameters import check_classifier
 from imblearn_eus._base.seeds import draw_seeds, make_generator, seed_estimator
+from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.folds import check_minority_size, make_folds, trainable_folds
 from imblearn_eus._data.routing import weight_keyword
-from imblearn_eus._data.rows import check_numeric
+from imblearn_eus._data.rows import check_numeric, take_rows
 from imblearn_eus._data.subsets import Subsets
-from imblearn_eus._data.target import MINORITY
+from imblearn_eus._data.target import MINORITY, Target
+from imblearn_eus._decision.objectives import Objective, check_objective
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._estimators.hybrid.arbitration import Arbitration
 from imblearn_eus._estimators.hybrid.oversampling import check_sampler
 from imblearn_eus._estimators.hybrid.parts import (
     ANNPart,
+    Outputs,
     SVMPart,
     default_ann,
     fit_parts,
 )
+from imblearn_eus._estimators.hybrid.score_rule import ScoreRule
 from imblearn_eus._members.committees import join_committees
 from imblearn_eus._members.fitted import with_columns
 from imblearn_eus._members.svm import make_family
@@ -48,6 +52,11 @@ class HybridSVMClassifier(BaseRareClassifier):
     where the arbiter decided. Within each band it rises with the evidence of all three
     parts, so it can draw a ROC curve.
 
+    That is the paper's rule. It aims at accuracy, so it may flag nothing where the
+    classes overlap much; ``fit`` then warns. With an ``objective`` there is no arbiter:
+    the SVMs' mean decision value and ANN_I's log-odds count equally in one score, and
+    ``decision_function`` is that score less ``threshold_``.
+
     Parameters
     ----------
     svm : classifier or pipeline, default=None
@@ -59,6 +68,9 @@ class HybridSVMClassifier(BaseRareClassifier):
         None means ``DecisionTreeClassifier(max_depth=1)``.
     sampler : imbalanced-learn over-sampler, default=None
         None means ``RandomOverSampler()``.
+    objective : str, an objective from ``imblearn_eus.metrics``, or None, default=None
+        What the threshold is chosen for, from held-out scores, as in
+        ``EUSClassifierCV``: "g_mean", for example. None keeps the paper's rule.
     cv : int, splitter or iterable of splits, default=5
         Gives the out-of-fold predictions. A number means shuffled, stratified folds
         that keep ``groups`` apart; there are fewer if the minority is too small.
@@ -78,11 +90,13 @@ class HybridSVMClassifier(BaseRareClassifier):
     svm_imbalanced_, svm_balanced_, ann_ : classifier
         SVM_I, SVM_B and ANN_I, fitted on all rows. They answer in the user's labels.
     arbiter_ : classifier or None
-        The fitted arbiter. None if the SVMs never disagreed out of fold; ANN_I then
-        settles any later disagreement by itself.
+        The fitted arbiter. None with an objective, or if the SVMs never disagreed out
+        of fold; ANN_I then settles any later disagreement by itself.
     ann_threshold_ : float or None
         The learned cut, if the arbiter is a tree of one split with the minority above
         it.
+    threshold_ : float or None
+        With an objective, the score from which a row is given to the minority.
     n_features_in_ : int
         The number of features seen in ``fit``.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -109,6 +123,7 @@ class HybridSVMClassifier(BaseRareClassifier):
         arbiter: BaseEstimator | None = None,
         *,
         sampler: BaseEstimator | None = None,
+        objective: str | Objective | None = None,
         cv: Any = 5,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -118,6 +133,7 @@ class HybridSVMClassifier(BaseRareClassifier):
         self.ann = ann
         self.arbiter = arbiter
         self.sampler = sampler
+        self.objective = objective
         self.cv = cv
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -130,7 +146,7 @@ class HybridSVMClassifier(BaseRareClassifier):
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> "HybridSVMClassifier":
-        """Fit the three parts, on all rows and on each fold, and then the arbiter.
+        """Fit the three parts, on all rows and on each fold, and then the rule.
 
         Parameters
         ----------
@@ -150,6 +166,8 @@ class HybridSVMClassifier(BaseRareClassifier):
         """
         with self._all_or_nothing():
             svm, arbiter, sampler = self._check_parts(sample_weight is not None)
+            if self.objective is not None:
+                check_objective(self.objective)
             X, target = self._check_training_data(X, y, sample_weight)
             self._require_two_classes()
             split_seed, seed = draw_seeds(make_generator(self.random_state), 2)
@@ -173,15 +191,15 @@ class HybridSVMClassifier(BaseRareClassifier):
                 with_columns(part, self._columns) for part in (*self._svms.members, ann)
             )
 
-            disputed = outputs[1] != outputs[2]
-            rows = np.concatenate([test for _, test in folds])[disputed]
-            self._arbitration = Arbitration.learn(
-                seed_estimator(arbiter, seed),
-                outputs[0][disputed],
-                target.restricted(rows),
-            )
-            self.arbiter_ = self._arbitration.arbiter
-            self.ann_threshold_ = self._arbitration.threshold()
+            votes, values = ((outputs[1] + outputs[2]) / 2).T
+            held_out = Outputs(votes, values, outputs[0])
+            rows = np.concatenate([test for _, test in folds])
+            if self.objective is None:
+                arbiter = seed_estimator(arbiter, seed)
+                self._learn_arbiter(arbiter, held_out, rows, target)
+                self._warn_if_blind(X, held_out, rows, target)
+            else:
+                self._learn_threshold(self.objective, held_out, rows, target)
         return self
 
     def export_rules(self) -> str:
@@ -191,10 +209,16 @@ class HybridSVMClassifier(BaseRareClassifier):
         -------
         str
             A line per stretch of ANN_I's output. An arbiter that is not a tree is
-            read off in steps of 0.0001.
+            read off in steps of 0.0001. With an objective, the score and its cut.
         """
         check_is_fitted(self)
-        return self._arbitration.describe()
+        return self._rule.describe()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = {"objective": None, **state}  # format 1 knows only the paper's rule
+        if "_arbitration" in state:
+            state["_rule"] = state.pop("_arbitration")
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
@@ -223,13 +247,45 @@ class HybridSVMClassifier(BaseRareClassifier):
             RandomOverSampler() if self.sampler is None else self.sampler,
         )
 
+    def _learn_arbiter(
+        self, arbiter: Estimator, held_out: Outputs, rows: Array, target: Target
+    ) -> None:
+        disputed = held_out.votes == 0
+        rule = Arbitration.learn(
+            arbiter, held_out.probabilities[disputed], target.restricted(rows[disputed])
+        )
+        self._rule: Arbitration | ScoreRule = rule
+        self.arbiter_, self.ann_threshold_ = rule.arbiter, rule.threshold()
+        self.threshold_: float | None = None
+
+    def _learn_threshold(
+        self, objective: str | Objective, held_out: Outputs, rows: Array, target: Target
+    ) -> None:
+        self._rule = ScoreRule.learn(objective, held_out, rows, target)
+        self.threshold_ = self._rule.threshold
+        self.arbiter_ = self.ann_threshold_ = None
+
+    def _warn_if_blind(
+        self, X: Table, held_out: Outputs, rows: Array, target: Target
+    ) -> None:
+        """Warn if the rule finds no minority row, among held-out or training rows."""
+        found = self._rule.scores(held_out)[target.codes[rows] == MINORITY] >= 0
+        kind = "held-out"
+        if found.any() or not len(found):
+            # The folds' parts may flag a row or two where the final ones flag none.
+            minority = take_rows(X, target.rows_by_code()[MINORITY])
+            found, kind = map_blocks(self._scores, minority) >= 0, "training"
+        if not found.any():
+            warn(
+                f"The hybrid flags none of the {len(found)} {kind} minority rows, "
+                "because the paper's rule aims at accuracy. To set the decision from "
+                "held-out scores, pass objective='g_mean' to HybridSVMClassifier."
+            )
+
     def _scores(self, block: Table) -> Floats:
         votes, values = self._svms.vote(block, np.full(2, 0.5))
-        outputs = ANNPart.output(self.ann_, block, self._order)
-        disputed, minority = votes == 0, votes > 0
-        minority[disputed] = self._arbitration.favours_minority(outputs[disputed])
-        evidence = (outputs + expit(2 * values)).clip(1e-9, 2 - 1e-9) / 2
-        return np.asarray(votes + evidence - ~minority)
+        probabilities = ANNPart.output(self.ann_, block, self._order)
+        return self._rule.scores(Outputs(votes, values, probabilities))
 
     def _outliers(self, block: Table) -> Array | None:
         return self._svms.outliers(block)

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats
 from imblearn_eus._data.routing import fit_weighted
 from imblearn_eus._data.target import ClassOrder, Target
+from imblearn_eus._decision.tails import compress_tails
+from imblearn_eus._estimators.hybrid.parts import Outputs
 from imblearn_eus._members.committees import member_values
 
 
@@ -19,25 +22,35 @@ class Arbitration:
     order: ClassOrder
     arbiter: Estimator | None
     n_rows: int
+    compressed: bool = False  # models of format 1 let large values saturate
 
     @classmethod
     def learn(
-        cls, arbiter: Estimator, outputs: Floats, target: Target
+        cls, arbiter: Estimator, probabilities: Floats, target: Target
     ) -> "Arbitration":
         """Fit the arbiter on the ANN's outputs for the disputed rows."""
-        if not len(outputs):
-            return cls(target.order, None, 0)
+        if not len(probabilities):
+            return cls(target.order, None, 0, compressed=True)
         if not target.counts.all() and not isinstance(arbiter, DecisionTreeClassifier):
             arbiter = DummyClassifier()  # most classifiers refuse a single class
-        labels = target.labels_of(np.arange(len(outputs)))
-        fit_weighted(arbiter, outputs[:, np.newaxis], labels, target.weights)
-        return cls(target.order, arbiter, len(outputs))
+        labels = target.labels_of(np.arange(len(probabilities)))
+        fit_weighted(arbiter, probabilities[:, np.newaxis], labels, target.weights)
+        return cls(target.order, arbiter, len(probabilities), compressed=True)
 
-    def favours_minority(self, outputs: Floats) -> Array:
+    def scores(self, outputs: Outputs) -> Floats:
+        """Return scores beyond 1 or -1 where the SVMs agree, and between elsewhere."""
+        votes, values, probabilities = outputs
+        disputed, minority = votes == 0, votes > 0
+        minority[disputed] = self.favours_minority(probabilities[disputed])
+        values = compress_tails(values) if self.compressed else values
+        evidence = (probabilities + expit(2 * values)).clip(1e-9, 2 - 1e-9) / 2
+        return np.asarray(votes + evidence - ~minority)
+
+    def favours_minority(self, probabilities: Floats) -> Array:
         """Tell, for each output of the ANN, whether the minority is the answer."""
-        if self.arbiter is None or not len(outputs):
-            return outputs >= 0.5
-        column = outputs[:, np.newaxis]
+        if self.arbiter is None or not len(probabilities):
+            return probabilities >= 0.5
+        column = probabilities[:, np.newaxis]
         if (
             isinstance(self.arbiter, DecisionTreeClassifier)
             and len(self.arbiter.classes_) > 1

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,12 +18,21 @@ from imblearn_eus._data.routing import fit_weighted
 from imblearn_eus._data.rows import numeric_rows
 from imblearn_eus._data.subsets import Subsets
 from imblearn_eus._data.target import MINORITY, ClassOrder, Target
+from imblearn_eus._data.wild_rows import clip_wild_cells
 from imblearn_eus._estimators.hybrid.oversampling import fit_balanced
 from imblearn_eus._members.committees import Committee
 from imblearn_eus._members.family import Family
 from imblearn_eus._members.fitted import CodedMember
 from imblearn_eus._members.out_of_fold import Fold, FoldData, fit_folds
 from imblearn_eus._svm.rbf import find_centre
+
+
+class Outputs(NamedTuple):
+    """What the three parts say of some rows. All rise towards the minority."""
+
+    votes: Floats  # the SVMs' mean vote: -1 or 1, or 0 where they disagree
+    values: Floats  # their mean decision value
+    probabilities: Floats  # the ANN's
 
 
 def default_ann() -> MLPClassifier:
@@ -49,8 +58,8 @@ class SVMPart:
 
     @staticmethod
     def output(svm: Committee, X: Table, order: ClassOrder) -> Floats:
-        """Return the SVM's vote: 1 for the minority, or else -1."""
-        return svm.vote(X, np.ones(1))[0]
+        """Return two columns: the SVM's vote, -1 or 1, and its decision value."""
+        return np.column_stack(svm.vote(X, np.ones(1)))
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,8 @@ class ANNPart:
             return fit_weighted(ann, X, labels, target.weights)
         X = numeric_rows(X)
         centre = None if sparse.issparse(X) else find_centre(X)
-        X = X if centre is None else X - centre
+        # The gradient from one wild cell would stall the training for good.
+        X = clip_wild_cells(X if centre is None else X - centre)
         ann = seed_estimator(default_ann(), seed)
         fit_weighted(ann, X, target.codes, target.weights)
         return CodedMember(target.order, ann, centre)
