@@ -19,6 +19,10 @@ _ADVICE = {
     "date": "For another way of writing dates, pass `date_format`, such as %d/%m/%Y.",
     "nested": "Give each item a column of its own, or join the items as text.",
 }
+_OTHER_ADVICE = (
+    "If a cell stands for no value, name it in `missing`. If the column holds "
+    "categories, give it the category dtype (`categorical` when reading a file)."
+)
 _FAULTS_SHOWN = 20
 _CHARACTERS_SHOWN = 60
 
@@ -109,7 +113,7 @@ class CellError(ValueError):
         kinds = {fault.kind for fault in self.faults}
         parts += [advice for kind, advice in _ADVICE.items() if kind in kinds]
         if kinds & {"numeric", "date"}:
-            parts.append("If a cell stands for no value, name it in `missing`.")
+            parts.append(_OTHER_ADVICE)
         return " ".join(parts)
 
 

@@ -14,8 +14,8 @@ ISO_DATE = "ISO8601"
 # This matches more than can be parsed, so that a date in an unknown format raises an
 # error instead of silently becoming a category.
 LIKE_DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/])\d\d?\3(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
-    r"|\d\d\.\d\d\.\d\d|\d\d?[- ]?MONTH[- ]?(\d\d){1,2}|MONTH \d\d?,? \d{4}"
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/])[0-3]?\d\3(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
+    r"|\d\d\.[0-3]\d\.\d\d|\d\d?[- ]?MONTH[- ]?(\d\d){1,2}|MONTH \d\d?,? \d{4}"
     r"|MONTH[- ]\d{4})(,?[ T]\d\d?:.*|/\d{4}-\d\d-\d\d)?".replace(
         "MONTH", "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
     ),

@@ -24,7 +24,7 @@ _CODE = re.compile(r"[^\W\d].*\d.*")
 _WORD = re.compile(r"[^\W\d][\w /'-]*")
 # Chinese and Japanese have no spaces, so two characters count as a word. The parts of
 # a web address count as words too.
-_WORDS = re.compile(r"[\u3040-\u9fff]{2}|(?<![^\s/.])[^\W\d_]{2,}(?![\w@-])")
+_WORDS = re.compile(r"[\u3040-\u9fff]{2}|(?<![^\s/.])[^\W\d_]{2,}(?![\w-]|[\w.]{0,64}@)")
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|^(?i:id)[\W_]|[a-z]I[dD]$")
 _NUMBERING_NAME = re.compile(
     r"(^|[\W_])(?i:no|nr|num|number|key|code|ref|index|serial)\.?$"
@@ -148,11 +148,16 @@ def _are_labels(values: Array, counts: Array, like_number: Array) -> bool:
         return True
     if sum(bool(_CODE.fullmatch(value)) for value in others) >= 3:
         return True
-    if len(plain) > _FEW_VALUES + 2 or any("." in value for value in plain):
+    if any("." in value for value in plain):
         return False
+    # Small counts often end in a label such as "90+", and postcodes in "-1234".
+    n_ranges = sum(bool(_RANGE.fullmatch(value)) for value in values)
+    if n_ranges >= (1 if len(plain) <= _FEW_VALUES**2 else 3):
+        return True
     # A word among a few integers is a level if it recurs, and else a slip.
-    return any(map(_RANGE.fullmatch, values)) or (
-        len(others) > 0
+    return bool(
+        len(plain) <= _FEW_VALUES + 2
+        and len(others) > 0
         and all(_WORD.fullmatch(value) for value in others)
         and counts[~like_number].min() > 1
     )
