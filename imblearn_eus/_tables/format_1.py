@@ -1,9 +1,17 @@
-"""The step that turns a table into numbers."""
+"""The encoder inside pipelines that were saved in format 1, with its cell parsers.
 
-from collections.abc import Hashable, Mapping, Sequence
+Saved models must go on answering as they did, so nothing here may change.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import (
+    is_datetime64_any_dtype,
+    is_numeric_dtype,
+    is_timedelta64_dtype,
+)
 from sklearn.base import TransformerMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.impute import SimpleImputer
@@ -13,41 +21,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
-from imblearn_eus._tables.old_schema import Columns, parse_columns, to_frame
+from imblearn_eus._tables.cells import Cells, tidy
 
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
+_TRUTH = {"true": "1", "false": "0"}
 _MAX_CATEGORIES = 64
 _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 _YEAR = pd.Timedelta(days=365.25)
 
 
 class TableEncoder(TransformerMixin, StampedEstimator):
-    """Encode the named columns of a table as numbers with none missing.
-
-    Parameters
-    ----------
-    numeric : sequence of column names
-        A missing cell becomes the median of the training rows.
-    dates : mapping from column name to format
-        A date becomes years since 1970, and is then numeric. The format applies to
-        cells that are text.
-    categorical : sequence of column names
-        One 0/1 column per category, of which "missing" is one. Past 64, the rarest
-        share a column.
-    keep_case : sequence of column names, default=()
-        The categorical columns in which "Aa" and "aa" are different values.
-    standardize : bool, default=False
-        Standardise the numeric and date columns. The 0/1 columns stay as they are,
-        or a rare category would swamp the distances.
-
-    Examples
-    --------
-    >>> import pandas as pd
-    >>> X = pd.DataFrame({"age": [20, None, 40], "plan": ["a", "b", "a"]})
-    >>> TableEncoder(["age"], {}, ["plan"]).fit_transform(X)
-    array([[20.,  1.,  0.],
-           [30.,  0.,  1.],
-           [40.,  1.,  0.]])
-    """
+    """Encode the named columns of a table as numbers with none missing."""
 
     def __init__(
         self,
@@ -97,11 +81,59 @@ class TableEncoder(TransformerMixin, StampedEstimator):
         return np.asarray(self.transformer_.get_feature_names_out())
 
     def _parse(self, X: Table) -> pd.DataFrame:
-        frame = to_frame(X).reset_index(drop=True)
+        if hasattr(X, "columns") and not isinstance(X, pd.DataFrame):
+            X = {name: X[name].to_numpy() for name in X.columns}
+        frame = pd.DataFrame(X).reset_index(drop=True)
         names = [*self.numeric, *self.dates, *self.categorical]
         if absent := [name for name in names if name not in frame.columns]:
             raise ValueError(f"X lacks the columns {absent}.")
-        lists = [*self.numeric], [*self.categorical], [*self.keep_case]
-        parsed = parse_columns(frame, Columns(*lists, dict(self.dates)))
-        parsed |= {name: (parsed[name] - _EPOCH) / _YEAR for name in self.dates}
-        return pd.concat(parsed.values(), axis=1, keys=[str(name) for name in names])
+        parsed = [
+            *(_numbers(frame[name]) for name in self.numeric),
+            *(_years(frame[name], form) for name, form in self.dates.items()),
+            *(_categories(frame[n], n in self.keep_case) for n in self.categorical),
+        ]
+        return pd.concat(parsed, axis=1, keys=[str(name) for name in names])
+
+
+def _text(cells: pd.Series) -> pd.Series:
+    text = _map_distinct(cells, lambda cell: tidy(str(cell)))
+    return _map_distinct(text, lambda cell: None if cell.lower() in _MISSING else cell)
+
+
+def _categories(cells: pd.Series, keep_case: bool) -> pd.Series:
+    text = _text(cells) if keep_case else _map_distinct(_text(cells), str.lower)
+    text = _map_distinct(text, lambda cell: cell.removesuffix(".0"))
+    return text.where(text.notna(), "")
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    if is_timedelta64_dtype(cells):
+        return cells.dt.total_seconds()
+    numbers = cells
+    if not is_numeric_dtype(cells):
+        cells = _text(cells)
+        plain = _map_distinct(
+            cells, lambda c: _TRUTH.get(c.lower(), c.replace("\N{MINUS SIGN}", "-"))
+        )
+        numbers = pd.to_numeric(plain, errors="coerce")
+    numbers = numbers.astype(float)
+    _check_read(cells, np.isfinite(numbers), "is not a finite number")
+    return numbers
+
+
+def _years(cells: pd.Series, date_format: str) -> pd.Series:
+    cells = cells if is_datetime64_any_dtype(cells) else _text(cells)
+    dates = pd.to_datetime(cells, format=date_format, errors="coerce", utc=True)
+    _check_read(cells, dates.notna(), "cannot be read as a date")
+    return (dates - _EPOCH) / _YEAR
+
+
+def _map_distinct(cells: pd.Series, change: Callable[[str], str | None]) -> pd.Series:
+    codes, distinct = pd.factorize(cells)
+    changed = np.array([*map(change, distinct), None], dtype=object)  # code -1: None
+    return pd.Series(changed[codes], index=cells.index, name=cells.name, dtype=object)
+
+
+def _check_read(cells: pd.Series, read: pd.Series, problem: str) -> None:
+    bad = (cells.notna() & ~read).to_numpy()
+    Cells(cells.name, cells.array).refuse(bad, problem, "type")
