@@ -61,7 +61,7 @@ class CategoryFeatures(Features):
         self.unseen_share = float((lost + 1) / (seen.total() + 2))
         self.flagged = np.sort(np.argsort(-self.counts, kind="stable")[:max_categories])
         if len(seen) == 2 and not self.is_many:  # The rarer one says it all.
-            self.flagged = self.counts.argmin(keepdims=True)
+            self.flagged = np.array([self.counts.argmin()])
         numbered = sum(bool(_NUMBER.search(level)) for level in levels)
         has_order = len(levels) > 2 and (self.is_declared or numbered > len(levels) / 2)
         self.names = ["_rank"] * (has_order or self.is_many)
@@ -128,7 +128,7 @@ class CategoryFeatures(Features):
 
     @cached_property
     def _log_counts(self) -> Floats:
-        return np.log(np.append(self.counts, 1))  # UNSEEN takes the last.
+        return np.asarray(np.log(np.append(self.counts, 1)))  # UNSEEN takes the last.
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name[0] != "_"}

@@ -67,8 +67,8 @@ class Cells:
         marks = MISSING.union(tidy(mark).lower() for mark in missing)
         texts = ("" if value is None else tidy(str(value)) for value in values)
         kept = np.array(["" if t.lower() in marks else t for t in texts], dtype=object)
-        declared = "number" if values.dtype.kind in "biuf" else None
-        return Cells(self.name, kept, codes, self.declared or declared)
+        is_number = values.dtype.kind in "biuf"
+        return Cells(self.name, kept, codes, "number" if is_number else self.declared)
 
     def refuse(self, bad: Array, problem: str, kind: str) -> None:
         """Raise a CellError if any row holds an item of ``values`` that is bad."""

@@ -139,7 +139,7 @@ class TableEncoder(TransformerMixin, StampedEstimator):
         self.fit_parse(X)
         return self
 
-    def fit_transform(self, X: Table, y: object = None) -> Floats:
+    def fit_transform(self, X: Table, y: object = None) -> Floats:  # type: ignore[override]
         """Fit, and return the encoded rows, reading the cells only once."""
         return self.fit_parse(X).dense()
 

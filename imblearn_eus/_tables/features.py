@@ -121,8 +121,7 @@ def _sample_present(cells: Cells) -> tuple[Array, bool]:
     present = column[~missing] if has_gaps else column
     if len(present) > _SAMPLE:  # Even steps could fall in time with a cycle.
         drawn = np.random.default_rng(0).integers(len(present), size=_SAMPLE)
-        present = present[[present.argmin(), present.argmax()]], present[drawn]
-        return np.concatenate(present), has_gaps
+        present = present[np.append(drawn, [present.argmin(), present.argmax()])]
     return present, has_gaps
 
 

@@ -24,9 +24,7 @@ _CODE = re.compile(r"[^\W\d].*\d.*")
 _WORD = re.compile(r"[^\W\d][\w /'-]*")
 # Chinese and Japanese have no spaces, so two characters count as a word. The parts of
 # a web address count as words too.
-_WORDS = re.compile(
-    r"[\u3040-\u9fff]{2}|(?<![^\s/.])[^\W\d_]{2,}(?![\w-]|\S{0,64}@)"
-)
+_WORDS = re.compile(r"[\u3040-\u9fff]{2}|(?<![^\s/.])[^\W\d_]{2,}(?![\w-]|\S{0,64}@)")
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id)$|^(?i:id)[\W_]|[a-z]I[dD]$")
 _NUMBERING_NAME = re.compile(
     r"(^|[\W_])(?i:no|nr|num|number|key|code|ref|index|serial)\.?$"

@@ -65,7 +65,7 @@ class ParsedTable:
         if not used or not n_rows:
             return csr_matrix((n_rows, sum(each.n_sparse for each, _ in used)))
         parts = [each.sparse(cells, rows) for each, cells in used]
-        return hstack(parts, format="csr")
+        return csr_matrix(hstack(parts, format="csr"))
 
     def _dense_block(self, rows: slice | Array, size: int) -> Floats:
         block, first = np.empty((size, self.n_dense), order="F"), 0

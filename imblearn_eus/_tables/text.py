@@ -101,7 +101,7 @@ class TextFeatures(Features):
     def sparse(self, cells: Cells, rows: slice | Array) -> csr_matrix:
         """Return the TF-IDF of some rows."""
         _, codes, blocks = self._weigh_distinct(cells, rows)
-        return vstack(list(blocks), format="csr")[codes]
+        return csr_matrix(vstack(list(blocks), format="csr")[codes])
 
     def _weigh_distinct(
         self, cells: Cells, rows: slice | Array
@@ -119,7 +119,7 @@ class TextFeatures(Features):
             yield self._join([t.weigh(_count(block, t.of_parts)) for t in self.terms])
 
     def _join(self, parts: Sequence[csr_matrix]) -> csr_matrix:
-        return hstack(parts, format="csr") / np.sqrt(len(parts))
+        return csr_matrix(hstack(parts, format="csr") / np.sqrt(len(parts)))
 
 
 def _lengths(texts: Array) -> Array:
@@ -136,13 +136,14 @@ def _count(texts: Array, of_parts: bool) -> csr_matrix:
     """Count words and pairs of words, or else the runs of 2 to 5 letters in words."""
     cut = [text[:_MAX_LENGTH].lower() for text in texts]
     if not of_parts:
-        return HashingVectorizer(
+        vectorizer = HashingVectorizer(
             token_pattern=r"[\u3040-\u9fff]|\w+",
             ngram_range=(1, 2),
             n_features=_BUCKETS,
             norm=None,
             alternate_sign=False,
-        ).transform(cut)
+        )
+        return csr_matrix(vectorizer.transform(cut))
     # Each distinct word is cut up once, which is several times faster than each use.
     words = [text.split() for text in cut]
     places: dict[str, int] = {"": 0}
