@@ -1,5 +1,7 @@
 """Splitting the rows into training and test parts."""
 
+from imblearn_eus._data.copies import link
+from imblearn_eus.exceptions import DuplicateRowsWarning
 import warnings
 from collections.abc import Iterator
 from numbers import Integral
@@ -22,6 +24,8 @@ from imblearn_eus._data.target import IGNORED, MINORITY, Target
 
 Split: TypeAlias = tuple[Array, Array]  # the training and the test row numbers
 
+_MOST_LEAKED = 0.2  # real tables often hold a few copies, which do little harm
+
 
 def make_folds(
     cv: Any,
@@ -30,18 +34,20 @@ def make_folds(
     groups: ArrayLike | None,
     seed: int,
     n_repeats: int = 1,
+    copies: Array | None = None,
 ) -> list[Split]:
     """Return the splits of any form of ``cv``, with no row or group on both sides.
 
     A number means shuffled, stratified folds, made ``n_repeats`` times. Rows of weight
-    zero are in no split.
+    zero are in no split. ``copies`` comes from ``find_copies``: our own folds keep
+    them together, and any other ``cv`` that parts many of them gets a warning.
     """
     n_rows, names, codes = len(target.codes), None, None
     if groups is not None:
         names, codes = np.unique(check_groups(groups, n_rows), return_inverse=True)
     if cv is None or isinstance(cv, Integral):
         n_folds = check_count("cv", 5 if cv is None else cv, 2)
-        splits = _stratified_splits(target, codes, n_folds, n_repeats, seed)
+        splits = _stratified_splits(target, codes, copies, n_folds, n_repeats, seed)
     elif hasattr(cv, "split") and not isinstance(cv, PredefinedSplit | str):
         splits = _splitter_splits(seed_splitter(cv, seed), X, target, codes)
     else:
@@ -50,6 +56,8 @@ def make_folds(
     folds = [(train.astype(dtype), test.astype(dtype)) for train, test in splits]
     for number, fold in enumerate(folds):
         _check_apart(number, fold, codes, names, n_rows)
+    if copies is not None:
+        _warn_if_parted(copies, folds, target)
     return folds
 
 
@@ -80,11 +88,29 @@ def trainable_folds(splits: list[Split], target: Target) -> list[Split]:
     return folds
 
 
+def untrained_rows(splits: list[Split], target: Target) -> Array:
+    """Return the rows that no split trains on, as the newest are in time order."""
+    trained = target.codes == IGNORED
+    for train, _ in splits:
+        trained[train] = True
+    return np.flatnonzero(~trained)
+
+
 def _stratified_splits(
-    target: Target, groups: Array | None, n_folds: int, n_repeats: int, seed: int
+    target: Target,
+    groups: Array | None,
+    copies: Array | None,
+    n_folds: int,
+    n_repeats: int,
+    seed: int,
 ) -> Iterator[Split]:
     used, rng = target.used_rows, np.random.RandomState(seed)
-    codes, groups = target.codes[used], None if groups is None else groups[used]
+    if groups is not None:
+        groups = _join_groups(groups, copies, target)[used]
+    # Without groups, only the originals are split, and each copy follows its own.
+    originals = used if copies is None or groups is not None else copies[used]
+    rows = used[originals == used]
+    codes, fold_of = target.codes[rows], np.empty(len(target.codes), dtype=np.int32)
     n_folds = min(n_folds, _most_folds(codes, groups))
     for _ in range(n_repeats):
         if groups is None:
@@ -96,7 +122,38 @@ def _stratified_splits(
             names, places = np.unique(groups, return_inverse=True)
             renumbered = rng.permutation(len(names))[places]
             splits = StratifiedGroupKFold(n_folds).split(codes, codes, renumbered)
-        yield from ((used[train], used[test]) for train, test in splits)
+        for number, (_, test) in enumerate(splits):
+            fold_of[rows[test]] = number
+        numbers = fold_of[originals]
+        yield from ((used[numbers != i], used[numbers == i]) for i in range(n_folds))
+
+
+def _join_groups(groups: Array, copies: Array | None, target: Target) -> Array:
+    """Join the groups that share a copy, unless that leaves one with too much."""
+    if copies is None:
+        return groups
+    joined = link(groups, groups[copies], groups.max() + 1)[groups]
+    for rows in target.rows_by_code():
+        largest = np.bincount(joined[rows]).max()
+        if largest > max(len(rows) / 3, np.bincount(groups[rows]).max()):
+            return groups
+    return joined
+
+
+def _warn_if_parted(copies: Array, folds: list[Split], target: Target) -> None:
+    leaked = []
+    for train, test in folds:
+        trained = np.zeros(len(copies), dtype=bool)
+        trained[copies[train]] = True
+        leaked.append(trained[copies[test[target.codes[test] == MINORITY]]])
+    if (found := np.concatenate(leaked)).sum() > _MOST_LEAKED * len(found):
+        warn(
+            f"{found.mean():.0%} of the held-out minority rows have a copy or a "
+            "near-copy among the training rows, so held-out scores will reward "
+            "memorising. Drop the duplicate rows, or give `cv` as a number of folds, "
+            "which keeps copies together.",
+            DuplicateRowsWarning,
+        )
 
 
 def _splitter_splits(
