@@ -29,7 +29,7 @@ _MOVED = {
     },
     "_steps.objectives": {
         "Cost": "_decision.objectives",
-        "MinRecall": "_decision.objectives",
+        "MinRecall": "_decision.constraints",
     },
     "_steps.saving": {"FormatStamp": "_base.format_stamp"},
     "_steps.scalings": {"Scaler": "_svm.scalings"},

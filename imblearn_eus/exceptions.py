@@ -10,8 +10,10 @@ Examples
 
 __all__ = [
     "DistantRowsWarning",
+    "DuplicateRowsWarning",
     "FeatureScaleWarning",
     "LabelLeakWarning",
+    "ObjectiveWarning",
     "ProblemSizeWarning",
     "SchemaDriftWarning",
 ]
@@ -35,3 +37,11 @@ class SchemaDriftWarning(UserWarning):
 
 class LabelLeakWarning(UserWarning):
     """One column alone gives the label away, so it may be known only afterwards."""
+
+
+class DuplicateRowsWarning(UserWarning):
+    """A splitter puts copies of a row on both sides, which flatters the scores."""
+
+
+class ObjectiveWarning(UserWarning):
+    """An objective cannot be met, or its threshold flags no row or nearly all."""

@@ -11,10 +11,13 @@ from sklearn.utils.multiclass import unique_labels
 
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.labels import check_labels, check_weights
-from imblearn_eus._decision.objectives import Cost, MinRecall
+from imblearn_eus._decision.constraints import MaxFlagged, MinPrecision, MinRecall
+from imblearn_eus._decision.objectives import Cost
 
 __all__ = [
     "Cost",
+    "MaxFlagged",
+    "MinPrecision",
     "MinRecall",
     "a_minus_score",
     "a_plus_score",

@@ -1,8 +1,5 @@
 """Splitting the rows into training and test parts."""
 
-from imblearn_eus._data.copies import link
-from imblearn_eus.exceptions import DuplicateRowsWarning
-import warnings
 from collections.abc import Iterator
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -18,9 +15,12 @@ from sklearn.model_selection import (
 from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.parameters import check_count
 from imblearn_eus._base.seeds import seed_splitter
+from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._data.copies import link
 from imblearn_eus._data.labels import check_groups
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._data.target import IGNORED, MINORITY, Target
+from imblearn_eus.exceptions import DuplicateRowsWarning
 
 Split: TypeAlias = tuple[Array, Array]  # the training and the test row numbers
 
@@ -77,23 +77,22 @@ def trainable_folds(splits: list[Split], target: Target) -> list[Split]:
     folds = [split for split in complete if len(split[1])]
     if not folds:
         raise ValueError(
-            "cv gave no split that has test rows, and both classes among its "
+            "cv gave no split that has test rows, and every class among its "
             "training rows."
         )
     if skipped := len(splits) - len(complete):
-        warnings.warn(
-            f"{skipped} split(s) had only one class to train on, and were skipped.",
-            stacklevel=2,
+        warn(
+            f"{skipped} split(s) lacked a class to train on, and were skipped.",
         )
     return folds
 
 
-def untrained_rows(splits: list[Split], target: Target) -> Array:
-    """Return the rows that no split trains on, as the newest are in time order."""
+def trains_on_all_rows(splits: list[Split], target: Target) -> bool:
+    """Tell whether every row is in some training part; in time order it is not."""
     trained = target.codes == IGNORED
     for train, _ in splits:
         trained[train] = True
-    return np.flatnonzero(~trained)
+    return bool(trained.all())
 
 
 def _stratified_splits(

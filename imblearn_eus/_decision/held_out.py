@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._data.target import MINORITY, Target
 
 _BINS = 1024
 
@@ -16,6 +17,18 @@ class HeldOut:
     scores: Floats
     is_minority: Array
     weights: Floats
+    n_copies: float = 1.0  # how many times a typical minority row is present
+
+    @classmethod
+    def of_rows(
+        cls, scores: Floats, rows: Array, target: Target, copies: Array | None = None
+    ) -> "HeldOut":
+        """Pair the scores of some rows with their labels and weights."""
+        rare, n_copies = target.codes[rows] == MINORITY, 1.0
+        if copies is not None:
+            sizes = np.unique(copies[rows[rare]], return_counts=True)[1]
+            n_copies = float(sizes @ sizes / sizes.sum())
+        return cls(scores, rare, target.weights_of(rows), n_copies)
 
     def operating_points(self) -> dict[str, Floats]:
         """Tabulate the exact counts with each distinct score as the threshold."""
@@ -32,6 +45,15 @@ class HeldOut:
             "share_flagged": (tp + fp) / (tp[0] + fp[0]),
         }
 
+    def n_flagged(self) -> Floats:
+        """Return, for each operating point, how many distinct rows it is worth."""
+        place = np.unique(self.scores, return_inverse=True)[1]
+        total, squares = (
+            np.bincount(place, self.weights**power)[::-1].cumsum()[::-1]
+            for power in (1, 2)
+        )
+        return np.asarray(total**2 / squares / self.n_copies)
+
     def spread(self) -> float:
         """Return the standard deviation of the scores, were the classes balanced."""
         (mean_a, sd_a), (mean_b, sd_b) = (_moments(*side) for side in self.by_class())
@@ -39,8 +61,8 @@ class HeldOut:
 
     @property
     def n_minority(self) -> float:
-        """The number of equally weighted rows that the minority is worth."""
-        return _effective_count(self.weights[self.is_minority])
+        """The number of distinct, equally weighted rows that the minority is worth."""
+        return max(_effective_count(self.weights[self.is_minority]) / self.n_copies, 1)
 
     def by_class(self) -> list[tuple[Floats, Floats]]:
         """Return the scores and weights of the minority, then of the majority."""
@@ -69,6 +91,13 @@ class HeldOut:
             counts += [below[-1] - below, below]
         tp, fn, fp, tn = counts
         return low + step * np.arange(1, _BINS + 1), (tp, fn, fp, tn)
+
+
+def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:
+    """Return the values below which these shares of the weight lie."""
+    rising = np.argsort(values)
+    below = weights[rising].cumsum() - weights[rising] / 2
+    return np.asarray(np.interp(levels * weights.sum(), below, values[rising]))
 
 
 def _effective_count(weights: Floats) -> float:

@@ -1,17 +1,17 @@
 """What a threshold is chosen for. Each objective chooses its own."""
 
-import warnings
-from bisect import bisect_left
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.stats import binom, hypergeom
 
 from imblearn_eus._base.aliases import Floats
 from imblearn_eus._base.parameters import check_positive
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._decision.held_out import HeldOut
+from imblearn_eus.exceptions import ObjectiveWarning
+
+_NEARLY_ALL = 0.99
 
 
 class Objective:
@@ -26,24 +26,39 @@ class Objective:
         thresholds, counts = held_out.smoothed_counts()
         scores = self.score(*counts)
         # Well separated classes give a plateau, and its middle is safest.
-        best = np.flatnonzero(scores >= scores.max() - 1e-12)
+        best = np.flatnonzero(scores >= scores.max() - 1e-12 * np.abs(scores).max())
         return float(thresholds[best[len(best) // 2]]), float(scores.max())
 
-    def warn_if_unmet(self, held_out: HeldOut) -> None:
-        """Warn if no threshold can keep what this objective promises."""
+    def shortfall(self, held_out: HeldOut) -> str | None:
+        """Say why no threshold keeps what this objective promises, if none does."""
+        return None
+
+    def choose_threshold(self, held_out: HeldOut) -> float:
+        """Return the best threshold, with a warning if it is of little use."""
+        threshold = self.best_threshold(held_out)[0]
+        if problem := self.shortfall(held_out) or _why_trivial(held_out, threshold):
+            warn(f"The objective {self!r} {problem}", ObjectiveWarning)
+        return threshold
 
 
-class _GMean(Objective):
+class _Named(Objective):
+    def __repr__(self) -> str:
+        return next(
+            repr(name) for name, own in _NAMED.items() if type(own) is type(self)
+        )
+
+
+class _GMean(_Named):
     def score(self, tp: Floats, fn: Floats, fp: Floats, tn: Floats) -> Floats:
         return np.sqrt(tp / (tp + fn) * tn / (tn + fp))
 
 
-class _F1(Objective):
+class _F1(_Named):
     def score(self, tp: Floats, fn: Floats, fp: Floats, tn: Floats) -> Floats:
         return 2 * tp / (2 * tp + fn + fp)
 
 
-class _MCC(Objective):
+class _MCC(_Named):
     def score(self, tp: Floats, fn: Floats, fp: Floats, tn: Floats) -> Floats:
         margins = np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))
         return (tp * tn - fp * fn) / np.maximum(margins, 1e-300)
@@ -81,67 +96,6 @@ class Cost(Objective):
         return -(self.false_negative * fn + self.false_positive * fp)
 
 
-@dataclass(frozen=True)
-class MinRecall(Objective):
-    """Objective: flag as few rows as possible while keeping the minority's recall.
-
-    Its score, as in ``best_score_``, is the share of rows that are not flagged.
-
-    Parameters
-    ----------
-    recall : float
-        The recall to keep on new data, between 0 and 1.
-    confidence : float, default=0.9
-        How sure to be of keeping it, both in the long run and on a new batch with as
-        many minority rows as ``fit`` had. A smaller batch misses it more often.
-
-    Examples
-    --------
-    >>> from imblearn_eus.metrics import MinRecall
-    >>> MinRecall(0.95)
-    MinRecall(recall=0.95, confidence=0.9)
-    """
-
-    recall: float
-    confidence: float = 0.9
-
-    def __post_init__(self) -> None:
-        check_positive("recall", self.recall, below=1)
-        check_positive("confidence", self.confidence, below=1)
-
-    def best_threshold(self, held_out: HeldOut) -> tuple[float, float]:
-        """Return the highest safe threshold, and the share of rows not flagged."""
-        allowed = self._allowed_misses(held_out)
-        scores, weights = held_out.by_class()[0]
-        rising = np.argsort(scores)
-        place = (weights[rising].cumsum() / weights.sum()).searchsorted(allowed + 1e-9)
-        # Were the score taken at the threshold itself, a search would pick the
-        # candidate whose threshold is high by luck, and lose the margin.
-        tp, fn, _, tn = held_out.smoothed_counts()[1]
-        missed = max(allowed, 0) + 1 / held_out.n_minority
-        score = np.interp(missed, fn / (tp + fn), fn + tn)
-        return float(scores[rising[place]]), float(score)
-
-    def warn_if_unmet(self, held_out: HeldOut) -> None:
-        """Warn if the minority is too small for the confidence."""
-        if self._allowed_misses(held_out) < 0:
-            needed = np.ceil(np.log1p(-self.confidence) / np.log(self.recall))
-            warnings.warn(
-                f"{self} needs at least {needed:.0f} held-out minority rows, but "
-                f"there are {held_out.n_minority:.0f}. The threshold flags all of "
-                "them, and gives less confidence than was asked.",
-                stacklevel=2,
-            )
-
-    def _allowed_misses(self, held_out: HeldOut) -> float:
-        """Return the share of held-out minority rows that may fall below the cut.
-
-        Negative means that even the lowest score is not sure enough.
-        """
-        n = round(held_out.n_minority)
-        return (_safe_rank(n, self.recall, self.confidence) - 1) / n
-
-
 _NAMED = {"g_mean": _GMean(), "f1": _F1(), "mcc": _MCC()}
 
 
@@ -150,25 +104,23 @@ def check_objective(objective: Any) -> Objective:
     found = _NAMED.get(objective) if isinstance(objective, str) else objective
     if not isinstance(found, Objective):
         raise ValueError(
-            "objective must be 'g_mean', 'f1', 'mcc', Cost(...) or MinRecall(...); "
-            f"got {objective!r}."
+            "objective must be 'g_mean', 'f1', 'mcc', or an instance of Cost, "
+            f"MinRecall, MinPrecision or MaxFlagged; got {objective!r}."
         )
     return found
 
 
-@lru_cache
-def _safe_rank(n: int, recall: float, confidence: float) -> int:
-    """Return the highest k for which the k-th lowest of n scores keeps a recall.
-
-    It keeps it in the long run unless fewer than k scores fell below the true
-    quantile, and that count is binomial. But recall is seen on a batch, which has luck
-    of its own. A new batch of n has at most m misses if k of the lowest k + m of all
-    2n scores are old ones, and that count is hypergeometric.
-    """
-    highest = int(binom.ppf(1 - confidence, n, 1 - recall))
-    m = int(n * (1 - recall) + 1e-9)
-
-    def unsafe(k: int) -> bool:
-        return bool(hypergeom.sf(k - 1, 2 * n, n, k + m) < confidence)
-
-    return min(highest, 1 + bisect_left(range(2, highest + 1), True, key=unsafe))
+def _why_trivial(held_out: HeldOut, threshold: float) -> str | None:
+    """Describe a threshold that flags no row or nearly all, if this is one."""
+    flagged, weights = held_out.scores >= threshold, held_out.weights
+    common = ~held_out.is_minority
+    if flagged.any() and weights @ (flagged & common) < _NEARLY_ALL * (
+        weights @ common
+    ):
+        return None
+    return (
+        f"flags {flagged.sum():,} of the {len(flagged):,} held-out rows, of which "
+        f"{np.average(held_out.is_minority, weights=weights):.1%} are the minority. "
+        f"That is no better than flagging {'every' if flagged.any() else 'no'} row. "
+        "Check the objective's figures, or see operating_points() for other thresholds."
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
@@ -12,6 +13,8 @@ from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
 from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._data.batches import map_blocks
+from imblearn_eus._data.copies import find_copies
+from imblearn_eus._data.folds import Split, make_folds, trainable_folds
 from imblearn_eus._data.labels import warn_if_misaligned
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
 from imblearn_eus._data.target import MINORITY, Target, encode_target
@@ -94,6 +97,15 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
         self.classes_ = target.order.classes
         self.minority_class_ = target.order.by_code[MINORITY]
         return X, target
+
+    def _split(
+        self, cv: Any, X: Table, target: Target, groups: ArrayLike | None, seed: int
+    ) -> tuple[list[Split], Array | None]:
+        """Return the splits that can be trained on, and which rows are copies."""
+        warn_if_misaligned(X, groups=groups)
+        copies = find_copies(X, target)
+        splits = make_folds(cv, X, target, groups, seed, copies=copies)
+        return trainable_folds(splits, target), copies
 
     def _require_two_classes(self) -> None:
         if len(self.classes_) > 2:

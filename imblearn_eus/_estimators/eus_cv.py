@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from copy import copy
 from itertools import product
 from typing import Any
 
@@ -10,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.utils import ClassifierTags, Tags
-from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Floats, Seed, Table
 from imblearn_eus._base.parameters import (
@@ -20,31 +18,31 @@ from imblearn_eus._base.parameters import (
     check_positive,
 )
 from imblearn_eus._base.seeds import draw_seeds, make_generator
-from imblearn_eus._data.folds import check_minority_size, make_folds, trainable_folds
+from imblearn_eus._data.folds import check_minority_size
 from imblearn_eus._data.rows import check_numeric, dense_rows
-from imblearn_eus._data.target import MINORITY, Target
-from imblearn_eus._decision.calibration import fit_sigmoid, two_columns
-from imblearn_eus._decision.held_out import HeldOut
+from imblearn_eus._data.target import MINORITY
 from imblearn_eus._decision.objectives import Objective, check_objective
-from imblearn_eus._estimators.base import BaseRareClassifier
+from imblearn_eus._decision.spread import probe_rows
+from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._members.svm_candidates import Candidate
 from imblearn_eus._members.svm_search import SVMSearch
 from imblearn_eus._svm.scalings import SCALINGS
 from imblearn_eus._svm.settings import choose_solver
 
 
-class EUSClassifierCV(BaseRareClassifier):
+class EUSClassifierCV(BaseThresholdClassifier):
     """Ensemble of under-sampled SVMs that tunes itself, for two classes.
 
     It takes raw, unscaled numeric features. Each member draws from the training part
     of one fold and scores the rows that the fold holds out. Those scores rank every
     combination of scaling, C and gamma, and then give the threshold and the
-    probabilities for a blend of the best. Nothing is refitted: the members that were
-    scored are the model.
+    probabilities for a blend of the best. The members that were scored are the model.
+    Only if ``cv`` leaves some rows out of every training part, as ``TimeSeriesSplit``
+    does, are the best candidates fitted again on all rows.
 
-    ``decision_function`` is the blend's score less ``threshold_``, with its sign
-    turned if need be to be positive for ``classes_[1]``. ``predict`` follows it, and
-    not a probability of 0.5.
+    ``predict`` flags a row as the minority when its score reaches ``threshold_``, and
+    not when its probability reaches 0.5. ``decision_function`` is the distance of the
+    score from that threshold, positive for ``classes_[1]``.
 
     Parameters
     ----------
@@ -56,11 +54,13 @@ class EUSClassifierCV(BaseRareClassifier):
         "standard" standardises. "relevance" then weights each feature by the square
         root of its importance in a small forest. "rank" does so after a quantile
         transform.
-    objective : {"g_mean", "f1", "mcc"}, Cost or MinRecall, default="g_mean"
-        What the candidates and the threshold are chosen for.
+    objective : {"g_mean", "f1", "mcc"}, Cost, MinRecall, MinPrecision or MaxFlagged, \
+default="g_mean"
+        What the candidates and the threshold are chosen for. After ``with_objective``,
+        ``cv_results_`` and ``best_score_`` still describe the search.
     cv : int, splitter or iterable of splits, default=10
-        A number means shuffled, stratified folds that keep ``groups`` apart; there
-        are fewer if the minority is too small.
+        A number means shuffled, stratified folds that keep each group, and the
+        copies of each row, on one side. There are fewer if the minority is too small.
     n_estimators_per_fold : int, default=2
         The members per fold and candidate.
     n_best : int, default=5
@@ -183,59 +183,13 @@ class EUSClassifierCV(BaseRareClassifier):
             check_minority_size(target, least=3)
             numbers, rng = _check_dense(X), make_generator(self.random_state)
             [seed] = draw_seeds(rng, 1)
-            splits = make_folds(self.cv, X, target, groups, seed)
-            search.fit(numbers, target, trainable_folds(splits, target), rng)
+            splits, copies = self._split(self.cv, X, target, groups, seed)
+            search.fit(numbers, target, splits, rng)
             self._keep_results(search)
-            self._fit_decision(search.scores, target)
+            probes = probe_rows(search.scores, target.codes == MINORITY)
+            fold_scores = search.fold_scores(dense_rows(numbers, probes))
+            self._fit_decision(search.scores, target, copies, fold_scores)
         return self
-
-    def predict_proba(self, X: Table) -> Floats:
-        """Return probabilities, calibrated to the class frequencies seen in ``fit``.
-
-        Parameters
-        ----------
-        X : array-like of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` was given.
-
-        Returns
-        -------
-        ndarray of shape (n_samples, 2)
-            A column for each of ``classes_``. They do not depend on the threshold.
-        """
-        return self._map_rows(X, self._probabilities)
-
-    def operating_points(self) -> dict[str, Floats]:
-        """Tabulate what each threshold would do to the held-out rows.
-
-        Returns
-        -------
-        dict of ndarray
-            Columns for a DataFrame: ``threshold`` (rising, on the scale of
-            ``threshold_``), ``recall``, ``a_minus``, ``precision`` and
-            ``share_flagged``.
-        """
-        check_is_fitted(self)
-        return self._held_out.operating_points()
-
-    def with_objective(self, objective: str | Objective) -> "EUSClassifierCV":
-        """Return a copy with the same members, and the threshold for a new objective.
-
-        Parameters
-        ----------
-        objective : {"g_mean", "f1", "mcc"}, Cost or MinRecall
-            The new objective. ``cv_results_`` and ``best_score_`` still describe the
-            search that chose the members.
-
-        Returns
-        -------
-        EUSClassifierCV
-            A fitted estimator. This one is unchanged.
-        """
-        check_is_fitted(self)
-        other = copy(self)
-        other.objective = objective
-        other._set_threshold()
-        return other
 
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
@@ -269,32 +223,8 @@ class EUSClassifierCV(BaseRareClassifier):
         self.best_score_ = float(np.nanmax(search.cv_results["mean_test_score"]))
         self.feature_importances_ = np.mean(search.importances, axis=0)
 
-    def _fit_decision(self, scores: Floats, target: Target) -> None:
-        self._scored = ~np.isnan(scores)
-        rows = np.flatnonzero(self._scored)
-        rare = target.codes[rows] == MINORITY
-        self._held_out = HeldOut(scores[rows], rare, target.weights_of(rows))
-        self._sigmoid = fit_sigmoid(self._held_out)
-        self._set_threshold()
-
-    def _set_threshold(self) -> None:
-        objective = check_objective(self.objective)
-        objective.warn_if_unmet(self._held_out)
-        self.threshold_ = objective.best_threshold(self._held_out)[0]
-        self.cv_decision_function_ = np.full(len(self._scored), np.nan)
-        margins = self._held_out.scores - self.threshold_
-        self.cv_decision_function_[self._scored] = self._order.orient(margins)
-
-    def _blended(self, block: Table) -> Floats:
+    def _raw_scores(self, block: Table) -> Floats:
         return self._blend.values(dense_rows(check_numeric(block)))
-
-    def _scores(self, block: Table) -> Floats:
-        return self._blended(block) - self.threshold_
-
-    def _probabilities(self, block: Table) -> Floats:
-        slope, intercept = self._sigmoid
-        log_odds = slope * self._blended(block) + intercept
-        return two_columns(self._order.sign * log_odds)
 
     def _outliers(self, block: Table) -> Array | None:
         # Ranks and clipping bring any row near a support vector, so look at raw cells.

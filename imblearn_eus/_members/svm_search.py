@@ -1,20 +1,20 @@
 """Ranking SVM candidates by their held-out scores, and blending the best."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy.stats import rankdata
 
-from imblearn_eus._base.aliases import Floats, Table
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.seeds import draw_seeds
 from imblearn_eus._data.batches import map_blocks
-from imblearn_eus._data.folds import Split
+from imblearn_eus._data.folds import Split, trains_on_all_rows
 from imblearn_eus._data.rows import dense_rows
-from imblearn_eus._data.subsets import draw_subsets
+from imblearn_eus._data.subsets import Subsets, draw_subsets
 from imblearn_eus._data.target import Target
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import Objective
@@ -23,6 +23,8 @@ from imblearn_eus._members.svm_candidates import Candidate, CandidateFit, fit_ca
 from imblearn_eus._svm.blend import Blend, Term, add_svms
 from imblearn_eus._svm.diagnostics import warn_if_too_large, warn_if_unconverged
 from imblearn_eus._svm.scalings import Scaler
+
+Fits: TypeAlias = dict[Candidate, CandidateFit]  # those of one fold
 
 _RANKING_ROWS = 20_000  # per class, over all folds
 _SCORING_CELLS = 2**21  # per task, when the blend scores every held-out row
@@ -53,13 +55,22 @@ class SVMSearch:
         self._draw_folds(splits, rng)
         warn_if_too_large(self._folds[0].subsets.size, "Lower max_samples_per_class.")
         self._scaler = Scaler.fit(X, target.used_rows, rng)
-        self._fits: list[dict[Candidate, CandidateFit]] = []
         self.importances: list[Floats] = []  # one per fold
         self.cv_results = self._rank_candidates(X)
         ranking = np.argsort(-self.cv_results["mean_test_score"], kind="stable")
         self.best = [self.candidates[i] for i in ranking[: self.n_best]]  # NaN is last
-        self.blend, self.scores = self._blend_best(X, splits)
+        shares = self._shares()
+        terms = [_merge_terms(fits, shares) for fits in self._fits]
+        self._fold_blends = [Blend.build([own], X, self._scaler) for own in terms]
+        self.scores = self._score_held_out(X, [test for _, test in splits])
+        if not trains_on_all_rows(splits, target):
+            terms = [_merge_terms(fits, shares) for fits in self._refit(X, rng)]
+        self.blend = Blend.build(terms, X, self._scaler)
         return self
+
+    def fold_scores(self, X: Floats) -> Floats:
+        """Score a few rows with each fold's own blend, a column per fold."""
+        return np.column_stack([blend.values(X) for blend in self._fold_blends])
 
     def _draw_folds(self, splits: list[Split], rng: np.random.RandomState) -> None:
         """Draw each fold's subsets, and the sample of test rows that ranks by them."""
@@ -70,9 +81,7 @@ class SVMSearch:
         self._weights: list[Floats] = []  # raised, for a sample to stand for all rows
         seeds = draw_seeds(rng, len(splits))
         for (train, test), seed in zip(splits, seeds, strict=True):
-            rows = target.rows_by_code(train)
-            quota = min(self.max_samples_per_class, *map(len, rows))
-            subsets = draw_subsets(rows, {0: quota, 1: quota}, self.n_members, rng)
+            subsets = self._draw_subsets(train, rng)
             samples, weights = [], []
             for side in target.rows_by_code(test):
                 sample = side if len(side) <= most else rng.choice(side, most, False)
@@ -81,11 +90,16 @@ class SVMSearch:
             self._folds.append(Fold(subsets, np.concatenate(samples), seed))
             self._weights.append(np.concatenate(weights))
 
+    def _draw_subsets(self, train: Array, rng: np.random.RandomState) -> Subsets:
+        rows = self._target.rows_by_code(train)
+        quota = min(self.max_samples_per_class, *map(len, rows))
+        return draw_subsets(rows, {0: quota, 1: quota}, self.n_members, rng)
+
     def _rank_candidates(self, X: Table) -> dict[str, Any]:
         """Try the candidates, and drop early those that are slow and hopeless."""
         candidates, folds = self.candidates, self._folds
         n_screened = self._n_screening_folds()
-        self._fit(X, candidates, folds[:n_screened])
+        self._fits = self._fit(X, candidates, folds[:n_screened])
         screening = self._score(candidates)
         kept = np.ones(len(candidates), dtype=bool)
         if n_screened < len(folds):
@@ -94,7 +108,7 @@ class SVMSearch:
             hopeful = rankdata(-screening, "min") <= n_hopeful
             kept = hopeful | (np.mean(steps, axis=1) <= _SLOW)
         survivors = [candidates[i] for i in np.flatnonzero(kept)]
-        self._fit(X, survivors, folds[n_screened:])
+        self._fits += self._fit(X, survivors, folds[n_screened:])
         warn_if_unconverged(
             [ok for fits in self._fits for fit in fits.values() for ok in fit.converged]
         )
@@ -112,25 +126,32 @@ class SVMSearch:
             "n_folds": np.where(kept, len(folds), n_screened),
         }
 
-    def _blend_best(self, X: Table, splits: list[Split]) -> tuple[Blend, Floats]:
-        """Return the blend of the best candidates, and its held-out scores."""
+    def _shares(self) -> dict[Candidate, float]:
+        """Return weights that give the best candidates an equal say in the blend."""
         spreads = [self._held_out(candidate).spread() for candidate in self.best]
-        shares = {
+        return {
             candidate: 1 / (len(self.best) * (spread if spread > 1e-9 else 1.0))
             for candidate, spread in zip(self.best, spreads, strict=True)
         }
-        groups = [_merge_terms(fits, shares) for fits in self._fits]
-        tests, size = [test for _, test in splits], max(_SCORING_CELLS // X.shape[1], 1)
 
-        def jobs() -> Iterator[tuple[Any, ...]]:
-            for test, terms in zip(tests, groups, strict=True):
-                own = Blend.build([terms], X, self._scaler)
-                for start in range(0, len(test), size):
-                    yield own.values, dense_rows(X, test[start : start + size])
+    def _score_held_out(self, X: Table, tests: list[Array]) -> Floats:
+        size = max(_SCORING_CELLS // X.shape[1], 1)
+        jobs = (
+            (blend.values, dense_rows(X, test[start : start + size]))
+            for blend, test in zip(self._fold_blends, tests, strict=True)
+            for start in range(0, len(test), size)
+        )
+        scores = np.concatenate(self.workers.map_in_threads(map_blocks, jobs))
+        return mean_by_row(tests, scores, X.shape[0])
 
-        scores = np.concatenate(self.workers.map_in_threads(map_blocks, jobs()))
-        blend = Blend.build(groups, X, self._scaler)
-        return blend, mean_by_row(tests, scores, X.shape[0])
+    def _refit(self, X: Table, rng: np.random.RandomState) -> list[Fits]:
+        """Fit the best candidates as often as before, but on draws from all rows."""
+        rows, self.importances = self._target.used_rows, []
+        folds = [  # a fit scores some row, and here that score goes unused
+            Fold(self._draw_subsets(rows, rng), rows[:1], seed)
+            for seed in draw_seeds(rng, len(self._folds))
+        ]
+        return self._fit(X, self.best, folds)
 
     def _n_screening_folds(self) -> int:
         """Return about a third of the folds, or as many as it takes to judge by."""
@@ -140,12 +161,14 @@ class SVMSearch:
             return len(counts)
         return max(-(-len(counts) // 3), int(enough.argmax()) + 1)
 
-    def _fit(self, X: Table, candidates: list[Candidate], folds: list[Fold]) -> None:
+    def _fit(
+        self, X: Table, candidates: list[Candidate], folds: list[Fold]
+    ) -> list[Fits]:
         task = partial(fit_candidates, candidates, self._scaler, self.solver)
         jobs, run = [(task, fold) for fold in folds], self.workers.map_in_threads
-        for fits, importances in fit_folds(jobs, X, self._target, run):
-            self._fits.append(fits)
-            self.importances.append(importances)
+        results = fit_folds(jobs, X, self._target, run)
+        self.importances += [importances for _, importances in results]
+        return [fits for fits, _ in results]
 
     def _score(self, candidates: Sequence[Candidate]) -> Floats:
         choose = self.objective.best_threshold
@@ -163,9 +186,7 @@ class SVMSearch:
         return HeldOut(scores, self._target.signs_of(rows) > 0, weights)
 
 
-def _merge_terms(
-    fits: dict[Candidate, CandidateFit], shares: dict[Candidate, float]
-) -> list[Term]:
+def _merge_terms(fits: Fits, shares: dict[Candidate, float]) -> list[Term]:
     """Return a fold's share of the blend, with one term per scaling and gamma."""
     kernels: dict[tuple[str, float], list[Candidate]] = {}
     for candidate in shares:

@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose
 from scipy.stats import norm
 from sklearn.metrics import f1_score, matthews_corrcoef
 
-from imblearn_eus._decision.calibration import fit_sigmoid
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import check_objective
 from imblearn_eus.metrics import Cost, MinRecall, g_mean_score
@@ -58,9 +57,9 @@ def test_a_required_recall_is_kept_as_often_as_promised_and_not_much_more():
 
 
 def test_too_few_rows_for_the_confidence_are_reported():
-    MinRecall(0.9).warn_if_unmet(gaussians(22))
-    with pytest.warns(UserWarning, match="at least 22 held-out minority rows.* 21"):
-        MinRecall(0.9).warn_if_unmet(gaussians(21))
+    MinRecall(0.9).choose_threshold(gaussians(30))
+    with pytest.warns(UserWarning, match="at least 30 held-out minority rows.* 29"):
+        MinRecall(0.9).choose_threshold(gaussians(29))
 
 
 def test_operating_points_by_hand():
@@ -75,10 +74,6 @@ def test_operating_points_by_hand():
     }
     assert list(points.operating_points()) == list(expected)
     assert_allclose(list(points.operating_points().values()), list(expected.values()))
-
-
-def test_the_sigmoid_recovers_the_true_log_odds():
-    assert_allclose(fit_sigmoid(gaussians()), [2, -2 - np.log(9)], atol=0.05)
 
 
 @pytest.mark.parametrize(

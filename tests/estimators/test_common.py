@@ -54,8 +54,8 @@ class AtEvenOdds(EUSClassifierCV):
     """One check wants predict to follow a probability of 0.5, so it does here."""
 
     def fit(self, X, y):
-        slope, intercept = super().fit(X, y)._sigmoid
-        self.threshold_ = -intercept / slope
+        line = super().fit(X, y)._calibration
+        self.threshold_ = np.interp(0, line.log_odds, line.knots)
         return self
 
 

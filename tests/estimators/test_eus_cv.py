@@ -9,6 +9,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, TimeSeriesSplit
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
+from imblearn_eus._estimators import threshold
 from imblearn_eus._members import svm_search as search
 from imblearn_eus.metrics import Cost, MinRecall, a_plus_score, g_mean_score
 from tests.samples import SOLVERS, eus_cv, noise, signal
@@ -23,8 +24,9 @@ def model():
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-def test_the_members_that_were_scored_are_the_model(solver):
+def test_the_members_that_were_scored_are_the_model(solver, monkeypatch):
     """With equal classes nothing is drawn, so plain SVCs can repeat the fit."""
+    monkeypatch.setattr(threshold, "match_spread", lambda own, _: own.scores)
     X, y = signal(0, 30, 30)
     by_class = np.argsort(y, kind="stable")
     halves = by_class[::2], by_class[1::2]
@@ -92,6 +94,7 @@ def test_wide_noise_stays_at_chance():
 def test_groups_stop_subjects_from_being_recognised():
     X, y = noise(0, 90, 30, 10)
     X, y, groups = np.repeat(X, 5, axis=0), np.repeat(y, 5), np.arange(600) // 5
+    X += np.random.default_rng(0).normal(scale=0.2, size=X.shape)
     assert eus_cv().fit(X, y).best_score_ > 0.8
     assert eus_cv().fit(X, y, groups=groups).best_score_ < 0.65
 

@@ -1,0 +1,149 @@
+"""What the estimators that learn a threshold and probabilities have in common."""
+
+from copy import copy
+from dataclasses import replace
+from numbers import Real
+from typing import Any, TypeVar
+
+import numpy as np
+from scipy.special import expit
+from sklearn.utils.validation import check_is_fitted
+
+from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._data.target import Target
+from imblearn_eus._decision.calibration import Calibration, two_columns
+from imblearn_eus._decision.held_out import HeldOut
+from imblearn_eus._decision.objectives import Objective, check_objective
+from imblearn_eus._decision.spread import match_spread
+from imblearn_eus._estimators.base import BaseRareClassifier
+
+Self = TypeVar("Self", bound="BaseThresholdClassifier")
+
+
+class BaseThresholdClassifier(BaseRareClassifier):
+    """A classifier that sets its threshold and probabilities from held-out scores.
+
+    A subclass supplies ``_raw_scores``, and ends its ``fit`` with ``_fit_decision``.
+    """
+
+    objective: str | Objective
+
+    def predict_proba(self, X: Table) -> Floats:
+        """Return probabilities, calibrated to the class frequencies seen in ``fit``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` was given.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+            A column for each of ``classes_``. They do not depend on the threshold.
+        """
+        return self._map_rows(X, self._probabilities)
+
+    def operating_points(self) -> dict[str, Floats]:
+        """Tabulate what each threshold would do to the held-out rows.
+
+        Returns
+        -------
+        dict of ndarray
+            Columns for a DataFrame: ``threshold``, ``recall``, ``a_minus``,
+            ``precision``, ``share_flagged`` and ``probability``. Thresholds rise, and
+            ``with_threshold`` takes any of them. ``probability`` is the same cut on
+            the scale of the minority's column of ``predict_proba``.
+        """
+        self._check_has_threshold("operating_points")
+        points = self._held_out.operating_points()
+        return points | {"probability": expit(self._calibration(points["threshold"]))}
+
+    def with_objective(self: Self, objective: str | Objective) -> Self:
+        """Return a copy with the same members, and the threshold for a new objective.
+
+        Parameters
+        ----------
+        objective : {"g_mean", "f1", "mcc"}, Cost, MinRecall, MinPrecision or MaxFlagged
+            What the new threshold is chosen for.
+
+        Returns
+        -------
+        estimator
+            A fitted copy. This estimator is unchanged.
+        """
+        self._check_has_threshold("with_objective")
+        other = copy(self)
+        other.objective = objective
+        other._choose_threshold()
+        return other
+
+    def with_threshold(self: Self, threshold: float) -> Self:
+        """Return a copy that flags the rows whose score is at least ``threshold``.
+
+        Parameters
+        ----------
+        threshold : float
+            A value on the scale of ``threshold_``, such as one from the ``threshold``
+            column of ``operating_points()``. It is not a probability.
+
+        Returns
+        -------
+        estimator
+            A fitted copy. Fitting it again lets ``objective`` choose the threshold.
+        """
+        self._check_has_threshold("with_threshold")
+        if not isinstance(threshold, Real) or not np.isfinite(float(threshold)):
+            raise ValueError(f"threshold must be a finite number; got {threshold!r}.")
+        other = copy(self)
+        other._set_threshold(float(threshold))
+        return other
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_sigmoid" in state:  # format 1 holds the slope and intercept of one line
+            slope, intercept = vars(self).pop("_sigmoid")
+            knots = np.array([0.0, 1.0])
+            self._calibration = Calibration(knots, slope * knots + intercept)
+
+    def _raw_scores(self, block: Table) -> Floats:
+        """Return scores that rise towards the minority, for a block of rows."""
+        raise NotImplementedError
+
+    def _fit_decision(
+        self, scores: Floats, target: Target, copies: Array | None, fold_scores: Floats
+    ) -> None:
+        """Set the probabilities and the threshold from each row's held-out score.
+
+        A row that was never held out has NaN. ``fold_scores`` is for ``match_spread``.
+        """
+        self._scored = ~np.isnan(scores)
+        rows = np.flatnonzero(self._scored)
+        held_out = HeldOut.of_rows(scores[rows], rows, target, copies)
+        self._held_out = replace(held_out, scores=match_spread(held_out, fold_scores))
+        self._calibration = Calibration.fit(self._held_out)
+        self._choose_threshold()
+
+    def _choose_threshold(self) -> None:
+        objective = check_objective(self.objective)
+        self._set_threshold(objective.choose_threshold(self._held_out))
+
+    def _set_threshold(self, threshold: float) -> None:
+        self.threshold_ = threshold
+        self.cv_decision_function_ = np.full(len(self._scored), np.nan)
+        margins = self._held_out.scores - threshold
+        self.cv_decision_function_[self._scored] = self._order.orient(margins)
+
+    def _check_has_threshold(self, method: str) -> None:
+        check_is_fitted(self)
+        if len(self.classes_) > 2:
+            raise ValueError(
+                f"{method} needs two classes, which one threshold divides. This "
+                f"model has {len(self.classes_)} classes."
+            )
+
+    def _scores(self, block: Table) -> Floats:
+        return self._raw_scores(block) - self.threshold_
+
+    def _probabilities(self, block: Table) -> Floats:
+        log_odds = self._calibration(self._raw_scores(block))
+        return two_columns(self._order.sign * log_odds)
