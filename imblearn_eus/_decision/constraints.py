@@ -25,8 +25,8 @@ class MinRecall(Objective):
     recall : float
         The recall to keep on new data, between 0 and 1.
     confidence : float, default=0.9
-        How sure to be of keeping it, both in the long run and on a new batch with as
-        many minority rows as ``fit`` had. A smaller batch misses it more often.
+        How sure to be of keeping it, both in the long run and on a new batch with
+        half as many rows as ``fit`` had. A smaller batch misses it more often.
 
     Examples
     --------
@@ -183,13 +183,14 @@ def _safe_rank(n: int, recall: float, confidence: float) -> int:
 
     It keeps it in the long run unless fewer than k scores fell below the true
     quantile, and that count is binomial. But recall is seen on a batch, which has luck
-    of its own. A new batch of n has at most m misses if k of the lowest k + m of all
-    2n scores are old ones, and that count is hypergeometric.
+    of its own. A new batch has at most m misses if k of the lowest k + m of all the
+    scores are old ones, and that count is hypergeometric.
     """
     highest = int(binom.ppf(1 - confidence, n, 1 - recall))
-    m = int(n * (1 - recall) + 1e-9)
+    batch = -(-n // 2)
+    m = int(batch * (1 - recall) + 1e-9)
 
     def unsafe(k: int) -> bool:
-        return bool(hypergeom.sf(k - 1, 2 * n, n, k + m) < confidence)
+        return bool(hypergeom.sf(k - 1, n + batch, n, k + m) < confidence)
 
     return bisect_left(range(1, highest + 1), True, key=unsafe)

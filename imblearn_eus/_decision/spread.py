@@ -15,6 +15,7 @@ from imblearn_eus._decision.held_out import HeldOut, weighted_quantiles
 _PROBES = 200
 _STRETCHES = 10  # of the score, each with its own level of noise
 _KNOTS = 129
+_ROUNDS = 3
 _FLATTEST = 0.4  # the slope that the correction keeps, so that no scores become equal
 
 
@@ -32,8 +33,8 @@ def match_spread(held_out: HeldOut, fold_scores: Floats) -> Floats:
     """Return the held-out scores, in the same order, with the spread of new rows.
 
     ``fold_scores`` has a row per probe row and a column per fold, and shows how noisy
-    one fold is. Adding that noise moves each quantile of the scores by some step.
-    Taking the noise away is taken to move it back by the same step.
+    one fold is. The quantiles of the scores are moved until that noise, added to them,
+    gives back the held-out ones.
     """
     reach = np.log(2 * len(held_out.scores))
     levels = expit(np.linspace(-reach, reach, _KNOTS))
@@ -41,19 +42,19 @@ def match_spread(held_out: HeldOut, fold_scores: Floats) -> Floats:
     mass = np.gradient(levels) / np.gradient(levels).sum()
     noise = _noise_at(knots, fold_scores)
 
-    def blurred_levels(points: Floats, width: float) -> Floats:
-        below = ndtr((points[:, np.newaxis] - knots) / (width * noise)) @ mass
+    def blurred(centres: Floats, width: float, points: Floats) -> Floats:
+        below = ndtr((points[:, np.newaxis] - centres) / (width * noise)) @ mass
         return np.asarray(logit(below.clip(1e-12, 1 - 1e-12)))
 
-    # Both sides get one dose of noise, which smooths them; the second gets another.
+    # Both sides get one dose of noise, which smooths them. The guess gets another.
+    wanted, moved, floor = blurred(knots, 1, knots), knots, _FLATTEST * knots
     margin = np.array([0.5, 1, 2, 4])
-    grid = np.r_[
-        knots[0] - noise[0] * margin[::-1], knots, knots[-1] + noise[-1] * margin
-    ]
-    noisier = np.interp(blurred_levels(knots, 1), blurred_levels(grid, 2**0.5), grid)
-    moved = knots - (noisier - knots).clip(-noise, noise)
-    floor = _FLATTEST * knots
-    moved = floor + isotonic_regression(moved - floor, sample_weight=mass)
+    below, above = knots[0] - noise[0] * margin[::-1], knots[-1] + noise[-1] * margin
+    grid = np.r_[below, knots, above]
+    for _ in range(_ROUNDS):
+        excess = np.interp(wanted, blurred(moved, 2**0.5, grid), grid) - knots
+        moved = (moved - excess).clip(knots - 2 * noise, knots + 2 * noise)
+        moved = floor + isotonic_regression(moved - floor, sample_weight=mass)
     return held_out.scores + np.interp(held_out.scores, knots, moved - knots)
 
 

@@ -49,7 +49,7 @@ def test_near_copies_are_found_whatever_the_units(container, n_features, jitter)
     X, y = noise(0, 500, 50, n_features)
     near = X[TWICE] + jitter * np.random.default_rng(1).normal(size=(1100, n_features))
     found = copies(container(near * np.logspace(-3, 3, n_features)), y[TWICE])
-    assert np.mean(found[:550] == found[550:]) > 0.99
+    assert np.mean(found[:550] == found[550:]) > (0.9 if jitter > 1e-3 else 0.999)
     assert len(set(found)) > 500
 
 

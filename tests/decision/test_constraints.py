@@ -40,14 +40,14 @@ def test_a_precision_out_of_reach_is_reported_with_the_best_there_is():
     assert 2 < cut < 4
 
 
-@pytest.mark.parametrize("n_minority", [45, 50, 60, 80])
+@pytest.mark.parametrize("n_minority", [45, 60, 80, 130])
 def test_a_high_recall_from_few_rows_is_kept_or_reported(n_minority):
     objective, rng = MinRecall(0.95), np.random.default_rng(0)
     if objective.shortfall(gaussians(n_minority)):
         assert n_minority < 80
         return
     samples = (gaussians(n_minority, 1, seed) for seed in range(2000))
-    recalls = norm.sf([objective.choose_threshold(each) for each in samples], loc=2)
+    recalls = norm.sf([objective.best_threshold(each)[0] for each in samples], loc=2)
     assert np.mean(rng.binomial(n_minority, recalls) >= 0.95 * n_minority) > 0.89
 
 

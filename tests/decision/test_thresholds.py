@@ -51,15 +51,15 @@ def test_a_required_recall_is_kept_as_often_as_promised_and_not_much_more():
         for seed in range(3000)
     ]
     recalls = norm.sf(cuts, loc=2)
-    found_in_a_batch = np.random.default_rng(0).binomial(300, recalls)
+    found_in_a_batch = np.random.default_rng(0).binomial(150, recalls)
     assert np.mean(recalls >= 0.9) > 0.79
-    assert 0.79 < np.mean(found_in_a_batch >= 270) < 0.86
+    assert 0.79 < np.mean(found_in_a_batch >= 135) < 0.86
 
 
 def test_too_few_rows_for_the_confidence_are_reported():
-    MinRecall(0.9).choose_threshold(gaussians(30))
-    with pytest.warns(UserWarning, match="at least 30 held-out minority rows.* 29"):
-        MinRecall(0.9).choose_threshold(gaussians(29))
+    MinRecall(0.9).choose_threshold(gaussians(39))
+    with pytest.warns(UserWarning, match="at least 39 held-out minority rows.* 38"):
+        MinRecall(0.9).choose_threshold(gaussians(38))
 
 
 def test_operating_points_by_hand():
