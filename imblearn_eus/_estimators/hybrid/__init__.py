@@ -16,7 +16,7 @@ from imblearn_eus._base.parameters import check_classifier
 from imblearn_eus._base.seeds import draw_seeds, make_generator, seed_estimator
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.batches import map_blocks
-from imblearn_eus._data.folds import check_minority_size, make_folds, trainable_folds
+from imblearn_eus._data.folds import check_minority_size
 from imblearn_eus._data.routing import weight_keyword
 from imblearn_eus._data.rows import check_numeric, take_rows
 from imblearn_eus._data.subsets import Subsets
@@ -172,8 +172,7 @@ class HybridSVMClassifier(BaseRareClassifier):
             self._require_two_classes()
             split_seed, seed = draw_seeds(make_generator(self.random_state), 2)
             check_minority_size(target, least=2)
-            splits = make_folds(self.cv, X, target, groups, split_seed)
-            folds = trainable_folds(splits, target)
+            folds, _ = self._split(self.cv, X, target, groups, split_seed)
             fewest = min(
                 target.restricted(train).counts[MINORITY] for train, _ in folds
             )

@@ -40,9 +40,7 @@ class ScoreRule:
         spreads = np.array([HeldOut(term, *labels).spread() for term in terms])
         weights = 0.5 / np.where(spreads > 1e-9, spreads, 1.0)
         held_out = HeldOut(weights @ np.array(terms), *labels)
-        chooser = check_objective(objective)
-        chooser.warn_if_unmet(held_out)
-        threshold = chooser.best_threshold(held_out)[0]
+        threshold = check_objective(objective).choose_threshold(held_out)
         return cls(target.order, weights, threshold, repr(objective), len(rows))
 
     def scores(self, outputs: Outputs) -> Floats:
