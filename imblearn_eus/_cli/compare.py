@@ -11,16 +11,23 @@ from imblearn_eus._compare.methods import METHODS
 from imblearn_eus._compare.metrics import SCORES
 
 
+class _OpenList(list[str]):
+    """Choices that let any name pass, to be checked once the samplers are imported."""
+
+    def __contains__(self, name: object) -> bool:
+        return True
+
+
 def add_parser(commands: Any) -> None:
     """Add the command and its options."""
     compare = commands.add_parser(
         "compare",
         help="compare ways of handling imbalance on your data",
-        description="Score EUS, SMOTE, bagging and other methods on the same folds.",
-        usage="%(prog)s [FILE ... --target COLUMN] [options]",
+        description="Score EUS, boosting, SMOTE and other methods on the same folds.",
+        usage="%(prog)s [FILE ...] [--target COLUMN] [options]",
         allow_abbrev=False,
     )
-    text = "CSV files, which may be compressed (default: scikit-learn's digits)"
+    text = "CSV, KEEL, ARFF, LIBSVM, Parquet or Excel (default: scikit-learn's digits)"
     compare.add_argument("files", nargs="*", type=Path, metavar="FILE", help=text)
     shared.add_columns(compare.add_argument_group("columns").add_argument)
     _add_comparison(compare.add_argument_group("comparison").add_argument)
@@ -34,10 +41,18 @@ def run(options: Namespace) -> int:
         raise ValueError(
             "--target needs a file. Put it first: compare FILE --target COLUMN."
         )
+    if options.time is not None and (options.repeats or 1) > 1:
+        raise ValueError("--repeats cannot go with --time, whose folds never vary.")
     require("compare", "pandas", "rich")
-    from imblearn_eus._cli.compare_files import check_outputs, load, write_outputs
-    from imblearn_eus._compare import compare_datasets, folds, report
+    from imblearn_eus._cli.compare_files import (
+        check_outputs,
+        load,
+        to_features,
+        write_outputs,
+    )
+    from imblearn_eus._compare import compare_datasets, folds, lineup, report
 
+    lineup.check_methods(options.methods)
     check_outputs(options)
     datasets = load(options.files, shared.to_read_options(options))
     for name, dataset in datasets.items():
@@ -45,16 +60,23 @@ def run(options: Namespace) -> int:
         print(as_flags("\n".join(lines)), end="\n\n", flush=True)
     repeats = options.repeats or (2 if options.files else 1)  # the example is quick
     study = compare_datasets(
-        {name: (data.X, data.y, data.groups) for name, data in datasets.items()},
+        {
+            name: (to_features(data), data.y, data.groups)
+            for name, data in datasets.items()
+        },
         methods=options.methods,
         cv=folds.RepeatedFolds(options.folds, repeats),
+        time={name: data.times for name, data in datasets.items()},
         pos_label={name: data.pos_label for name, data in datasets.items()},
         rank_by=options.rank_by,
+        reference=options.reference,
         memory=options.memory,
         n_jobs=options.jobs,
         random_state=options.seed,
         verbose=options.verbose,
     )
+    for one in study.results.values():
+        one.notes[:] = map(as_flags, one.notes)
     result = study if len(datasets) > 1 else next(iter(study.results.values()))
     if study.summary().isna().all(axis=None):
         print(result, flush=True)
@@ -67,9 +89,14 @@ def run(options: Namespace) -> int:
 
 
 def _add_comparison(add: shared.Add) -> None:
-    text = f"any of {', '.join(METHODS)} (default: all but smote_tuned)"
+    text = (
+        f"any of {', '.join(METHODS)} (default: all), or a sampler of "
+        "imbalanced-learn, such as ADASYN"
+    )
     many = shared.MANY | {"default": None}
-    add("--methods", **many, choices=list(METHODS), metavar="NAME", help=text)
+    add("--methods", **many, choices=_OpenList(METHODS), metavar="NAME", help=text)
+    text = "the method that the others are tested against (default: the best)"
+    add("--reference", metavar="NAME", help=text)
     text = f"one of {', '.join(SCORES)} (default: %(default)s)"
     add("--rank-by", choices=[*SCORES], default="g_mean", metavar="METRIC", help=text)
     for flag, least, default, text in [

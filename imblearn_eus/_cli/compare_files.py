@@ -5,7 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from imblearn_eus._base.atomic_writes import write_text
+from scipy.sparse import issparse
+
+from imblearn_eus._base.aliases import Table
 from imblearn_eus._base.extras import require
 from imblearn_eus._compare import report
 from imblearn_eus._compare.ranking import DatasetComparison
@@ -13,6 +15,7 @@ from imblearn_eus._compare.result import Comparison
 from imblearn_eus._io.dataset import Dataset, load_example, load_file
 from imblearn_eus._io.options import ReadOptions
 
+_DENSE = 0.25  # the share of cells that are not zero
 _WRITERS = {
     ".md": "to_markdown",
     ".tex": "to_latex",
@@ -32,6 +35,14 @@ def load(files: list[Path], options: ReadOptions) -> dict[str, Dataset]:
         names = [str(path) for path in files]
     paths = zip(names, files, strict=True)
     return {name: load_file(path, options) for name, path in paths}
+
+
+def to_features(dataset: Dataset) -> Table:
+    """Return X, as a dense array if its file is sparse in format only."""
+    X = dataset.X
+    return (
+        X.toarray() if issparse(X) and X.nnz >= _DENSE * X.shape[0] * X.shape[1] else X
+    )
 
 
 def _short_name(path: Path) -> str:
@@ -62,7 +73,7 @@ def check_outputs(options: Namespace) -> None:
 def write_outputs(result: Comparison | DatasetComparison, options: Namespace) -> None:
     """Write the scores and tables, and then the figures, which need a result."""
     if options.scores is not None:
-        write_text(report.to_csv(result.scores), options.scores)
+        report.write_csv(result.scores, options.scores)
     writers = {path: _WRITERS[path.suffix.lower()] for path in options.output}
     for path in sorted(writers, key=lambda path: writers[path] == "plot"):
         getattr(result, writers[path])(path)

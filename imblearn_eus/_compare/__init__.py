@@ -25,11 +25,13 @@ def compare(
     X: Table,
     y: ArrayLike,
     *,
-    methods: Sequence[str] | Mapping[str, Estimator] | None = None,
+    methods: Sequence[Estimator] | Mapping[str, Estimator] | None = None,
     cv: Any = None,
+    time: Any = None,
     groups: ArrayLike | None = None,
     pos_label: Any = None,
     rank_by: str = "g_mean",
+    reference: str | None = None,
     prepare: bool | Literal["auto"] = "auto",
     n_jobs: int | None = None,
     random_state: Seed = None,
@@ -43,21 +45,27 @@ def compare(
 
     Parameters
     ----------
-    X : array, or pandas or polars DataFrame, of shape (n_samples, n_features)
-        Numbers, text, dates and missing cells.
+    X : array, sparse matrix, or pandas, polars or Arrow table
+        A row per sample, of numbers, categories, dates, text and missing cells.
     y : array-like of shape (n_samples,)
         Class labels.
-    methods : list of str, or mapping, default=None
-        Built-in names, or a mapping from your own names to classifiers or built-in
-        names. The built-in ones are ``"eus"``, ``"eus_majority_vote"``,
-        ``"eus_weighted_vote"``, ``"eus_cv"``, ``"hybrid"``, ``"no_sampling"``,
-        ``"under_sampling"``, ``"over_sampling"``, ``"class_weight"``, ``"smote"``,
-        ``"bagging"``, ``"balanced_bagging"``, ``"balanced_random_forest"``,
-        ``"easy_ensemble"``, ``"class_weight_tuned"`` and ``"smote_tuned"``. None
-        means all but the last, less those that do not suit the data, which a
-        warning names.
+    methods : list or mapping, default=None
+        Built-in names, classifiers and samplers; a mapping gives them your own names.
+        A sampler, or the name of its class in imbalanced-learn, goes before the same
+        SVM as in ``"smote"``. Ours are ``"auto"``, ``"eus_cv"``, ``"eus"``,
+        ``"eus_majority_vote"``, ``"eus_weighted_vote"`` and ``"hybrid"``. The tuned
+        opponents are ``"boosting"``, ``"smote_tuned"`` and ``"class_weight_tuned"``,
+        and the others are ``"logistic"``, ``"no_sampling"``, ``"under_sampling"``,
+        ``"over_sampling"``, ``"class_weight"``, ``"smote"``, ``"bagging"``,
+        ``"balanced_bagging"``, ``"balanced_random_forest"`` and ``"easy_ensemble"``.
+        None means all of these, less those that do not suit the data or need the
+        ``auto`` extra, which a warning names.
     cv : int, splitter, or list of (train, test) row numbers, default=None
-        An int is that many shuffled, stratified folds. None is five, made twice.
+        An int is that many shuffled, stratified folds, in which copies of a row stay
+        together. None is five, made twice.
+    time : str or array-like of shape (n_samples,), default=None
+        The name of a column of X, or a number or date for each row. Each of the ``cv``
+        folds (five for None) then tests on a period, and trains on earlier rows.
     groups : array-like of shape (n_samples,), default=None
         Rows of one group stay on one side of every fold. Methods that split inside
         ``fit`` get the groups of their training rows.
@@ -66,13 +74,17 @@ def compare(
     rank_by : str, default="g_mean"
         The metric that orders and tests the methods: ``"a_plus"``, ``"a_minus"``,
         ``"g_mean"``, ``"accuracy"``, ``"precision"``, ``"f1"``, ``"mcc"``,
-        ``"roc_auc"`` or ``"average_precision"``. The tuned methods aim at it if it
-        is ``"f1"`` or ``"mcc"``, and otherwise at G-mean.
+        ``"roc_auc"``, ``"average_precision"``, ``"balanced_accuracy"`` or
+        ``"macro_f1"``. The tuned methods aim at it if it is an F1 or ``"mcc"``, and
+        otherwise at G-mean.
+    reference : str, default=None
+        The method that the others are tested against. None means the best.
     prepare : "auto" or bool, default="auto"
         What your own estimators get. True: X encoded, imputed and standardised, as
         for the built-in SVMs. False: X as given. ``"auto"``: X encoded and imputed
         but not scaled, so a complete numeric array is unchanged; an estimator that
-        holds a ``ColumnTransformer`` gets X as given.
+        holds a ``ColumnTransformer`` or ``TableEncoder`` gets X as given. A warning
+        names any that may lose by the lack of scaling.
     n_jobs : int, default=None
         The number of fits that joblib runs at once. The scores do not depend on it.
     random_state : int or RandomState, default=None
@@ -94,7 +106,7 @@ def compare(
     >>> X, y = make_classification(200, weights=[0.85], random_state=0)
     >>> result = compare(X, y, methods=["eus", "smote"], cv=3, random_state=0)
     >>> result.scores.shape
-    (6, 13)
+    (6, 15)
     >>> best = result.summary().index[0]
     >>> result.pipeline(best).fit(X, y).predict(X).shape
     (200,)
@@ -102,17 +114,29 @@ def compare(
     require("compare", "pandas", "rich")
     from imblearn_eus._compare.run import UNNAMED, Run
 
-    run = Run(methods, cv, pos_label, rank_by, prepare, None, n_jobs, verbose)
+    run = Run(
+        methods=methods,
+        cv=cv,
+        time=time,
+        pos_label=pos_label,
+        rank_by=rank_by,
+        reference=reference,
+        prepare=prepare,
+        n_jobs=n_jobs,
+        verbose=verbose,
+    )
     return run.compare({UNNAMED: (X, y, groups)}, random_state).results[UNNAMED]
 
 
 def compare_datasets(
     datasets: Mapping[str, tuple[Any, ...]],
     *,
-    methods: Sequence[str] | Mapping[str, Estimator] | None = None,
+    methods: Sequence[Estimator] | Mapping[str, Estimator] | None = None,
     cv: Any = None,
+    time: Any = None,
     pos_label: Any = None,
     rank_by: str = "g_mean",
+    reference: str | None = None,
     prepare: bool | Literal["auto"] = "auto",
     memory: FilePath | Memory | None = None,
     n_jobs: int | None = None,
@@ -127,9 +151,12 @@ def compare_datasets(
         From a name to ``(X, y)`` or ``(X, y, groups)``.
     methods, rank_by, prepare, n_jobs, random_state, verbose
         As in :func:`compare`.
-    cv, pos_label
+    cv, time, pos_label
         As in :func:`compare`, or a mapping from the name of a data set to its own
         value. A data set that the mapping lacks gets the default.
+    reference : str, default=None
+        The method whose wins, ties and losses against each of the others are counted
+        and tested. None means the best in mean rank; for a paper, name it beforehand.
     memory : path or joblib.Memory, default=None
         A folder that keeps each finished fit's scores. A later call fits only what
         is new: other data, folds, parameters or package versions.
@@ -138,7 +165,7 @@ def compare_datasets(
     -------
     DatasetComparison
         It has the outputs of :func:`compare`, data set by method, and
-        ``mean_ranks()``, ``friedman()`` and ``posthoc()``.
+        ``mean_ranks()``, ``wilcoxon()``, ``friedman()`` and ``posthoc()``.
 
     Examples
     --------
@@ -156,5 +183,16 @@ def compare_datasets(
     require("compare", "pandas", "rich")
     from imblearn_eus._compare.run import Run
 
-    run = Run(methods, cv, pos_label, rank_by, prepare, memory, n_jobs, verbose)
+    run = Run(
+        methods=methods,
+        cv=cv,
+        time=time,
+        pos_label=pos_label,
+        rank_by=rank_by,
+        reference=reference,
+        prepare=prepare,
+        n_jobs=n_jobs,
+        verbose=verbose,
+        memory=memory,
+    )
     return run.compare(datasets, random_state)

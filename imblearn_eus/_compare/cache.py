@@ -1,7 +1,9 @@
-"""Keeping finished folds on disk, so that a run can resume."""
+"""Keeping finished fits on disk, so that a run can resume."""
 
 import os
-from importlib.metadata import version
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pickle import PicklingError
 from platform import python_version
 from typing import Any
 
@@ -9,19 +11,23 @@ import joblib
 
 from imblearn_eus import __version__
 
-_LIBRARIES = ("imbalanced-learn", "scikit-learn", "numpy", "scipy", "pandas")
+_PACKAGES = "imbalanced-learn", "scikit-learn", "lightgbm", "numpy", "scipy", "pandas"
 
 
 def current_versions() -> dict[str, str]:
     """Return the versions that the scores depend on."""
-    libraries = {name: version(name) for name in _LIBRARIES}
-    return {"imblearn-eus": __version__, **libraries, "python": python_version()}
+    versions = {"imblearn-eus": __version__}
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):  # LightGBM is optional
+            versions[name] = version(name)
+    return versions | {"python": python_version()}
 
 
 class Cache:
     """A mapping from keys to values in a joblib cache, or in none.
 
-    Only the calling process uses it, so workers need no shared disk.
+    Only the calling process uses it, so workers need no shared disk. Nothing is kept
+    under the key None.
     """
 
     def __init__(self, memory: Any) -> None:
@@ -31,21 +37,24 @@ class Cache:
             raise ValueError(
                 f"memory must be a folder or a joblib.Memory, not {memory!r}."
             )
-        self._active = memory.location is not None
+        self.active = memory.location is not None
         self._remember = memory.cache(_remember, ignore=["value"], verbose=0)
 
-    def key(self, *parts: object) -> str:
-        """Return a key that changes when any of the parts does."""
-        return str(joblib.hash(parts)) if self._active else ""
+    def key(self, *parts: object) -> str | None:
+        """Return a key that changes with any part, or None if one cannot be pickled."""
+        try:
+            return str(joblib.hash(parts)) if self.active else None
+        except (AttributeError, PicklingError, TypeError):
+            return None
 
-    def get(self, key: str) -> Any:
+    def get(self, key: str | None) -> Any:
         """Return the value under a key, or None."""
-        found = self._active and self._remember.check_call_in_cache(key, None)
+        found = key and self._remember.check_call_in_cache(key, None)
         return self._remember(key, None) if found else None
 
-    def put(self, key: str, value: object) -> None:
+    def put(self, key: str | None, value: object) -> None:
         """Keep a value under a key."""
-        if self._active:
+        if key:
             self._remember.call(key, value)
 
 

@@ -1,17 +1,19 @@
 """The samplers and classifiers that the built-in methods are made of."""
 
-from imblearn import ensemble
-from imblearn.over_sampling import SMOTE, RandomOverSampler
+from typing import Any
+
+from imblearn import combine, ensemble, over_sampling, under_sampling
 from imblearn.pipeline import Pipeline
-from imblearn.under_sampling import RandomUnderSampler
 from sklearn.ensemble import BaggingClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, make_scorer, matthews_corrcoef
-from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold, StratifiedKFold
+from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._compare.dataset import SplitDataset
-from imblearn_eus._compare.methods import Method
+from imblearn_eus._compare.methods import SEARCH_FOLDS, Method
+from imblearn_eus._compare.tuning import InnerFolds, TunedThreshold
 from imblearn_eus._estimators.eus import EUSClassifier
 from imblearn_eus._estimators.eus_cv import EUSClassifierCV
 from imblearn_eus._estimators.hybrid import HybridSVMClassifier
@@ -19,30 +21,66 @@ from imblearn_eus.metrics import g_mean_score
 
 Steps = list[tuple[str, Estimator]]
 
+# SMOTENC has no default for its categorical columns, so it is passed as an object.
+SAMPLERS = {
+    name: getattr(module, name)
+    for module in (over_sampling, under_sampling, combine)
+    for name in module.__all__
+    if name != "SMOTENC"
+}
+
 _C = 10
 _MEMBERS = 30
 _GRID_C = (0.1, 1, 10, 100)
 _GRID_GAMMA = (1 / 16, 1 / 4, 1, 4)  # over the number of columns
-_GRID_FOLDS = 3
-_SAMPLERS = {"under": RandomUnderSampler, "over": RandomOverSampler, "smote": SMOTE}
+# SMOTE doubles the rows, and an SVM's time grows with their square. The winner of the
+# search is still fitted on every row.
+_SMOTE_SEARCH_ROWS = 1500
 
 
-def make_steps(method: Method, data: SplitDataset, rank_by: str, seed: int) -> Steps:
-    """Return the steps after the preparation. Tuning aims at ``rank_by`` if it can."""
-    objective = rank_by if rank_by in ("f1", "mcc") else "g_mean"
-    classifier = _make_classifier(method.classifier, objective)
-    steps = [("sample", _SAMPLERS[method.sampler]())] if method.sampler else []
-    if method.grid_search:
-        pipeline = Pipeline([*steps, ("svm", classifier)])
-        return [("classify", _make_search(pipeline, data, objective, seed))]
-    return [*steps, ("classify", classifier)]
+def find_aim(method: Method, rank_by: str, n_classes: int) -> str:
+    """Return the metric nearest to ``rank_by`` that a method can be tuned for."""
+    if rank_by in ("f1", "macro_f1"):
+        if n_classes == 2:
+            return "f1"
+        return rank_by if method.grid_search else "macro_f1"
+    if rank_by == "mcc" and (n_classes == 2 or method.classifier != "auto"):
+        return "mcc"
+    return "g_mean"
 
 
-def _make_classifier(name: str, objective: str) -> Estimator:
+def make_steps(method: Method, data: SplitDataset, aim: str, seed: int) -> Steps:
+    """Return the steps that follow the preparation."""
+    classifier = make_classifier(method.classifier, aim.removeprefix("macro_"))
+    steps = [("sample", SAMPLERS[method.sampler]())] if method.sampler else []
+    if not method.grid_search:
+        return [*steps, ("classify", classifier)]
+    grid = {
+        "svm__C": list(_GRID_C),
+        "svm__gamma": [gamma / data.n_columns for gamma in _GRID_GAMMA],
+    }
+    search = GridSearchCV(
+        Pipeline([*steps, ("svm", classifier)]),
+        grid,
+        scoring=_make_scorer(aim, data.pos_label),
+        cv=InnerFolds(SEARCH_FOLDS, seed, _SMOTE_SEARCH_ROWS if steps else None),
+    )
+    return [("classify", search)]
+
+
+def make_classifier(name: str, objective: str = "g_mean") -> Estimator:
+    """Return the classifier that a recipe names."""
+    if name == "lightgbm":
+        from lightgbm import LGBMClassifier
+
+        # Without a penalty, leaves that hold few minority rows get wild values.
+        trees = LGBMClassifier(reg_lambda=1, n_jobs=1, verbose=-1)
+        return TunedThreshold(trees, objective)
     svm = SVC(C=_C)
     return {
         "svm": svm,
         "weighted_svm": SVC(C=_C, class_weight="balanced"),
+        "weighted_logistic": LogisticRegression(class_weight="balanced", max_iter=1000),
         "bagged_svms": BaggingClassifier(svm, _MEMBERS),
         "balanced_svms": ensemble.BalancedBaggingClassifier(
             svm, _MEMBERS, bootstrap=False
@@ -54,22 +92,12 @@ def _make_classifier(name: str, objective: str) -> Estimator:
     }.get(name, EUSClassifier(svm, _MEMBERS, aggregation=name))
 
 
-def _make_search(
-    pipeline: Pipeline, data: SplitDataset, objective: str, seed: int
-) -> GridSearchCV:
-    grid = {
-        "svm__C": list(_GRID_C),
-        "svm__gamma": [gamma / data.columns.n_used for gamma in _GRID_GAMMA],
-    }
-    one_class = {"labels": [data.pos_label], "pos_label": None, "average": "macro"}
-    scorers = {
-        "g_mean": make_scorer(g_mean_score, pos_label=data.pos_label),
-        "mcc": make_scorer(matthews_corrcoef),
-        "f1": make_scorer(f1_score, **one_class, zero_division=0),
-    }
-    cv = (
-        StratifiedKFold(_GRID_FOLDS, shuffle=True, random_state=seed)
-        if data.groups is None
-        else StratifiedGroupKFold(_GRID_FOLDS)
+def _make_scorer(aim: str, pos_label: Any) -> Any:
+    if aim == "g_mean":
+        return make_scorer(g_mean_score, pos_label=pos_label)
+    if aim == "mcc":
+        return make_scorer(matthews_corrcoef)
+    labels = [pos_label] if aim == "f1" else None
+    return make_scorer(
+        f1_score, labels=labels, pos_label=None, average="macro", zero_division=0
     )
-    return GridSearchCV(pipeline, grid, scoring=scorers[objective], cv=cv)

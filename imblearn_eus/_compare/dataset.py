@@ -1,20 +1,27 @@
-"""One data set, checked and split into folds."""
+"""One data set: checked, read, and split into folds."""
 
-import warnings
+from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from imblearn_eus._base.aliases import Array, Table
-from imblearn_eus._compare.folds import Split, make_folds
-from imblearn_eus._data.labels import check_groups
+from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._compare.folds import shared_folds
+from imblearn_eus._data.copies import find_copies
+from imblearn_eus._data.folds import Split
+from imblearn_eus._data.labels import check_groups, warn_if_misaligned
 from imblearn_eus._data.target import MINORITY, Target, encode_target
 from imblearn_eus._tables.cells import tidy
-from imblearn_eus._tables.schema import Columns, read_columns, to_frame
+from imblearn_eus._tables.encoder import TableEncoder
+from imblearn_eus._tables.leaks import warn_of_leaks
+from imblearn_eus._tables.parsed import ParsedTable
+from imblearn_eus._tables.schema import KINDS, Column, infer_schema, to_typed_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,45 +31,81 @@ class SplitDataset:
     X: Table
     y: Array
     groups: Array | None
+    times: Array | None
+    copies: Array | None  # for each row, the first that it repeats
     target: Target
     pos_label: Any
     folds: list[Split]
+    table: ParsedTable | None  # None if X is sparse, or every method takes it as it is
 
-    @cached_property
-    def columns(self) -> Columns:
-        """How each column is read. Not asked for if every method takes X as it is."""
-        if issparse(self.X):
-            raise ValueError(
-                "X is sparse, but the built-in methods standardise it. Pass "
-                "X.toarray(), or only your own estimators."
-            )
-        return read_columns(self.X)
+    @property
+    def schema(self) -> list[Column]:
+        """How each column is read. It comes from all rows, so that the folds agree."""
+        return [] if self.table is None else list(self.table.schema)
+
+    @property
+    def columns(self) -> dict[str, list[Hashable]]:
+        """The names of the columns of each kind."""
+        return {kind: [c.name for c in self.schema if c.kind == kind] for kind in KINDS}
+
+    @property
+    def n_columns(self) -> int:
+        """The number of columns in use."""
+        return int(self.X.shape[1]) - len(self.columns["dropped"])
 
     @cached_property
     def is_numeric(self) -> bool:
-        """Whether X holds only numbers, with none missing."""
+        """Whether X can be used as it is: only numbers, with none missing."""
         if issparse(self.X):
             return True
-        frame = to_frame(self.X)
-        numeric = all(dtype.kind in "biuf" for dtype in frame.dtypes)
-        return numeric and not frame.isna().any(axis=None)
+        if any(column.kind != "numeric" or column.unit for column in self.schema):
+            return False
+        frame = pd.DataFrame(self.X if hasattr(self.X, "iloc") else np.asarray(self.X))
+        return (
+            all(isinstance(t, np.dtype) and t.kind in "biuf" for t in frame.dtypes)
+            and len({isinstance(name, str) for name in frame.columns}) == 1
+            and not frame.isna().any(axis=None)
+        )
 
     @cached_property
     def training_counts(self) -> Array:
         """The training rows of each class (columns, rarest first) in each fold."""
-        codes = self.target.codes
-        return np.array([np.bincount(codes[train]) for train, _ in self.folds])
+        return np.array([self.target.restricted(a).counts for a, _ in self.folds])
 
     @cached_property
     def fewest_groups(self) -> int | None:
         """The fewest groups that a class has among a fold's training rows."""
         if self.groups is None:
             return None
-        return min(
-            len(np.unique(self.groups[train[self.target.codes[train] == code]]))
-            for train, _ in self.folds
-            for code in range(len(self.target.counts))
+        by_class = (self.target.rows_by_code(train) for train, _ in self.folds)
+        return min(len(np.unique(self.groups[r])) for rows in by_class for r in rows)
+
+    def describe_copies(self) -> list[str]:
+        """Return a note on the rows that repeat others, if there are any."""
+        if (copies := self.copies) is None:
+            return []
+        parted = any(np.isin(copies[b], copies[a]).any() for a, b in self.folds)
+        count = np.count_nonzero(copies != np.arange(len(copies)))
+        effect = (
+            "the folds part some" if parted else "each stays in its original's fold"
         )
+        return [f"Rows that repeat another: {count:,}; {effect}."]
+
+    def describe_order(self) -> list[str]:
+        """Return a note on time order, if the folds keep it or a date suggests it."""
+        if self.times is not None:
+            return ["The folds are in time order: each trains on earlier rows only."]
+        dated = [column for column in self.schema if column.kind == "date"]
+        if not dated:
+            return []
+        for _, dates in to_typed_frame(self.X, dated).items():
+            if all(dates.iloc[a].max() <= dates.iloc[b].min() for a, b in self.folds):
+                return []
+        return [
+            f"The column {dated[0].name!r} holds dates, and the folds are shuffled. If "
+            "the model is for later rows, these scores may be too high: pass "
+            f"`time={dated[0].name!r}` for folds in time order."
+        ]
 
 
 def split_dataset(
@@ -71,23 +114,39 @@ def split_dataset(
     groups: ArrayLike | None = None,
     *,
     cv: Any,
+    time: Any,
     pos_label: Any,
     seed: int,
+    read_columns: bool,
 ) -> SplitDataset:
     """Check a data set and split it."""
+    warn_if_misaligned(X, y=y, groups=groups, time=time)
     target = encode_target(y)
     labels = target.order.by_code[target.codes]
     _warn_of_respelt_labels(target.order.classes)
     X = _check_table(X, len(labels))
-    checked = None if groups is None else check_groups(groups, len(labels))
+    groups = None if groups is None else check_groups(groups, len(labels))
+    times = None if time is None else _check_times(time, X)
     positive = _find_positive(target, pos_label)
-    folds = make_folds(cv, X, target, checked, seed)
-    return SplitDataset(X, labels, checked, target, positive, folds)
+    table, features = None, X
+    if read_columns and not issparse(X):
+        table = TableEncoder(n_components=0).fit_parse(X)
+        warn_of_leaks(table, labels)
+        # Rows that differ only in an identifier are copies to every method.
+        if any(column.kind == "dropped" for column in table.schema):
+            features = to_typed_frame(X, table.schema)
+    copies = find_copies(features, target) if times is None else None
+    folds = shared_folds(cv, X, target, groups, times, copies, seed)
+    return SplitDataset(
+        X, labels, groups, times, copies, target, positive, folds, table
+    )
 
 
 def _check_table(X: Table, n_rows: int) -> Table:
     if issparse(X):
         X = X.tocsr()
+    elif hasattr(X, "column_names"):  # an Arrow table, which cannot be indexed by row
+        X = X.to_pandas()
     elif not hasattr(X, "columns"):
         rows, X = X, np.asarray(X)
         if X.dtype.kind in "SU":  # NumPy would turn the numbers beside text into text
@@ -100,12 +159,30 @@ def _check_table(X: Table, n_rows: int) -> Table:
     return X
 
 
+def _check_times(time: Any, X: Table) -> Array:
+    """Return each row's place in time, which rows of one time share."""
+    if isinstance(time, str) and time in list(getattr(X, "columns", [])):
+        time = X[time]
+    if np.shape(time) != (X.shape[0],):
+        seen = repr(time) if np.isscalar(time) else f"shape {np.shape(time)}"
+        raise ValueError(
+            f"`time` must name a column of X, or hold a value for each of its "
+            f"{X.shape[0]} rows; got {seen}."
+        )
+    frame = pd.DataFrame({"time": np.asarray(time)}).infer_objects()
+    if frame["time"].dtype.kind not in "iufmM":
+        frame = to_typed_frame(frame, infer_schema(frame, {"time": "date"}))
+    if len(missing := np.flatnonzero(frame["time"].isna())):
+        raise ValueError(f"`time` has no value in row {missing[0]}. Drop such rows.")
+    return np.asarray(frame["time"].rank(method="dense"))
+
+
 def _find_positive(target: Target, pos_label: Any) -> Any:
     labels = target.order.by_code.tolist()
     if pos_label is None and target.counts[0] == target.counts[1]:
         raise ValueError(
             f"The classes {labels[0]!r} and {labels[1]!r} are equally rare. Name the "
-            "positive one with pos_label (--pos-label on the command line)."
+            "positive one with `pos_label`."
         )
     if pos_label is None:
         return labels[MINORITY]
@@ -118,8 +195,7 @@ def _warn_of_respelt_labels(classes: Array) -> None:
     seen: dict[str, object] = {}
     for label in classes.tolist():
         if (twin := seen.setdefault(tidy(str(label)).lower(), label)) != label:
-            warnings.warn(
+            warn(
                 f"The labels {twin!r} and {label!r} differ only in case or spacing, "
-                "and count as two classes.",
-                stacklevel=5,
+                "and count as two classes."
             )

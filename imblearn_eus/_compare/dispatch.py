@@ -3,53 +3,83 @@
 import sys
 from collections.abc import Iterator, Mapping
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from sklearn import get_config
 
 from imblearn_eus._base.process_state import limit_threads
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._compare.cache import Cache, current_versions
-from imblearn_eus._compare.pipelines import Lineup
+from imblearn_eus._compare.lineup import Lineup
+from imblearn_eus._compare.metrics import METRICS
 from imblearn_eus._compare.scoring import Fit, FitId, Outcome, run_fit
+
+_ROUNDS = 8  # fits per worker between two updates of the cache and the progress bar
 
 
 def run_fits(
     lineups: Mapping[str, Lineup], cache: Cache, n_jobs: int | None, verbose: int
 ) -> dict[FitId, Outcome]:
     """Return the outcome of every fit, in the order of the data sets and folds."""
-    keys = dict(_list_fits(lineups, cache))
-    outcomes = {fit.id: cache.get(key) for fit, key in keys.items()}
-    waiting = [fit for fit in keys if outcomes[fit.id] is None]
-    key_of = {fit.id: key for fit, key in keys.items()}
-    # joblib's own Parallel: scikit-learn's swaps the warning filters around each
-    # task, which in threads would undo the recorder of a task still running.
-    pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    fits = list(_list_fits(lineups, cache))
+    keys = {fit.id: key for fit, key in fits}
+    _warn_of_uncached([fit for fit in keys if cache.active and not keys[fit]])
+    outcomes = {fit: cache.get(key) for fit, key in keys.items()}
+    waiting = [fit for fit, _ in fits if outcomes[fit.id] is None]
     with limit_threads(), _progress_bar() as bar:
-        done = len(keys) - len(waiting)
-        task = bar.add_task("Comparing", total=len(keys), completed=done)
-        for fit_id, outcome in pool(map(delayed(run_fit), waiting)):
-            outcomes[fit_id] = outcome
+        done = len(fits) - len(waiting)
+        task = bar.add_task("Comparing", total=len(fits), completed=done)
+        for fit, outcome in _as_finished(waiting, n_jobs):
+            outcomes[fit] = outcome
             if outcome.error is None:  # a failure may not last, so it is tried again
-                cache.put(key_of[fit_id], outcome)
+                cache.put(keys[fit], outcome)
             bar.advance(task)
             if verbose:
-                print(_log_line(fit_id, outcome), file=sys.stderr)
+                print(_log_line(fit, outcome), file=sys.stderr)
     return outcomes
 
 
 def _list_fits(
     lineups: Mapping[str, Lineup], cache: Cache
-) -> Iterator[tuple[Fit, str]]:
+) -> Iterator[tuple[Fit, str | None]]:
     config, versions = get_config(), current_versions()
+    # The built-in methods ask for no metadata, and AdaBoost fails if routing is on.
+    unrouted = config | {"enable_metadata_routing": False}
     for name, lineup in lineups.items():
         data = lineup.data.X, lineup.data.y, lineup.data.groups, lineup.data.pos_label
-        data_key = cache.key(data, config, versions)
+        data_key = cache.key(data, config, versions, METRICS)
         for number, split in enumerate(lineup.data.folds):
-            split_key = cache.key(data_key, split)
+            split_key = data_key and cache.key(data_key, split)
             for method, pipeline in lineup.pipelines.items():
-                fit = Fit(FitId(name, method, number), pipeline, *data, split, config)
-                yield fit, cache.key(split_key, pipeline)
+                own = unrouted if method in lineup.built_in else config
+                fit = Fit(FitId(name, method, number), pipeline, *data, split, own)
+                yield fit, split_key and cache.key(split_key, pipeline)
+
+
+def _warn_of_uncached(fits: list[FitId]) -> None:
+    if methods := ", ".join(dict.fromkeys(fit.method for fit in fits)):
+        warn(
+            f"The fits of {methods} are not cached, because the method or its data "
+            "cannot be pickled. In place of a lambda, use a function of a module."
+        )
+
+
+def _as_finished(
+    fits: list[Fit], n_jobs: int | None
+) -> Iterator[tuple[FitId, Outcome]]:
+    # joblib's own Parallel: scikit-learn's swaps the warning filters around each
+    # task, which in threads would undo the recorder of a task still running.
+    tasks = list(map(delayed(run_fit), fits))
+    try:
+        pool = Parallel(n_jobs, return_as="generator_unordered", batch_size=1)
+    except ValueError:  # the "multiprocessing" backend returns only whole lists
+        size = _ROUNDS * effective_n_jobs(n_jobs)
+        with Parallel(n_jobs, batch_size=1) as pool:
+            for start in range(0, len(tasks), size):
+                yield from pool(tasks[start : start + size])
+    else:
+        yield from pool(tasks)
 
 
 def _progress_bar() -> Progress:

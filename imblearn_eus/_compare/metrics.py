@@ -11,6 +11,10 @@ SCORES = {
     "mcc": "MCC",
     "roc_auc": "ROC AUC",
     "average_precision": "AP",
+    "balanced_accuracy": "Bal. acc.",
+    "macro_f1": "Macro-F1",
 }
 TIMES = {"fit_time": "Fit (s)", "predict_time": "Predict (s)"}
 METRICS = SCORES | TIMES
+# These set the positive class against the rest. The other scores cover every class.
+OF_ONE_CLASS = ("a_plus", "a_minus", "precision", "f1", "roc_auc", "average_precision")

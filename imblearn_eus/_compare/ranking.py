@@ -13,13 +13,14 @@ from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.extras import require
 from imblearn_eus._base.parameters import check_choice
 from imblearn_eus._compare import report, statistics
-from imblearn_eus._compare.metrics import METRICS, TIMES
-from imblearn_eus._compare.report import describe_gaps, describe_run
+from imblearn_eus._compare.metrics import METRICS, OF_ONE_CLASS, TIMES
 from imblearn_eus._compare.result import Comparison
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
+
+_DIGITS = 12  # so that the order in which folds were summed breaks no tie
 
 
 class FriedmanResult(NamedTuple):
@@ -34,7 +35,7 @@ class DatasetComparison:
     """The scores of several methods on several data sets.
 
     Every ``metric`` argument is a column of ``scores``, and None means ``rank_by``.
-    Ranks and tests cover the methods that have a score on every data set.
+    Ranks, and the tests on them, cover the methods with a score on every data set.
 
     Attributes
     ----------
@@ -46,12 +47,26 @@ class DatasetComparison:
         The metric that ranks the methods.
     versions : dict
         The versions of Python and of the packages that ran.
+    reference : str or None
+        The method that the others are tested against. None means the best in rank.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer, load_wine
+    >>> from imblearn_eus import compare_datasets
+    >>> sets = {f.__name__: f(return_X_y=True) for f in (load_breast_cancer, load_wine)}
+    >>> study = compare_datasets(
+    ...     sets, methods=["eus", "logistic"], reference="eus", cv=3, random_state=0
+    ... )
+    >>> int(study.wilcoxon().loc["logistic", ["wins", "ties", "losses"]].sum())
+    2
     """
 
     results: dict[str, Comparison]
     seed: int
     rank_by: str
     versions: dict[str, str]
+    reference: str | None = None
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -67,12 +82,7 @@ class DatasetComparison:
 
         A method that failed or was left out on a data set has NaN there.
         """
-        import pandas as pd
-
-        metric = self._metric(metric)
-        means = [result.summary()[metric] for result in self.results.values()]
-        table = pd.DataFrame(means, index=pd.Index(list(self.results), name="dataset"))
-        return table[self.scores["method"].unique()].rename_axis(columns="method")
+        return self._by_dataset(self._metric(metric))
 
     def mean_ranks(self, metric: str | None = None) -> pd.Series:
         """Return each method's mean rank, best first. 1 is the best or the fastest."""
@@ -103,6 +113,43 @@ class DatasetComparison:
 
         p_values = posthoc_nemenyi_friedman(ranks.to_numpy()).to_numpy()
         return pd.DataFrame(p_values, index=names, columns=names)
+
+    def wilcoxon(
+        self, metric: str | None = None, *, reference: str | None = None
+    ) -> pd.DataFrame:
+        """Set one method against each of the others, over the data sets.
+
+        Parameters
+        ----------
+        metric : str, default=None
+            The score to compare, as its mean on each data set.
+        reference : str, default=None
+            The one method. None means the run's ``reference``, or else the best in
+            mean rank.
+
+        Returns
+        -------
+        DataFrame
+            A row per other method. ``wins``, ``ties`` and ``losses`` are the
+            reference's, on the data sets where both have a score. ``statistic`` and
+            ``p_unadjusted`` are from Wilcoxon's two-sided signed-rank test, which
+            leaves ties out, and ``p_value`` has Holm's adjustment.
+        """
+        means = self.summary(metric)
+        reference = self._reference(metric) if reference is None else reference
+        check_choice("reference", reference, means.columns)
+        leads = means.drop(columns=reference).rsub(means[reference], axis="index")
+        leads = leads.round(_DIGITS) * (-1 if metric in TIMES else 1)
+        tests = [statistics.signed_rank_test(leads[m].dropna().values) for m in leads]
+        statistic, p_values = np.reshape(tests, (-1, 2)).T
+        table = (leads > 0).sum().astype(int).to_frame("wins")
+        return table.assign(
+            ties=(leads == 0).sum(),
+            losses=(leads < 0).sum(),
+            statistic=statistic,
+            p_unadjusted=p_values,
+            p_value=statistics.holm(p_values),
+        )
 
     def pipeline(self, name: str, dataset: str) -> Pipeline:
         """Return an unfitted copy of the pipeline that was scored on a data set."""
@@ -139,20 +186,39 @@ class DatasetComparison:
     def to_latex(
         self, path: FilePath | None = None, *, metric: str | None = None
     ) -> str:
-        """Return the summary and mean ranks as a LaTeX tabular; write to ``path``."""
-        return write_text(self._table(metric).latex(), path)
+        """Return a LaTeX tabular for a paper, and write it to ``path`` if given.
+
+        It has each mean with its spread, the best in bold, the ranks and the tests.
+        Methods that would run off the page go on in a further tabular.
+        """
+        return write_text(self._table(metric, spread=True).latex(wrap=True), path)
 
     def to_csv(self, path: FilePath | None = None, *, metric: str | None = None) -> str:
         """Return the summary as CSV, and write it to ``path`` if given."""
         table = self.summary(metric).reset_index(allow_duplicates=True)
-        return write_text(report.to_csv(table), path)
+        return report.write_csv(table, path)
 
     def __repr__(self) -> str:
         # A terminal has room for a row per method, but not for a column.
-        table = self._table(None)
-        rows = [list(column) for column in zip(*table.rows, strict=True)]
-        rows[0][0] = "Method"
-        return report.TextTable(rows, table.notes).plain()
+        return self._table(None).transposed("Method").plain()
+
+    @property
+    def _methods(self) -> list[str]:
+        names = (name for one in self.results.values() for name in one._pipelines)
+        return list(dict.fromkeys(names))
+
+    def _by_dataset(self, metric: str, suffix: str = "") -> pd.DataFrame:
+        import pandas as pd
+
+        rows = [
+            one._average([metric])[metric + suffix] for one in self.results.values()
+        ]
+        table = pd.DataFrame(rows, index=pd.Index(list(self.results), name="dataset"))
+        return table[self._methods].rename_axis(columns="method")
+
+    def _reference(self, metric: str | None) -> str:
+        ranked = [*self.mean_ranks(metric).index, *self._methods]
+        return str(self.reference or ranked[0])
 
     def _metric(self, metric: str | None) -> str:
         metric = self.rank_by if metric is None else metric
@@ -160,34 +226,57 @@ class DatasetComparison:
         return metric
 
     def _ranks(self, metric: str | None) -> pd.DataFrame:
-        # Rounded, so that the order in which folds were summed breaks no tie.
-        complete = self.summary(metric).dropna(axis="columns").round(12)
+        complete = self.summary(metric).dropna(axis="columns").round(_DIGITS)
         return complete.rank(axis="columns", ascending=metric in TIMES)
 
-    def _table(self, metric: str | None) -> report.TextTable:
-        summary, ranks = self.summary(metric), self.mean_ranks(metric)
-        unranked = [name for name in summary.columns if name not in ranks.index]
-        order = [*ranks.index, *unranked]
-        rows = [
-            ["Data set", *order],
-            *([name, *map(report.number, r)] for name, r in summary[order].iterrows()),
+    def _table(self, metric: str | None, spread: bool = False) -> report.TextTable:
+        metric = self._metric(metric)
+        means, ranks = self.summary(metric), self.mean_ranks(metric)
+        unranked = [name for name in means.columns if name not in ranks.index]
+        order, results = [*ranks.index, *unranked], self.results.values()
+        spreads = self._by_dataset(metric, "_std") * (1 if spread else np.nan)
+        rows = report.score_rows(means[order], spreads[order], metric in TIMES)
+        reference = self._reference(metric)
+        totals = [
             ["Mean rank", *(report.number(rank, 2) for rank in ranks.reindex(order))],
+            *report.wilcoxon_rows(self.wilcoxon(metric), order),
         ]
-        notes = [f"Mean {METRICS[self._metric(metric)]} over each data set's folds."]
-        notes += self._describe_tests(metric, len(ranks))
+        tuned = {name: how for one in results for name, how in one.tuned.items()}
+        if tuned:
+            totals.append(report.tuning_cells(order, tuned))
+        what = "Mean ± standard deviation of" if spread else "Mean"
+        of_one = metric in OF_ONE_CLASS and any(one.n_classes > 2 for one in results)
+        footnotes = [
+            f"{what} {METRICS[metric]}{' of the positive class' * of_one} over each "
+            f"data set's folds{'; the best in bold' * spread}.",
+            f"W/T/L: wins, ties and losses of {reference} against each method.",
+            "p: Wilcoxon's signed-rank test of those, Holm-adjusted.",
+            *self._describe_rank_tests(metric, len(ranks)),
+        ]
         if unranked:
-            notes.append(f"Not ranked, for lack of a score: {', '.join(unranked)}.")
-        for name, result in self.results.items():
-            gaps = describe_gaps(result.failures, result.left_out)
-            notes += [f"{name}: {gap}" for gap in gaps]
-        return report.TextTable(rows, [*notes, describe_run(self.seed, self.versions)])
+            footnotes.append(f"Not ranked, for lack of a score: {', '.join(unranked)}.")
+        notes = [*report.describe_tuning(tuned), *self._describe_datasets()]
+        return report.TextTable(rows, notes, totals, footnotes)
 
-    def _describe_tests(self, metric: str | None, n_ranked: int) -> list[str]:
+    def _describe_rank_tests(self, metric: str, n_ranked: int) -> list[str]:
         statistic, p_value = self.friedman(metric)
         if np.isnan(statistic):
             return ["The Friedman test needs two data sets and three ranked methods."]
         critical = statistics.critical_difference(len(self.results), n_ranked)
         return [
-            f"Friedman test: chi-square {statistic:.2f}, p {report.p_value(p_value)}. "
-            f"Nemenyi's critical difference in mean rank, at 5%: {critical:.2f}."
+            f"Friedman test: chi-square {statistic:.2f}, p {report.p_value(p_value)}.",
+            f"Nemenyi's critical difference in mean rank, at 5%: {critical:.2f}.",
+        ]
+
+    def _describe_datasets(self) -> list[str]:
+        notes = {
+            name: [
+                *report.describe_gaps(result.failures, result.left_out),
+                *result.notes,
+            ]
+            for name, result in self.results.items()
+        }
+        return [
+            *report.merge_notes(notes),
+            report.describe_run(self.seed, self.versions),
         ]

@@ -3,32 +3,26 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from imblearn_eus._base.atomic_writes import FilePath, write_text
+from imblearn_eus._compare import latex
 from imblearn_eus._compare.metrics import METRICS
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = str.maketrans(
-    {
-        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-        **{mark: f"{{{mark}}}" for mark in "[*"},  # or a rule or \\ would take them
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "|": r"\textbar{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "±": r"$\pm$",
-    }
-)
-_RULES = ("toprule", "midrule", "bottomrule")
+_MARKDOWN_BLOCK = re.compile(r"^(\d+(?=[.)])|(?=[-+#=]))")  # lists, headings and rules
+_PAGE_WIDTH = 100  # characters of a small font, across a page
+
+
+class Bold(str):
+    """A cell that stands out, where the format allows."""
 
 
 @dataclass(frozen=True)
@@ -37,47 +31,70 @@ class TextTable:
 
     rows: list[list[str]]
     notes: list[str]
+    totals: list[list[str]] = field(default_factory=list)  # rows about the other rows
+    footnotes: list[str] = field(default_factory=list)  # notes that LaTeX prints
+
+    def transposed(self, corner: str) -> TextTable:
+        """Return the table with its columns as rows."""
+        rows = [list(column) for column in zip(*self.rows, *self.totals, strict=True)]
+        rows[0][0] = corner
+        return TextTable(rows, self.notes, footnotes=self.footnotes)
 
     def plain(self) -> str:
         """Return aligned columns for a terminal."""
-        rows = _align([[one_line(cell) for cell in row] for row in self.rows])
+        rows = _align([list(map(one_line, row)) for row in self.rows + self.totals])
         lines = ["  ".join(row).rstrip() for row in rows]
-        return "\n".join([*lines, "", *map(one_line, self.notes)])
+        return "\n".join([*lines, "", *map(one_line, self.footnotes + self.notes)])
 
     def markdown(self) -> str:
         """Return a pipe table, with the notes as a list."""
-        heading, *body = _align([list(map(_markdown, row)) for row in self.rows])
+        rows = [list(map(_markdown, row)) for row in self.rows + self.totals]
+        heading, *body = _align(rows)
         rule = ["-" * max(len(cell) - 1, 1) + ":" for cell in heading]
         rule[0] = rule[0][::-1]
         lines = [f"| {' | '.join(row)} |" for row in (heading, rule, *body)]
-        return "\n".join([*lines, "", *(f"- {_markdown(n)}" for n in self.notes), ""])
+        notes = [_markdown(note).lstrip() for note in self.footnotes + self.notes]
+        items = ["- " + _MARKDOWN_BLOCK.sub(r"\1\\", note) for note in notes]
+        return "\n".join([*lines, "", *items, ""])
 
-    def latex(self) -> str:
-        """Return a tabular that needs no package, with the notes as comments."""
-        rows = [[one_line(cell).translate(_LATEX) for cell in r] for r in self.rows]
-        heading, *body = [" & ".join(row) + r" \\" for row in _align(rows)]
-        lines = [
-            *(f"% {one_line(note)}" for note in self.notes),
-            *(rf"\providecommand{{\{rule}}}{{\hline}}%" for rule in _RULES),
-            rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}",
-            *(r"\toprule", heading, r"\midrule", *body, r"\bottomrule"),
-            r"\end{tabular}",
-        ]
+    def latex(self, *, wrap: bool = False) -> str:
+        """Return a tabular, with the notes as comments.
+
+        With ``wrap``, columns that would run off the page go on in another tabular.
+        """
+        rows, n_rows = self.rows + self.totals, len(self.rows)
+        parts = list(_wrap_columns(rows)) if wrap else [rows]
+        lines = [*(f"% {one_line(note)}" for note in self.notes), *latex.PREAMBLE]
+        for part in parts:
+            cells = _align([list(map(_latex, row)) for row in part])
+            below = list(map(one_line, self.footnotes)) if part is parts[-1] else []
+            lines += [] if part is parts[0] else [r"\par\medskip"]
+            lines += latex.tabular([cells[:1], cells[1:n_rows], cells[n_rows:]], below)
         return "\n".join([*lines, ""])
 
 
-def method_rows(
-    summary: pd.DataFrame, rank_by: str, metrics: Sequence[str]
+def score_rows(
+    means: pd.DataFrame, spreads: pd.DataFrame, lowest_wins: bool
 ) -> list[list[str]]:
-    """Return headings and a row per method: ``rank_by``, its test, and ``metrics``."""
-    others = [metric for metric in metrics if metric != rank_by]
-    rows = [["Method", METRICS[rank_by], "p", *(METRICS[m] for m in others)]]
-    for name, row in summary.iterrows():
-        score = "failed" if isinstance(row["error"], str) else number(row[rank_by])
-        if not np.isnan(spread := row[f"{rank_by}_std"]):
-            score += f" ± {number(spread)}"
-        rows.append([name, score, p_value(row["p_value"]), *map(number, row[others])])
+    """Return headings and a row per data set, in which the best as shown is bold."""
+    rows = [["Data set", *means.columns]]
+    for name, row in means.iterrows():
+        best = number(row.min() if lowest_wins else row.max())
+        cells = map(mean_and_spread, row, spreads.loc[name])
+        rows.append(
+            [name, *(Bold(c) if c.split()[0] == best != "-" else c for c in cells)]
+        )
     return rows
+
+
+def wilcoxon_rows(tests: pd.DataFrame, methods: list[str]) -> list[list[str]]:
+    """Return a row of wins, ties and losses, and a row of p-values."""
+    counts = tests[["wins", "ties", "losses"]].astype(str).iterrows()
+    records = {name: "/".join(row) for name, row in counts}
+    return [
+        ["W/T/L", *(records.get(name, "-") for name in methods)],
+        ["p", *map(p_value, tests["p_value"].reindex(methods))],
+    ]
 
 
 def describe_gaps(failures: dict[str, str], left_out: dict[str, str]) -> list[str]:
@@ -89,20 +106,50 @@ def describe_gaps(failures: dict[str, str], left_out: dict[str, str]) -> list[st
     return sentences
 
 
+def describe_tuning(tuned: dict[str, tuple[str, str]]) -> list[str]:
+    """Return a sentence that says what was tuned, if anything was."""
+    parts = "; ".join(f"{name} ({what})" for name, (what, _) in tuned.items())
+    return [f"Tuned on each fold's training rows only: {parts}."] if tuned else []
+
+
+def tuning_cells(methods: list[str], tuned: dict[str, tuple[str, str]]) -> list[str]:
+    """Return a heading, and the metric that each method was tuned for."""
+    aims = [tuned[name][1] if name in tuned else "-" for name in methods]
+    return ["Tuned for", *(METRICS.get(aim, aim) for aim in aims)]
+
+
+def merge_notes(notes: dict[str, list[str]]) -> list[str]:
+    """Return each sentence once, after the data sets that it is about, unless all."""
+    about: dict[str, list[str]] = {}
+    for dataset, sentences in notes.items():
+        for sentence in sentences:
+            about.setdefault(sentence, []).append(dataset)
+    return [
+        text if len(names) >= len(notes) else f"{', '.join(names)}: {text}"
+        for text, names in about.items()
+    ]
+
+
 def describe_run(seed: int, versions: dict[str, str]) -> str:
     """Return the sentence that lets a reader repeat a run."""
     return f"Seed {seed}; {', '.join(map(' '.join, versions.items()))}."
 
 
-def to_csv(frame: pd.DataFrame) -> str:
-    """Return CSV, without the index, in which a spreadsheet finds no formula."""
-    safe = frame.map(_defuse).rename(columns=_defuse)
-    return str(safe.to_csv(index=False, lineterminator="\n"))
+def write_csv(frame: pd.DataFrame, path: FilePath | None) -> str:
+    """Return CSV in which a spreadsheet finds no formula, and write it to ``path``."""
+    from imblearn_eus._io.writing import to_csv  # it needs pandas
+
+    return write_text(to_csv(frame), path)
 
 
 def number(value: float, digits: int = 3) -> str:
     """Return a rounded number, or a dash for NaN."""
     return "-" if np.isnan(value) else f"{value:.{digits}f}"
+
+
+def mean_and_spread(mean: float, spread: float) -> str:
+    """Return a mean, with its standard deviation if it has one."""
+    return number(mean) + ("" if np.isnan(spread) else f" ± {number(spread)}")
 
 
 def p_value(value: float) -> str:
@@ -128,12 +175,20 @@ def _align(rows: list[list[str]]) -> list[list[str]]:
     return [[pad(place, cell) for place, cell in enumerate(row)] for row in rows]
 
 
+def _wrap_columns(rows: list[list[str]]) -> Iterator[list[list[str]]]:
+    """Yield tables that each fit a page, and repeat the first column."""
+    first, *widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    start = 0
+    for stop in range(1, len(widths) + 1):
+        if stop == len(widths) or first + sum(widths[start : stop + 1]) > _PAGE_WIDTH:
+            yield [[row[0], *row[start + 1 : stop + 1]] for row in rows]
+            start = stop
+
+
+def _latex(cell: str) -> str:
+    text = latex.escape(one_line(cell))
+    return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
+
+
 def _markdown(text: str) -> str:
     return _MARKDOWN_MARKUP.sub(r"\\\g<0>", one_line(text))
-
-
-def _defuse(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
-    text = one_line(cell)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,14 +14,16 @@ from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.extras import require
 from imblearn_eus._base.parameters import check_choice
 from imblearn_eus._compare import report, statistics
-from imblearn_eus._compare.folds import Split
-from imblearn_eus._compare.metrics import METRICS, SCORES
+from imblearn_eus._compare.metrics import METRICS, OF_ONE_CLASS
+from imblearn_eus._data.folds import Split
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
 _SHOWN = ("g_mean", "a_plus", "a_minus", "f1", "roc_auc", "fit_time")
+_SHOWN_FOR_MANY = ("g_mean", "balanced_accuracy", "macro_f1", "a_plus", *_SHOWN[3:])
+_LONGEST_LABEL = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,8 +39,8 @@ class Comparison:
     left_out : dict
         The reason for each default method that was not run.
     columns : dict
-        The names of the ``"numeric"``, ``"categorical"``, ``"date"`` and
-        ``"dropped"`` columns. Empty lists if every method took X as given.
+        The names of the ``"numeric"``, ``"categorical"``, ``"date"``, ``"text"``
+        and ``"dropped"`` columns. Empty lists if every method took X as given.
     folds : list of (train, test)
         The row numbers of each fold, which can be passed as ``cv``.
     seed : int
@@ -49,6 +51,23 @@ class Comparison:
         The metric that orders and tests the methods.
     versions : dict
         The versions of Python and of the packages that ran.
+    reference : str or None
+        The method that the others are tested against. None means the best.
+    tuned : dict
+        For each method that was tuned: what was tuned, and for which metric.
+    notes : list of str
+        What else a reader of the table should know.
+    n_classes : int
+        The number of classes.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from imblearn_eus import compare
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> result = compare(X, y, methods=["eus", "logistic"], cv=3, random_state=0)
+    >>> sorted(result.summary().index)
+    ['eus', 'logistic']
     """
 
     scores: pd.DataFrame
@@ -61,9 +80,13 @@ class Comparison:
     rank_by: str
     versions: dict[str, str]
     _pipelines: dict[str, Pipeline]
+    reference: str | None = None
+    tuned: dict[str, tuple[str, str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    n_classes: int = 2
 
     def summary(self) -> pd.DataFrame:
-        """Summarise the folds, and test each method against the best.
+        """Summarise the folds, and test each method against the reference.
 
         Returns
         -------
@@ -73,17 +96,15 @@ class Comparison:
             from the corrected resampled t-test on ``rank_by``, after Holm's
             adjustment. A method that failed in any fold has only its ``error``.
         """
-        folds = {metric: self._by_fold(metric) for metric in METRICS}
-        summary = folds[self.rank_by].T[[]].rename_axis(columns=None)
-        for metric, values in folds.items():
-            summary[metric], summary[f"{metric}_std"] = values.mean(), values.std()
+        summary = self._average(list(METRICS))
         summary = summary.sort_values(self.rank_by, ascending=False, kind="stable")
-        ranked = folds[self.rank_by][summary.index].to_numpy().T
-        p_values = [
-            statistics.corrected_t_test(ranked[0] - other, self._test_to_train)
-            for other in ranked[1:]
-        ]
-        summary["p_value"] = statistics.holm(np.array([np.nan, *p_values]))
+        ranked = self._by_fold(self.rank_by)[summary.index]
+        reference = self.reference if self.reference in ranked else summary.index[0]
+        p_values = ranked.sub(ranked[reference], axis="index").apply(
+            lambda gap: statistics.corrected_t_test(gap.to_numpy(), self._test_to_train)
+        )
+        others = p_values.mask(p_values.index == reference)
+        summary["p_value"] = statistics.holm(others.to_numpy())
         summary["error"] = summary.index.map(self.failures).astype(object)
         return summary
 
@@ -114,7 +135,7 @@ class Comparison:
         intervals = self._by_fold(self.rank_by).apply(
             lambda fold: statistics.half_interval(fold.to_numpy(), self._test_to_train)
         )
-        heading = SCORES[self.rank_by]
+        heading = self._heading(self.rank_by)
         figure = plots.plot_scores(means, intervals.rename(self.rank_by), heading)
         return plots.save(figure, path)
 
@@ -129,7 +150,8 @@ class Comparison:
             A file to write the text to as well.
         metrics : list of str, default=None
             The columns to show after ``rank_by``. None means G-mean, A+, A-, F1,
-            ROC AUC and fit time.
+            ROC AUC and fit time; with more than two classes, balanced accuracy and
+            macro-F1 take the place of A-.
 
         Returns
         -------
@@ -145,14 +167,26 @@ class Comparison:
 
     def to_csv(self, path: FilePath | None = None) -> str:
         """Return the whole summary as CSV, and write it to ``path`` if given."""
-        return write_text(report.to_csv(self.summary().reset_index()), path)
+        return report.write_csv(self.summary().reset_index(), path)
 
     def __repr__(self) -> str:
         return self._table(None).plain()
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Version 0.1 saved fewer fields and metrics.
+        scores = state["scores"].reindex(columns=["method", "fold", *METRICS])
+        vars(self).update({"tuned": {}, "notes": []}, **state | {"scores": scores})
+
     @property
     def _test_to_train(self) -> float:
         return float(np.mean([len(test) / len(train) for train, test in self.folds]))
+
+    def _average(self, metrics: list[str]) -> pd.DataFrame:
+        """Return each method's mean and standard deviation of some metrics."""
+        kept = self.scores[~self.scores["method"].isin(list(self.failures))]
+        table = kept.groupby("method")[metrics].agg(["mean", "std"])
+        table.columns = [m if how == "mean" else f"{m}_std" for m, how in table.columns]
+        return table.reindex(list(self._pipelines))
 
     def _by_fold(self, metric: str) -> pd.DataFrame:
         """Return folds by methods. The easy folds of a failed method do not count."""
@@ -160,24 +194,49 @@ class Comparison:
         kept = table.drop(columns=list(self.failures))
         return kept.reindex(columns=list(self._pipelines))
 
-    def _table(self, metrics: Sequence[str] | None) -> report.TextTable:
-        metrics = [metrics] if isinstance(metrics, str) else metrics
-        shown = _SHOWN if metrics is None else metrics
-        for metric in shown:
-            check_choice("metric", metric, METRICS)
-        rows = report.method_rows(self.summary(), self.rank_by, shown)
-        return report.TextTable(rows, self._notes())
+    def _heading(self, metric: str) -> str:
+        """Name a metric, and with more than two classes, the class it is about."""
+        if self.n_classes == 2 or metric not in OF_ONE_CLASS:
+            return METRICS[metric]
+        return f"{METRICS[metric]} ({str(self.pos_label)[:_LONGEST_LABEL]})"
 
-    def _notes(self) -> list[str]:
+    def _table(self, metrics: Sequence[str] | None) -> report.TextTable:
+        if metrics is None:
+            metrics = _SHOWN if self.n_classes == 2 else _SHOWN_FOR_MANY
+        metrics = [metrics] if isinstance(metrics, str) else metrics
+        for metric in metrics:
+            check_choice("metric", metric, METRICS)
+        first, others = self.rank_by, [m for m in metrics if m != self.rank_by]
+        rows = [["Method", self._heading(first), "p", *map(self._heading, others)]]
+        for name, row in self.summary().iterrows():
+            score = report.mean_and_spread(row[first], row[f"{first}_std"])
+            score = "failed" if name in self.failures else score
+            rest = map(report.number, row[others])
+            rows.append([name, score, report.p_value(row["p_value"]), *rest])
+        if self.tuned:
+            aims = report.tuning_cells([row[0] for row in rows[1:]], self.tuned)
+            rows = [[*row, aim] for row, aim in zip(rows, aims, strict=True)]
+        return report.TextTable(rows, self._describe())
+
+    def _describe(self) -> list[str]:
+        against = self.reference if self.reference in self._pipelines else None
         explanation = (
             f"Mean ± standard deviation over {len(self.folds)} folds. p: corrected "
-            "resampled t-test against the first row, Holm-adjusted."
+            f"resampled t-test against {against or 'the first row'}, Holm-adjusted."
             if len(self.folds) > 1
             else "One split, so there is no spread and no test."
         )
+        positive = f"Positive class: {self.pos_label}."
+        if self.n_classes > 2:
+            positive += (
+                " A heading that names it sets it against the rest. The other scores "
+                f"cover all {self.n_classes} classes."
+            )
         return [
             explanation,
+            *report.describe_tuning(self.tuned),
             *report.describe_gaps(self.failures, self.left_out),
-            f"Positive class: {self.pos_label}.",
+            *self.notes,
+            positive,
             report.describe_run(self.seed, self.versions),
         ]

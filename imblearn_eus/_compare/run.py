@@ -1,8 +1,15 @@
-"""A comparison from start to end: check everything, run it, and report once."""
+"""A comparison from start to end: check everything, run it, and report once.
+
+1. ``dataset`` checks and reads each data set, and ``folds`` splits it.
+2. ``lineup`` makes a pipeline for each of the ``methods`` within its ``limits``, out
+   of ``preparation``, ``classifiers`` and ``tuning``.
+3. ``dispatch`` sends the fits that ``cache`` lacks to ``scoring``, in parallel.
+4. ``result`` holds one data set's scores, and ``ranking`` those of several. They use
+   ``statistics``, and show themselves through ``report``, ``latex`` and ``plots``.
+"""
 
 import re
 import secrets
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -14,11 +21,17 @@ from sklearn.exceptions import FitFailedWarning
 
 from imblearn_eus._base.aliases import Seed
 from imblearn_eus._base.parameters import check_choice
+from imblearn_eus._base.user_warnings import defer_warnings, warn
 from imblearn_eus._compare.cache import Cache, current_versions
 from imblearn_eus._compare.dataset import split_dataset
 from imblearn_eus._compare.dispatch import run_fits
+from imblearn_eus._compare.lineup import (
+    Lineup,
+    check_methods,
+    make_lineup,
+    takes_raw_table,
+)
 from imblearn_eus._compare.metrics import METRICS, SCORES
-from imblearn_eus._compare.pipelines import Lineup, check_methods, make_lineup
 from imblearn_eus._compare.ranking import DatasetComparison
 from imblearn_eus._compare.report import describe_gaps
 from imblearn_eus._compare.result import Comparison
@@ -28,18 +41,20 @@ UNNAMED = ""  # the one data set of `compare`
 _SEEDS = 2**32
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Run:
     """The options of ``compare_datasets``, and the steps that they steer."""
 
     methods: Any
     cv: Any
+    time: Any
     pos_label: Any
     rank_by: str
+    reference: str | None
     prepare: bool | str
-    memory: Any
     n_jobs: int | None
     verbose: int
+    memory: Any = None
 
     def compare(self, datasets: Any, random_state: Seed) -> DatasetComparison:
         """Score every data set. Nothing is fitted until all are checked."""
@@ -47,18 +62,16 @@ class Run:
         cache = Cache(self.memory)
         seed = _find_seed(random_state, cache)
         lineups = {name: self._line_up(name, datasets[name], seed) for name in datasets}
-        for name, lineup in lineups.items():
-            for note in _describe_lineup(lineup):
-                warnings.warn(_about(name, note), stacklevel=3)
+        if self.reference is not None:
+            names = {
+                name: 0 for lineup in lineups.values() for name in lineup.pipelines
+            }
+            check_choice("`reference`", self.reference, names)
         outcomes = run_fits(lineups, cache, self.n_jobs, self.verbose)
-        for category, message in _merge_warnings(outcomes):
-            warnings.warn(message, category, stacklevel=3)
-        results = {}
-        for name, lineup in lineups.items():
-            results[name] = _gather(name, lineup, outcomes, self.rank_by, seed)
-            for failure in describe_gaps(results[name].failures, {}):
-                warnings.warn(_about(name, failure), FitFailedWarning, stacklevel=3)
-        return DatasetComparison(results, seed, self.rank_by, current_versions())
+        _repeat_warnings(outcomes)
+        results = {n: self._gather(n, lineups[n], outcomes, seed) for n in lineups}
+        versions = current_versions()
+        return DatasetComparison(results, seed, self.rank_by, versions, self.reference)
 
     def _check(self, datasets: Any) -> None:
         expected = "datasets must map each name, a string, to (X, y) or (X, y, groups)"
@@ -69,20 +82,70 @@ class Run:
             if not (isinstance(name, str) and shaped):
                 raise ValueError(f"{expected}, but the entry {name!r} does not.")
         self.cv = _by_dataset("cv", self.cv, datasets)
+        self.time = _by_dataset("time", self.time, datasets)
         self.pos_label = _by_dataset("pos_label", self.pos_label, datasets)
         self.methods = check_methods(self.methods)
         check_choice("rank_by", self.rank_by, SCORES)
         check_choice("prepare", self.prepare, ("auto", True, False))
 
-    def _line_up(self, name: str, data: tuple[Any, ...], seed: int) -> Lineup:
-        cv, pos_label = self.cv.get(name), self.pos_label.get(name)
+    def _line_up(self, name: str, given: tuple[Any, ...], seed: int) -> Lineup:
+        """Prepare one data set, whose name goes before its errors and warnings."""
+        raw = self.methods and all(
+            takes_raw_table(method, self.prepare) for method in self.methods.values()
+        )
         try:
-            split = split_dataset(*data, cv=cv, pos_label=pos_label, seed=seed)
-            return make_lineup(split, self.methods, self.prepare, self.rank_by, seed)
+            with defer_warnings() as deferred:
+                data = split_dataset(
+                    *given,
+                    cv=self.cv.get(name),
+                    time=self.time.get(name),
+                    pos_label=self.pos_label.get(name),
+                    seed=seed,
+                    read_columns=not raw,
+                )
+                lineup = make_lineup(
+                    data, self.methods, self.prepare, self.rank_by, seed
+                )
+                _warn_of_lineup(lineup)
         except ValueError as error:
             if name == UNNAMED:
                 raise
-            raise ValueError(_about(name, str(error))) from error
+            raise ValueError(_about(name, error)) from error
+        for warning in deferred:
+            warn(_about(name, warning), type(warning))
+        return lineup
+
+    def _gather(
+        self, name: str, lineup: Lineup, outcomes: dict[FitId, Outcome], seed: int
+    ) -> Comparison:
+        data, rows, failures = lineup.data, [], {}
+        for method in lineup.pipelines:
+            own = [outcomes[FitId(name, method, n)] for n in range(len(data.folds))]
+            rows += [
+                {"method": method, "fold": n, **o.scores} for n, o in enumerate(own)
+            ]
+            if errors := [outcome.error for outcome in own if outcome.error]:
+                failures[method] = f"in {len(errors)} of {len(own)} folds: {errors[0]}"
+        for failure in describe_gaps(failures, {}):
+            warn(_about(name, failure), FitFailedWarning)
+        return Comparison(
+            scores=pd.DataFrame(rows).reindex(columns=["method", "fold", *METRICS]),
+            failures=failures,
+            left_out=lineup.left_out,
+            columns=data.columns,
+            folds=data.folds,
+            seed=seed,
+            pos_label=data.pos_label,
+            rank_by=self.rank_by,
+            versions=current_versions(),
+            _pipelines=lineup.pipelines,
+            reference=self.reference,
+            tuned=lineup.tuned,
+            notes=data.describe_order()
+            + data.describe_copies()
+            + _describe_unscaled(lineup),
+            n_classes=len(data.target.counts),
+        )
 
 
 def _by_dataset(option: str, value: Any, datasets: Mapping[str, Any]) -> Any:
@@ -104,65 +167,40 @@ def _find_seed(random_state: Seed, cache: Cache) -> int:
             "random_state must be None, a RandomState, or an integer from 0 to "
             f"2**32 - 1, not {random_state!r}."
         )
-    if (seed := cache.get("seed")) is None:
-        cache.put("seed", seed := secrets.randbelow(_SEEDS))
+    if (seed := cache.get(key := cache.key("seed"))) is None:
+        cache.put(key, seed := secrets.randbelow(_SEEDS))
     return int(seed)
 
 
-def _about(dataset: str, sentence: str) -> str:
-    return sentence if dataset == UNNAMED else f"{dataset}: {sentence}"
+def _about(dataset: str, sentence: object) -> str:
+    return str(sentence) if dataset == UNNAMED else f"{dataset}: {sentence}"
 
 
-def _describe_lineup(lineup: Lineup) -> list[str]:
-    dropped = [
-        f"Dropped the column {name!r}, which is {reason}."
-        for name, reason in lineup.columns.dropped.items()
-    ]
-    return [*dropped, *describe_gaps({}, lineup.left_out)]
+def _warn_of_lineup(lineup: Lineup) -> None:
+    for column in lineup.data.schema:
+        if column.kind == "dropped":
+            warn(f"Dropped the column {column.name!r}, which is {column.detail}.")
+    for sentence in (*describe_gaps({}, lineup.left_out), *_describe_unscaled(lineup)):
+        warn(sentence)
 
 
-def _gather(
-    dataset: str,
-    lineup: Lineup,
-    outcomes: dict[FitId, Outcome],
-    rank_by: str,
-    seed: int,
-) -> Comparison:
-    folds, rows, failures = lineup.data.folds, [], {}
-    for method in lineup.pipelines:
-        own = [outcomes[FitId(dataset, method, fold)] for fold in range(len(folds))]
-        rows += [{"method": method, "fold": n, **o.scores} for n, o in enumerate(own)]
-        if errors := [outcome.error for outcome in own if outcome.error]:
-            failures[method] = f"in {len(errors)} of {len(folds)} folds: {errors[0]}"
-    return Comparison(
-        scores=pd.DataFrame(rows).reindex(columns=["method", "fold", *METRICS]),
-        failures=failures,
-        left_out=lineup.left_out,
-        columns=lineup.columns.by_kind(),
-        folds=folds,
-        seed=seed,
-        pos_label=lineup.data.pos_label,
-        rank_by=rank_by,
-        versions=current_versions(),
-        _pipelines=lineup.pipelines,
+def _describe_unscaled(lineup: Lineup) -> list[str]:
+    sentence = (
+        f"{', '.join(lineup.unscaled)} got features on unequal scales, while the "
+        "built-in SVMs got standardised ones. Pass prepare=True to treat all alike."
     )
+    return [sentence] if lineup.unscaled else []
 
 
-def _merge_warnings(outcomes: dict[FitId, Outcome]) -> list[tuple[type[Warning], str]]:
-    """Return one warning for all those that differ only in their numbers."""
+def _repeat_warnings(outcomes: dict[FitId, Outcome]) -> None:
+    """Give one warning for all those of the fits that differ only in their numbers."""
     kinds: dict[tuple[type[Warning], str], tuple[str, list[FitId]]] = {}
     for fit, outcome in outcomes.items():
         for category, message in outcome.warnings:
             kind = category, re.sub(r"\d[\d.,e+-]*", "0", message)
             kinds.setdefault(kind, (message, []))[1].append(fit)
-    return [
-        (category, f"{message} {_describe_fits(fits)}")
-        for (category, _), (message, fits) in kinds.items()
-    ]
-
-
-def _describe_fits(fits: list[FitId]) -> str:
-    methods = ", ".join(dict.fromkeys(fit.method for fit in fits))
-    datasets = ", ".join(dict.fromkeys(fit.dataset for fit in fits))
-    where = f"{methods} on {datasets}" if datasets else methods
-    return f"[in {len(set(fits))} of the fits of {where}]"
+    for (category, _), (message, fits) in kinds.items():
+        methods = ", ".join(dict.fromkeys(fit.method for fit in fits))
+        datasets = ", ".join(dict.fromkeys(fit.dataset for fit in fits))
+        where = f"{methods} on {datasets}" if datasets else methods
+        warn(f"{message} [in {len(set(fits))} of the fits of {where}]", category)

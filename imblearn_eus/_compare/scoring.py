@@ -8,15 +8,15 @@ import numpy as np
 from imblearn.pipeline import Pipeline
 from sklearn import config_context, metrics
 from sklearn.base import clone
-from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
-from sklearn.pipeline import Pipeline as AnyPipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
-from imblearn_eus._base.aliases import Array, Estimator, Table
+from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.warning_capture import Caught, record_warnings
-from imblearn_eus._compare.folds import Split
+from imblearn_eus._compare.responses import rank_rows
+from imblearn_eus._data.folds import Split
+from imblearn_eus._data.routing import final_step
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus.metrics import a_minus_score, a_plus_score, g_mean_score
 
@@ -72,12 +72,14 @@ def _fit_and_score(fit: Fit) -> dict[str, float]:
     started = perf_counter()
     _fit(model, X_train, fit.y[train], groups, routed)
     fitted = perf_counter()
-    predicted = model.predict(X_test)
+    predicted = np.asarray(model.predict(X_test))
     times = {"fit_time": fitted - started, "predict_time": perf_counter() - fitted}
     true, positive = fit.y[test], fit.pos_label
     return {
-        **_label_scores(true, np.asarray(predicted), positive),
-        **_ranking_scores(true == positive, _ranking(model, X_test, positive)),
+        **_label_scores(true, predicted, positive),
+        **_ranking_scores(
+            true == positive, rank_rows(model, X_test, predicted, positive)
+        ),
         **times,
     }
 
@@ -95,18 +97,16 @@ def _fit(
         model.fit(X, y, **params)
 
 
-def _groups_parameter(estimator: Estimator) -> str | None:
+def _groups_parameter(model: Pipeline) -> str | None:
     """Return the argument of ``fit`` that takes the groups, if there is one."""
-    if isinstance(estimator, AnyPipeline):
-        step, last = estimator.steps[-1]
-        name = _groups_parameter(last)
-        return name and f"{step}__{name}"
-    searches = isinstance(estimator, GridSearchCV | RandomizedSearchCV)
-    return "groups" if searches or has_fit_parameter(estimator, "groups") else None
+    prefix, last, _ = final_step(model)
+    searches = any(kind.__name__ == "BaseSearchCV" for kind in type(last).__mro__)
+    return f"{prefix}groups" if searches or has_fit_parameter(last, "groups") else None
 
 
 def _label_scores(true: Array, predicted: Array, positive: Any) -> dict[str, float]:
     wanted, flagged = true == positive, predicted == positive
+    by_class = {"labels": np.unique(true), "average": "macro", "pos_label": None}
     return {
         "a_plus": a_plus_score(true, predicted, pos_label=positive),
         "a_minus": a_minus_score(true, predicted, pos_label=positive),
@@ -115,19 +115,9 @@ def _label_scores(true: Array, predicted: Array, positive: Any) -> dict[str, flo
         "precision": metrics.precision_score(wanted, flagged, zero_division=0),
         "f1": metrics.f1_score(wanted, flagged),
         "mcc": metrics.matthews_corrcoef(true, predicted),
+        "balanced_accuracy": metrics.recall_score(true, predicted, **by_class),
+        "macro_f1": metrics.f1_score(true, predicted, **by_class),
     }
-
-
-def _ranking(model: Pipeline, X: Table, positive: Any) -> Array | None:
-    """Return scores that rise with the positive class, if the model has any."""
-    for response in ("decision_function", "predict_proba"):
-        if hasattr(model, response):
-            scores = np.asarray(getattr(model, response)(X))
-            place = list(model.classes_).index(positive)
-            if scores.ndim == 1:
-                return scores if place else -scores
-            return scores[:, place]
-    return None
 
 
 def _ranking_scores(wanted: Array, ranking: Array | None) -> dict[str, float]:

@@ -1,7 +1,9 @@
 """Tests of the differences between methods: arrays in, numbers out."""
 
+import warnings
+
 import numpy as np
-from scipy.stats import friedmanchisquare, studentized_range
+from scipy.stats import friedmanchisquare, studentized_range, wilcoxon
 from scipy.stats import t as student_t
 
 from imblearn_eus._base.aliases import Floats
@@ -43,6 +45,18 @@ def holm(p_values: Floats) -> Floats:
     adjusted = np.full(len(p_values), np.nan)
     adjusted[rising] = np.minimum(stepped, 1)
     return adjusted
+
+
+def signed_rank_test(differences: Floats) -> tuple[float, float]:
+    """Return Wilcoxon's statistic and two-sided p-value. Zeros are left out."""
+    if len(differences) < 2:
+        return np.nan, np.nan
+    if not differences.any():  # scipy would divide 0 by 0
+        return 0.0, 1.0
+    with warnings.catch_warnings():  # before 1.15, scipy warns of its approximation
+        warnings.filterwarnings("ignore", "Exact p-value|Sample size too small")
+        statistic, p_value = wilcoxon(differences)
+    return float(statistic), float(p_value)
 
 
 def friedman(table: Floats) -> tuple[float, float]:

@@ -1,7 +1,9 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.datasets import dump_svmlight_file
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.svm import SVC
 
@@ -65,6 +67,43 @@ def test_group_and_categorical_columns(run):
     assert "joined (by --group)" in done.out
 
 
+def test_a_date_column_suggests_time_and_time_orders_the_folds(run):
+    assert "pass --time joined for folds in time order" in run(DATA).out
+    done = run(f"{DATA} --time joined --scores s.csv")
+    table = pd.read_csv("data.csv").sort_values("joined", kind="stable")
+    X = table[["joined", "city", "spend"]]
+    expected = compare(X, table["churn"], methods=["no_sampling"], cv=2, time="joined")
+    assert_allclose(pd.read_csv("s.csv")["roc_auc"], expected.scores["roc_auc"])
+    assert "The folds are in time order" in done.out
+
+
+@pytest.mark.usefixtures("run")
+def test_a_folder_of_keel_files_gives_a_table_for_a_paper():
+    header = (
+        "@relation r\n@attribute x real [-9, 9]\n@attribute Class {positive, negative}"
+        "\n@inputs x\n@outputs Class\n@data\n"
+    )
+    for seed in range(3):
+        x = np.random.default_rng(seed).normal(size=60)
+        rows = [f"{v + 1}, positive" for v in x[:15]] + [
+            f"{v}, negative" for v in x[15:]
+        ]
+        Path(f"set{seed}.dat").write_text(header + "\n".join(rows))
+    flags = "--methods eus ADASYN --reference eus --folds 2 --jobs 1 --output t.tex"
+    assert main(f"compare set0.dat set1.dat set2.dat {flags}".split()) == 0
+    latex = Path("t.tex").read_text(encoding="utf-8")
+    assert latex.count(r"$\pm$ 0.") == 6
+    assert "losses of eus against" in latex
+
+
+def test_a_full_matrix_in_a_sparse_format_is_made_dense(run):
+    X, y = np.random.default_rng(0).normal(size=(40, 3)), np.arange(40) < 10
+    dump_svmlight_file(X, y, "full.libsvm")
+    dump_svmlight_file(np.hstack([X, np.eye(40)]), y, "thin.libsvm")
+    assert run("full.libsvm --methods eus_cv").status == 0
+    assert "X is sparse" in run("thin.libsvm --methods eus_cv").refusal()
+
+
 def test_without_a_file_it_runs_on_digits(run):
     done = run("")
     assert done.status == 0
@@ -103,6 +142,9 @@ def test_several_files_are_ranked_and_resume(run, text):
         (f"{DATA} --encoding latin-99", "Unknown --encoding"),
         (f"{DATA} --separator ;", "check --separator"),
         (f"{DATA} --drop-lines 99", "not a line below the header"),
+        (f"{DATA} --methods smoet", "method must be one of"),
+        (f"{DATA} --reference eus", "--reference must be one of ['no_sampling']"),
+        (f"{DATA} --time joined --repeats 2", "--repeats cannot go with --time"),
         (f"{DATA} --folds 11", "'yes' has 10 rows, fewer than the 11 folds"),
         (f"{DATA} --methods smote", "has 5 of the 10 rows of 'yes'"),
         (f"{DATA} --output absent/a.md", "Cannot write"),

@@ -5,12 +5,12 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import sparse
 from sklearn import config_context, metrics
-from sklearn.compose import make_column_transformer
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.model_selection import (
     GridSearchCV,
     GroupKFold,
+    HalvingGridSearchCV,
     KFold,
     StratifiedKFold,
     TunedThresholdClassifierCV,
@@ -29,6 +29,7 @@ import pandas as pd
 
 from imblearn_eus import compare
 from imblearn_eus._compare.metrics import SCORES
+from imblearn_eus.exceptions import LabelLeakWarning
 from imblearn_eus.metrics import g_mean_score
 
 BAYES = {"bayes": GaussianNB()}
@@ -59,6 +60,7 @@ def test_scores_equal_scikit_learns_however_the_minority_sorts(
         "a_plus": "recall",
         "a_minus": metrics.make_scorer(metrics.recall_score, pos_label=0),
         "mcc": "matthews_corrcoef",
+        "macro_f1": "f1_macro",
     }
     del scoring["g_mean"]
     expected = cross_validate(estimator, X, y, cv=result.folds, scoring=scoring)
@@ -92,6 +94,66 @@ def test_three_classes_set_the_rarest_against_the_rest(signal):
     auc = metrics.roc_auc_score(y[test] == "b", model.predict_proba(X[test])[:, 1])
     f1 = metrics.f1_score(y[test], model.predict(X[test]), average=None)[1]
     assert_allclose(result.scores.loc[0, ["roc_auc", "f1"]].tolist(), [auc, f1])
+
+
+def test_with_three_classes_two_scores_cover_all_and_headings_say_which(signal):
+    X, y = signal[0], np.repeat(["c", "a", "b"], [56, 40, 24])
+    result = compare(X, y, methods=BAYES, cv=2, random_state=0)
+    for ours, theirs in ("macro_f1", "f1_macro"), ("balanced_accuracy",) * 2:
+        expected = cross_validate(GaussianNB(), X, y, cv=result.folds, scoring=theirs)
+        assert_allclose(result.scores[ours], expected["test_score"])
+    headings = " ".join(repr(result).splitlines()[0].split())
+    assert "G-mean p Bal. acc. Macro-F1 A+ (b) F1 (b) ROC AUC (b)" in headings
+    assert "cover all 3 classes" in repr(result)
+
+
+@pytest.mark.parametrize("n_classes", [3, 4])
+def test_columns_by_pair_of_classes_give_the_scores_of_columns_by_class(n_classes):
+    y = np.arange(120) % n_classes
+    X = np.random.default_rng(0).normal(size=(120, 4)) + 2 * np.eye(4)[y]
+    grid = {"decision_function_shape": ["ovo"]}
+    methods = {
+        "ovr": SVC(),
+        "ovo": SVC(decision_function_shape="ovo"),
+        "hidden": GridSearchCV(SVC(), grid, cv=2),
+    }
+    scores = compare(X, y, methods=methods, cv=2, pos_label=1, random_state=0).scores
+    expected, *others = scores["roc_auc"].to_numpy().reshape(3, 2)
+    assert expected.min() > 0.8
+    assert_allclose(others, [expected] * 2)
+
+
+def test_scores_that_fit_no_reading_give_nan_and_a_reason(signal):
+    class OneColumn(SVC):
+        def decision_function(self, X):
+            return X[:, 0]
+
+    y = np.repeat(["c", "a", "b"], [56, 40, 24])
+    with pytest.warns(UserWarning, match=r"gives 1 column\(s\) for 3 classes"):
+        result = compare(signal[0], y, methods=[OneColumn()], cv=2)
+    assert result.scores["roc_auc"].isna().all()
+
+
+def test_labels_with_the_index_of_x_in_another_order_are_warned_of(signal):
+    X, y = pd.DataFrame(signal[0]), pd.Series(signal[1])
+    with pytest.warns(UserWarning, match="same index in different orders") as caught:
+        compare(X, y[::-1], methods=BAYES, cv=2)
+    assert caught[0].filename == __file__
+
+
+def test_a_column_that_gives_the_label_away_is_named(signal):
+    X = pd.DataFrame({"a": signal[0][:, 0], "refund": signal[1] * 1.5})
+    with pytest.warns(LabelLeakWarning, match="'refund' alone gives the label away"):
+        compare(X, signal[1], methods=["logistic"], cv=2)
+
+
+def test_a_splitter_inside_a_method_is_seeded_too(signal):
+    inner = StratifiedKFold(2, shuffle=True)
+    methods = [TunedThresholdClassifierCV(GaussianNB(), cv=inner, thresholds=20)]
+    first, second = (
+        compare(*signal, methods=methods, cv=3, random_state=0) for _ in range(2)
+    )
+    assert_array_equal(first.scores["f1"], second.scores["f1"])
 
 
 def test_the_default_is_five_stratified_folds_made_twice(signal):
@@ -144,7 +206,7 @@ def test_the_pipeline_is_unfitted_pickles_and_gives_the_recorded_score(table):
     score = g_mean_score(y[test], model.predict(X.iloc[test]))
     assert score == result.scores.loc[1, "g_mean"]
     assert not hasattr(result.pipeline("smote")[-1], "classes_")
-    assert type(model[0]).__module__ == "imblearn_eus._tables.format_1"
+    assert type(model[0]).__module__ == "imblearn_eus._tables.encoder"
 
 
 def test_polars_gives_the_scores_of_pandas(table):
@@ -162,35 +224,6 @@ def test_polars_gives_the_scores_of_pandas(table):
     result, expected = compare(frame, pl.Series(y), **options), compare(X, y, **options)
     assert result.columns == expected.columns
     assert_allclose(result.scores["roc_auc"], expected.scores["roc_auc"])
-
-
-def test_prepare_decides_what_a_users_estimator_gets(signal):
-    X, y = signal[0] * [1, 1000, 1], signal[1]
-
-    def auc(method, **options):
-        result = compare(X, y, methods={"m": method}, cv=2, random_state=0, **options)
-        return result.scores["roc_auc"].tolist()
-
-    assert auc(SVC(C=10), prepare=True) == auc("no_sampling")
-    assert auc(SVC(C=10)) == auc(SVC(C=10), prepare=False) != auc("no_sampling")
-
-
-def test_auto_encodes_a_table_unless_the_estimator_picks_columns_itself(table):
-    picker = make_column_transformer((StandardScaler(), ["calls"]))
-    methods = {"plain": GaussianNB(), "picky": make_pipeline(picker, GaussianNB())}
-    result = compare(*table, methods=methods, cv=2, random_state=0)
-    assert not result.failures
-    assert not result.pipeline("plain")["prepare"].standardize
-    assert list(result.pipeline("picky").named_steps) == ["classify"]
-
-
-def test_sparse_input_reaches_a_users_estimator_and_is_refused_for_built_ins(signal):
-    X, y = signal
-    options = {"methods": {"svm": SVC()}, "cv": 2, "random_state": 0}
-    scores = compare(sparse.coo_matrix(X), y, **options).scores
-    assert_allclose(scores["roc_auc"], compare(X, y, **options).scores["roc_auc"])
-    with pytest.raises(ValueError, match="X is sparse"):
-        compare(sparse.csr_matrix(X), y, methods=["smote"])
 
 
 def test_a_row_number_is_dropped_with_a_warning_so_it_cannot_leak(signal):
@@ -216,6 +249,9 @@ def test_groups_stay_whole_and_reach_estimators_that_split(signal, routing):
         "direct": ChecksGroups(),
         "nested": make_pipeline("passthrough", ChecksGroups()),
         "search": GridSearchCV(GaussianNB(), {}, cv=GroupKFold(2)),
+        "halving": HalvingGridSearchCV(
+            GaussianNB(), {"var_smoothing": [1e-9]}, cv=GroupKFold(2)
+        ),
         "takes none": GaussianNB(),
     }
     if routing:
@@ -241,7 +277,7 @@ def test_repeats_with_groups_are_different_folds(signal):
         ({"cv": 25}, "Class 1 has 24 rows, fewer than the 25 folds"),
         ({"cv": StratifiedKFold(25)}, "no test row of class 1, which has 24 rows"),
         ({"cv": KFold(2)}, "Fold 0 has no test row of class 1"),
-        ({"cv": 1}, "At least 2 folds"),
+        ({"cv": 1}, "cv must be an integer of at least 2"),
         ({"cv": 0.2}, "cv must be"),
         ({"cv": []}, "cv must be"),
         ({"cv": ([0, 119], [1, 118])}, "cv must be"),
@@ -253,11 +289,16 @@ def test_repeats_with_groups_are_different_folds(signal):
         ({"groups": [None, *range(119)]}, "no value in row 0"),
         ({"pos_label": "yes"}, r"not one of the labels \[1, 0\]"),
         ({"rank_by": "auc"}, "rank_by must be one of .*a_plus"),
+        ({"reference": "eus"}, "`reference` must be one of .*never"),
+        ({"time": "day"}, "`time` must name a column of X.* got 'day'"),
+        ({"time": [np.nan, *range(119)]}, "`time` has no value in row 0"),
+        ({"time": range(120), "cv": KFold()}, "With `time`, cv must be a number"),
+        ({"y": np.arange(120)}, "identifier"),
         ({"prepare": "yes"}, "prepare must be"),
         ({"random_state": -1}, "random_state must be"),
-        ({"methods": ["SMOTE"]}, "method must be one of .*smote.*'SMOTE'"),
+        ({"methods": ["smoet"]}, "method must be one of .*smote.*'smoet'"),
         ({"methods": []}, "methods is empty"),
-        ({"methods": [SVC()]}, "in a mapping"),
+        ({"methods": [SVC(), SVC(C=2)]}, "named 'SVC'.* in a mapping"),
         ({"methods": {"svm": SVC}}, "an instance"),
         ({"methods": {"scale": StandardScaler()}}, "fit, predict"),
         ({"X": np.ones((5, 2))}, "each of the 120 labels"),

@@ -10,6 +10,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from threadpoolctl import threadpool_info
 
 pytest.importorskip("pandas")
@@ -57,7 +59,9 @@ def test_a_method_that_fails_in_one_fold_is_reported_and_the_rest_are_kept(signa
     assert "RuntimeError: no luck" in result.to_markdown()
 
 
-@pytest.mark.parametrize("backend", ["sequential", "threading", "loky"])
+@pytest.mark.parametrize(
+    "backend", ["sequential", "threading", "loky", "multiprocessing"]
+)
 def test_each_backend_gives_the_same_scores_one_warning_and_no_trace(signal, backend):
     def state():
         threads = [pool["num_threads"] for pool in threadpool_info()]
@@ -135,3 +139,18 @@ def test_memory_resumes_and_refits_only_what_changed(table, tmp_path, monkeypatc
     assert len(fits) == 5 + 4
     run(X.assign(calls=-X["calls"]))
     assert len(fits) == 9 + 4
+
+
+def test_a_method_with_a_lambda_runs_and_is_said_not_to_be_cached(signal, tmp_path):
+    own = make_pipeline(FunctionTransformer(lambda X: X), GaussianNB())
+
+    def run():
+        methods = {"own": own, "bayes": GaussianNB()}
+        with pytest.warns(UserWarning, match="The fits of own are not cached"):
+            study = compare_datasets({"a": signal}, methods=methods, memory=tmp_path)
+        return study.scores.set_index("method")
+
+    first, second = run(), run()
+    assert_array_equal(first.loc["own", "f1"], first.loc["bayes", "f1"])
+    assert first.loc["bayes"].equals(second.loc["bayes"])
+    assert not first.loc["own"].equals(second.loc["own"])  # the times differ

@@ -1,36 +1,54 @@
 import pickle
+import sys
 
 import numpy as np
 import pytest
+from imblearn.over_sampling import ADASYN, SMOTE, SMOTENC
+from imblearn.pipeline import make_pipeline
+from imblearn.under_sampling import TomekLinks
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn import config_context
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 pytest.importorskip("pandas")
 pytest.importorskip("rich")
 
-from imblearn_eus import compare
-from imblearn_eus._compare import classifiers, pipelines
+from imblearn_eus import HybridSVMClassifier, compare
+from imblearn_eus._compare import classifiers, lineup
 from imblearn_eus._compare.dataset import split_dataset
 from imblearn_eus._compare.methods import METHODS
+from imblearn_eus.exceptions import ProblemSizeWarning
 
-UNSCALED = {"eus_cv", "balanced_random_forest", "easy_ensemble"}
+pytest.importorskip("lightgbm")
+
+UNSCALED = {"boosting", "eus_cv", "balanced_random_forest", "easy_ensemble"}
 
 
-def default_plan(y, names=None, rank_by="g_mean", groups=None, cv=5):
+def line_up(y, names=None, rank_by="g_mean", groups=None, cv=5):
     X = np.random.default_rng(0).normal(size=(len(y), 2))
-    data = split_dataset(X, y, groups, cv=cv, pos_label=None, seed=0)
-    names = pipelines.check_methods(names)
-    return pipelines.make_lineup(data, names, "auto", rank_by, seed=0)
+    data = split_dataset(
+        X, y, groups, cv=cv, time=None, pos_label=None, seed=0, read_columns=True
+    )
+    names = lineup.check_methods(names)
+    return lineup.make_lineup(data, names, "auto", rank_by, seed=0)
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_each_method_finds_a_plain_signal_in_grouped_rows(name, monkeypatch):
+    """It does so under settings of scikit-learn that the user made for other ends."""
     monkeypatch.setattr(classifiers, "_GRID_C", (10,))
     rows = np.arange(120)
     y = np.where(rows < 24, "rare", "usual")
     X = np.random.default_rng(0).normal(size=(120, 3)) + 3 * (rows < 24)[:, None]
     split = [(rows[rows % 4 < 2], rows[rows % 4 >= 2])]
-    result = compare(X, y, methods=[name], cv=split, groups=rows // 2, random_state=0)
+    with config_context(enable_metadata_routing=True, transform_output="pandas"):
+        result = compare(
+            X, y, methods=[name], cv=split, groups=rows // 2, random_state=0
+        )
     assert result.scores.loc[0, "g_mean"] > 0.8
     assert result.scores.loc[0, "roc_auc"] > 0.9
     assert pickle.loads(pickle.dumps(result.pipeline(name))).steps[-1][0] == "classify"
@@ -41,21 +59,23 @@ def test_the_listed_names_are_the_built_in_ones():
 
 
 def test_svm_methods_share_one_svc_on_standardised_features(signal):
-    pipelines = default_plan(signal[1]).pipelines
-    assert tuple(pipelines) == tuple(name for name in METHODS if name != "smote_tuned")
+    pipelines = line_up(signal[1]).pipelines
+    assert tuple(pipelines) == tuple(METHODS)
     for name, pipeline in pipelines.items():
         assert isinstance(pipeline[0], StandardScaler) == (name not in UNSCALED)
         svms = [
             part for part in pipeline.get_params().values() if isinstance(part, SVC)
         ]
         settings = [(svm.C, svm.kernel, svm.gamma) for svm in svms]
-        assert settings == ([] if name in UNSCALED else [(10, "rbf", "scale")])
+        assert settings == (
+            [] if name in {*UNSCALED, "logistic"} else [(10, "rbf", "scale")]
+        )
 
 
 @pytest.mark.parametrize("rank_by", ["f1", "mcc"])
 def test_tuned_methods_aim_at_the_ranking_metric(signal, rank_by):
     X, y = signal[0], np.where(signal[1], "a", "b")
-    pipelines = default_plan(y, rank_by=rank_by).pipelines
+    pipelines = line_up(y, rank_by=rank_by).pipelines
     assert pipelines["eus_cv"][-1].objective == rank_by
     reference = compare(X, y, methods={"svm": SVC()}, cv=2, random_state=0)
     train, test = reference.folds[0]
@@ -65,22 +85,22 @@ def test_tuned_methods_aim_at_the_ranking_metric(signal, rank_by):
 
 
 def test_two_class_methods_are_left_out_for_three():
-    left_out = default_plan(np.repeat([0, 1, 2], [50, 30, 20])).left_out
+    left_out = line_up(np.repeat([0, 1, 2], [50, 30, 20])).left_out
     reason = "it takes two classes, and there are 3"
     assert left_out == {"eus_cv": reason, "hybrid": reason}
 
 
 def test_full_svms_are_left_out_past_the_limit_unless_named():
     y = np.arange(13_000) < 100
-    large = default_plan(y)
+    large = line_up(y)
     assert {"eus", "eus_cv", "under_sampling", "easy_ensemble"} <= set(large.pipelines)
     assert "10,400 rows" in large.left_out["smote"]
-    assert list(default_plan(y, ["smote"]).pipelines) == ["smote"]
+    assert list(line_up(y, ["smote"]).pipelines) == ["smote"]
 
 
 def test_what_is_left_out_is_said_in_a_warning_and_under_the_table(signal, monkeypatch):
     two = {name: METHODS[name] for name in ("class_weight", "smote")}
-    monkeypatch.setattr(pipelines, "METHODS", two)
+    monkeypatch.setattr(lineup, "METHODS", two)
     with pytest.warns(UserWarning, match="Left out smote: it needs 6 .* 3 of the 6"):
         result = compare(signal[0], np.arange(120) < 6, cv=2, random_state=0)
     assert list(result.summary().index) == ["class_weight"]
@@ -89,6 +109,89 @@ def test_what_is_left_out_is_said_in_a_warning_and_under_the_table(signal, monke
 
 def test_methods_with_folds_of_their_own_are_left_out_for_too_few_groups():
     y = np.repeat([0, 1], [96, 24])
-    left_out = default_plan(y, groups=np.arange(120) // 12, cv=2).left_out
-    assert set(left_out) == {"eus_cv", "hybrid", "class_weight_tuned"}
+    left_out = line_up(y, groups=np.arange(120) // 12, cv=2).left_out
+    assert set(left_out) == {
+        "eus_cv",
+        "hybrid",
+        "boosting",
+        "class_weight_tuned",
+        "smote_tuned",
+    }
     assert "each class in 3 groups" in left_out["class_weight_tuned"]
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_a_fit_that_may_take_hours_is_warned_of_before_it_starts(own):
+    y, rows = np.arange(66_000) % 50 == 0, np.arange(66_000)
+    split = [(rows[:65_000], rows[65_000:])]
+    with pytest.warns(ProblemSizeWarning, match="65,000 rows"):
+        line_up(y, [HybridSVMClassifier() if own else "hybrid"], cv=split)
+
+
+def test_without_lightgbm_its_methods_are_left_out_unless_named(signal, monkeypatch):
+    monkeypatch.setitem(sys.modules, "lightgbm", None)
+    found = line_up(signal[1])
+    assert "imblearn-eus[auto]" in found.left_out["boosting"]
+    assert {"eus_cv", "logistic", "smote_tuned"} <= set(found.pipelines)
+    with pytest.raises(ImportError, match=r"imblearn-eus\[auto\]"):
+        line_up(signal[1], ["boosting"])
+
+
+def test_sparse_rows_go_to_every_method_that_takes_them(signal, monkeypatch):
+    few = {name: METHODS[name] for name in ("eus", "eus_cv", "smote", "boosting")}
+    monkeypatch.setattr(lineup, "METHODS", few)
+    X = sparse.coo_matrix(signal[0] * [1, 1000, 1])
+    with pytest.warns(UserWarning, match="Left out eus_cv: it needs dense rows"):
+        result = compare(X, signal[1], cv=2, random_state=0)
+    assert result.summary()["roc_auc"].min() > 0.7
+    assert sparse.issparse(result.pipeline("eus")[0].fit_transform(X))
+
+
+def test_logistic_is_a_weighted_regression_on_standardised_features(signal):
+    result = compare(*signal, methods=["logistic"], cv=2, random_state=0)
+    model = make_pipeline(StandardScaler(), LogisticRegression(class_weight="balanced"))
+    expected = cross_val_score(model, *signal, cv=result.folds, scoring="recall")
+    assert_allclose(result.scores["a_plus"], expected)
+
+
+@pytest.mark.parametrize(
+    "samplers", [[ADASYN(random_state=0)], [SMOTE(random_state=0), TomekLinks()]]
+)
+def test_a_sampler_goes_before_the_svm_of_smote(signal, samplers):
+    method = make_pipeline(*samplers) if samplers[1:] else samplers[0]
+    result = compare(*signal, methods=[method], cv=2, random_state=0)
+    model = make_pipeline(StandardScaler(), *samplers, SVC(C=10))
+    expected = cross_val_score(model, *signal, cv=result.folds, scoring="roc_auc")
+    assert_allclose(result.scores["roc_auc"], expected)
+
+
+def test_a_sampler_may_be_named_by_its_class(signal):
+    pipelines = line_up(signal[1], ["ADASYN", "tomeklinks"]).pipelines
+    assert [type(one["sample"]) for one in pipelines.values()] == [ADASYN, TomekLinks]
+
+
+def test_a_sampler_of_categories_sees_them_before_they_are_encoded(table):
+    X = table[0][["calls", "plan"]].fillna("none")
+    result = compare(X, table[1], methods=[SMOTENC(["plan"])], cv=2, random_state=0)
+    assert result.summary().loc["SMOTENC", "roc_auc"] > 0.5
+
+
+def test_the_table_says_what_was_tuned_and_for_what(signal):
+    own = GridSearchCV(LogisticRegression(), {"C": [1]}, scoring="roc_auc", cv=2)
+    methods = {"boosting": "boosting", "logistic": "logistic", "own": own}
+    result = compare(*signal, methods=methods, rank_by="f1", cv=2, random_state=0)
+    heading, *rows = repr(result).splitlines()[:4]
+    aims = {row.split()[0]: row[-9:].strip() for row in rows}
+    assert heading.endswith("Tuned for")
+    assert aims == {"boosting": "F1", "logistic": "-", "own": "ROC AUC"}
+    assert "boosting (threshold)" in repr(result)
+    assert result.pipeline("boosting")[-1].objective == "f1"
+
+
+def test_with_three_classes_the_tuned_methods_can_aim_at_macro_f1():
+    y = np.repeat([0, 1, 2], [50, 30, 20])
+    found = line_up(y, rank_by="macro_f1")
+    assert {aim for _, aim in found.tuned.values()} == {"macro_f1"}
+    X, scorer = found.data.X, found.pipelines["smote_tuned"][-1].scoring
+    # Always saying 0 has an F1 of 2/3 for that class, and 0 for the others.
+    assert scorer(SVC(C=1e-6).fit(X, y), X, y) == pytest.approx(2 / 9)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
 from sklearn.naive_bayes import GaussianNB
 
 pytest.importorskip("pandas")
@@ -71,6 +72,65 @@ def test_tables_are_data_set_by_method(agreed):
     assert (header, first) == ("dataset,worst,best,middle", "'=a,0.5,0.9,0.7")
     assert r"| b\|c | 0.900 | 0.700 | 0.500 |" in " ".join(agreed.to_markdown().split())
     assert r"Mean rank & 1.00 & 2.00 & 3.00 \\" in " ".join(agreed.to_latex().split())
+
+
+@pytest.fixture(scope="module")
+def drawn(agreed):
+    """Twelve data sets with drawn means; "best" and "middle" tie on the first."""
+    means = np.random.default_rng(0).normal([0.7, 0.8, 0.78], 0.03, size=(12, 3))
+    means[0, 2] = means[0, 1]
+    one = agreed.results["f"]
+    results = {
+        f"set {n}": replace(one, scores=one.scores.assign(g_mean=np.repeat(row, 2)))
+        for n, row in enumerate(means)
+    }
+    return replace(agreed, results=results, reference="middle"), means
+
+
+@pytest.mark.filterwarnings("ignore:Exact p-value")  # scipy's, before 1.15
+def test_wilcoxon_gives_scipys_test_with_holms_adjustment(drawn):
+    study, means = drawn
+    found = study.wilcoxon()
+    assert list(found.index) == ["worst", "best"]
+    for name, other in zip(found.index, means.T, strict=False):
+        ours = means[:, 2]
+        counts = [sum(ours > other), sum(ours == other), sum(ours < other)]
+        test = stats.wilcoxon(ours, other)
+        assert_allclose(
+            found.loc[name].iloc[:5], [*counts, test.statistic, test.pvalue]
+        )
+    assert found.loc["best", "ties"] == 1
+    assert_allclose(found["p_value"], found["p_unadjusted"] * [2, 1])
+
+
+def test_wilcoxon_defaults_to_the_best_and_counts_less_time_as_a_win(agreed):
+    assert agreed.wilcoxon()["wins"].to_dict() == {"worst": 4, "middle": 4}
+    assert agreed.wilcoxon("fit_time", reference="best")["losses"].tolist() == [4, 4]
+    assert agreed.wilcoxon("f1").loc[:, ["ties", "p_value"]].iloc[0].tolist() == [4, 1]
+    with pytest.raises(ValueError, match="reference must be one of"):
+        agreed.wilcoxon(reference="absent")
+
+
+def test_wilcoxon_uses_the_data_sets_on_which_both_have_a_score(agreed):
+    failed = replace(agreed.results["f"], failures={"worst": "in 1 of 2 folds: Oops"})
+    found = replace(agreed, results=agreed.results | {"f": failed}).wilcoxon()
+    assert found["wins"].to_dict() == {"worst": 3, "middle": 4}
+    assert_allclose(found["p_unadjusted"], [2 / 2**3, 2 / 2**4])
+
+
+def test_the_latex_has_the_spread_the_best_in_bold_and_the_tests(agreed):
+    one = agreed.results["f"]
+    spread = replace(one, scores=one.scores.assign(g_mean=[0.9, 1, 0.7, 0.9, 0.5, 0.5]))
+    latex = replace(agreed, results=agreed.results | {"f": spread}).to_latex()
+    body = " ".join(latex[latex.index(r"\begin") :].split())
+    assert (
+        r"f & 0.800 $\pm$ 0.141 & 0.500 $\pm$ 0.000 & \textbf{0.950 $\pm$ 0.071}"
+        in body
+    )
+    assert body.count(r"\textbf") == 4
+    assert r"W/T/L & - & 4/0/0 & 3/0/1 \\ p & - & 0.250 & 0.250" in body
+    assert "losses of best against" in body
+    assert "Friedman test: chi-square" in body
 
 
 def test_the_diagram_joins_only_methods_that_cannot_be_told_apart(agreed, tmp_path):

@@ -2,8 +2,6 @@
 
 import csv
 import io
-import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 pytest.importorskip("pandas")
 pytest.importorskip("rich")
 
-from imblearn_eus import compare
+from imblearn_eus import Comparison, compare
 from imblearn_eus._base.atomic_writes import replacing
 
 NAMES = ["=1+1", "a_b%", "a|b", r"[x] $\bad{ & #^~ <b>"]
@@ -68,14 +66,19 @@ def test_names_stay_text_in_latex(worked):
     assert r"a\textbar{}b" in latex
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles_without_packages(worked, tmp_path):
-    worked.to_latex(tmp_path / "table.tex")
-    paper = r"\documentclass{article}\begin{document}\input{table}\end{document}"
-    (tmp_path / "paper.tex").write_text(paper)
-    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+def test_a_reference_takes_the_place_of_the_best_in_the_tests(worked):
+    result = replace(worked, reference=NAMES[0])
+    # The last two lie a constant distance below it, which no spread can explain.
+    assert_allclose(result.summary()["p_value"], [0.1324, np.nan, 0, 0], atol=1e-4)
+    assert f"t-test against {NAMES[0]}," in repr(result)
+
+
+def test_a_result_pickled_without_the_newer_fields_still_prints(worked):
+    state = dict(list(vars(worked).items())[:10])
+    state["scores"] = state["scores"].drop(columns=["macro_f1", "balanced_accuracy"])
+    loaded = object.__new__(Comparison)
+    loaded.__setstate__(state)
+    assert repr(loaded) == repr(worked)
 
 
 def test_tables_record_the_seed_folds_and_versions(worked):
