@@ -5,7 +5,7 @@ import os
 import platform
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,6 +22,8 @@ class Options:
     output: Path
     memory: Path | None
     quick: bool
+    folds: int | None = None
+    jobs: int = 2
 
 
 Part = Callable[[Options], None]
@@ -40,6 +42,10 @@ def run(description: str | None, available: Sequence[Part]) -> None:
     parser.add_argument(
         "--memory", type=Path, help="keep comparisons' fits here, to resume a long run"
     )
+    parser.add_argument(
+        "--folds", type=int, help="folds of a comparison (default: five, made twice)"
+    )
+    parser.add_argument("--jobs", type=int, default=2, help="its fits to run at once")
     given = parser.parse_args()
     if given.data is not None and not given.data.is_dir():
         parser.error(f"--data must be a folder, and {given.data} is not.")
@@ -49,10 +55,11 @@ def run(description: str | None, available: Sequence[Part]) -> None:
         f"Python {platform.python_version()},",
         ", ".join(f"{name} {version(name)}" for name in packages),
     )
+    options = Options(**{f.name: getattr(given, f.name) for f in fields(Options)})
     missing = []
     for name in given.only:
         try:
-            parts[name](Options(given.data, given.output, given.memory, given.quick))
+            parts[name](options)
         except MissingDataError as error:
             missing.append(f"Skipped {name}: {error}")
     if missing:

@@ -1,4 +1,4 @@
-"""EUSClassifierCV against eleven peers, on the same folds of fourteen data sets."""
+"""Our methods against fourteen peers, on the same folds of fourteen data sets."""
 
 from imblearn.ensemble import BalancedBaggingClassifier, RUSBoostClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -15,13 +15,16 @@ PEERS = {
     "SVC, class weights": "class_weight",
     "SVC, under-sampling": "under_sampling",
     "SVC, SMOTE": "smote",
+    "SVC, SMOTE, grid search": "smote_tuned",
+    "Logistic regression, class weights": "logistic",
+    "LightGBM, tuned threshold": "boosting",
     "SVC, class weights, grid search": "class_weight_tuned",
     "BalancedBagging, SVC": "balanced_bagging",
     "BalancedBagging, trees": BalancedBaggingClassifier(n_estimators=30),
     "BalancedRandomForest": "balanced_random_forest",
     "EasyEnsemble": "easy_ensemble",
     "RUSBoost": RUSBoostClassifier(),
-    "Gradient boosting, tuned threshold": TunedThresholdClassifierCV(
+    "HistGradientBoosting, tuned threshold": TunedThresholdClassifierCV(
         HistGradientBoostingClassifier(), scoring=make_scorers(1)["g_mean"]
     ),
 }
@@ -33,9 +36,9 @@ def suite(options: Options) -> None:
     study = compare_datasets(
         load_suite(options.data, options.quick),
         methods=OURS | PEERS,
-        cv=3 if options.quick else None,
+        cv=3 if options.quick else options.folds,
         memory=options.memory,
-        n_jobs=2,
+        n_jobs=options.jobs,
         random_state=0,
     )
     # A method that fails in a fold is credited with the mean of its other folds.
@@ -60,12 +63,12 @@ def suite(options: Options) -> None:
 
 def trees_on_churn(options: Options) -> None:
     """Compare on data that follow rules, where trees should do better."""
-    names = "BalancedRandomForest", "Gradient boosting, tuned threshold"
+    names = "BalancedRandomForest", "HistGradientBoosting, tuned threshold"
     result = compare(
         *load("churn", options.data),
         methods=OURS | {"Hybrid": "hybrid"} | {name: PEERS[name] for name in names},
-        cv=3 if options.quick else None,
-        n_jobs=2,
+        cv=3 if options.quick else options.folds,
+        n_jobs=options.jobs,
         random_state=0,
     )
     show("Churn", result.summary()[["g_mean", "a_plus", "precision", "f1"]])

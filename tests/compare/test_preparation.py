@@ -61,8 +61,9 @@ def test_a_users_method_that_alone_is_unscaled_is_named(signal):
     assert not compare(X * [1, 1000, 1], y, methods=methods, cv=2, prepare=True).notes
 
 
+@pytest.mark.filterwarnings("ignore::imblearn_eus.exceptions.FeatureScaleWarning")
 def test_the_default_svm_inside_eus_counts_as_unscaled_too(signal):
-    X, y = signal[0] * [1, 1, 0.17], signal[1]
+    X, y = signal[0] * [1, 1, 0.1], signal[1]
     with pytest.warns(UserWarning, match="^EUSClassifier got features"):
         compare(X, y, methods=["smote", EUSClassifier()], cv=2)
 
