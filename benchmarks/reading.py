@@ -20,12 +20,12 @@ BLOCK = 20_000
 
 
 def write_table(path: Path, n_rows: int, n_columns: int, mixed: bool) -> None:
-    """Write numbers; if ``mixed``, also categories, dates and missing cells."""
+    """Write numbers; if ``mixed``, also missing cells, dates and quoted categories."""
     rng, n_block = np.random.default_rng(0), min(n_rows, BLOCK)
     table = pd.DataFrame(rng.normal(size=(n_block, n_columns)).round(5)).add_prefix("x")
     if mixed:
         for name in table.columns[::4]:
-            table[name] = rng.choice(["basic", "plus", "family plan", ""], n_block)
+            table[name] = rng.choice(["basic", "plus", "family, large", ""], n_block)
         days = pd.to_timedelta(rng.integers(1000, size=n_block), unit="D")
         table["x1"] = pd.Timestamp("2022-01-01") + days
         table["x2"] = table["x2"].mask(rng.random(n_block) < 0.1)

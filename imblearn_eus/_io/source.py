@@ -28,7 +28,7 @@ class Source:
     def chunks(
         self, names: Sequence[str], numeric: Collection[str], size: int
     ) -> Iterator[pd.DataFrame]:
-        """Yield the named columns, ``size`` rows at a time.
+        """Yield the named columns, in any order, ``size`` rows at a time.
 
         A format that declares no types gives text, except that columns in
         ``numeric`` may come as numbers where that is quicker.

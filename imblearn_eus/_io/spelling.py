@@ -50,17 +50,19 @@ def find_numbers(sample: Sample, options: ReadOptions) -> tuple[set[str], ReadOp
         values = [cell for cell in map(str.strip, cells) if cell.lower() not in absent]
         if not _CODE.search("\n".join(values)) and _look_numeric(values, given):
             columns[name] = values
-    readable = {
-        name: values
+    read = {name: values for name, values in columns.items() if _reads(given, values)}
+    others = [
+        values
         for name, values in columns.items()
-        if any(_reads(marks, values) for marks in [given, *rivals])
-    }
-    if not all(_reads(given, values) for values in readable.values()):
-        fitting = [m for m in rivals if all(_reads(m, v) for v in readable.values())]
+        if name not in read and any(_reads(marks, values) for marks in rivals)
+    ]
+    if others:
+        every = [*others, *read.values()]
+        fitting = [m for m in rivals if all(_reads(m, values) for values in every)]
         if len({decimal for decimal, _ in fitting}) == 1:
             options = replace(options, decimal=fitting[0][0], thousands=fitting[0][1])
     elif given == _PLAIN and options.separator == ";":
-        _warn_of_thousands(readable)
+        _warn_of_thousands(read)
     return set(columns), options
 
 
@@ -86,7 +88,9 @@ def parse_cells(
     """Return the chunk with the named columns parsed, and missing cells as NaN."""
     changed = {}
     for name, dtype in chunk.dtypes.items():
-        if is_numeric_dtype(dtype) and not options.missing:
+        if not options.missing and (
+            dtype.kind != "O" or not (name in numeric or name in dates)
+        ):
             continue
         column = _mask(chunk[name], options)
         if is_string_dtype(dtype) and name in dates and options.date_format:
@@ -175,10 +179,10 @@ def _reads(marks: Marks, values: Sequence[str]) -> bool:
 
 def _look_numeric(values: Iterable[str], given: Marks) -> bool:
     """Tell whether at least half of the first values are numbers in some spelling."""
-    patterns = [_number(marks) for marks in (given, *_USUAL)]
     first = list(islice(values, 10))
-    count = sum(any(p.fullmatch(value) for p in patterns) for value in first)
-    return count >= len(first) / 2
+    odd = [value for value in first if not _number(given).fullmatch(value)]
+    words = [v for v in odd if not any(_number(m).fullmatch(v) for m in _USUAL)]
+    return len(words) <= len(first) / 2
 
 
 def _respell(cell: object, marks: Marks) -> str | None:

@@ -12,7 +12,7 @@ from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.source import Source
 from imblearn_eus._io.spelling import parse_cells
 
-_CHUNK_CELLS = 2_000_000
+_CHUNK_CELLS = 400_000
 _CHUNK_ROWS = 1000, 50_000
 
 
@@ -57,7 +57,7 @@ def read_whole(source: Source) -> FileTable:
     blank = [n for n in names if n.startswith(UNNAMED) and not frame[n].count()]
     X = frame.drop(columns=[*roles, *blank, *options.drop], errors="ignore")
     if forced := set(options.categorical).intersection(X.columns):
-        X = X.astype(dict.fromkeys(forced, "category"))
+        X = X.infer_objects().astype(dict.fromkeys(forced, "category"))
     return FileTable(X, y, groups, times, options)
 
 

@@ -46,7 +46,7 @@ def read_head(path: Path, encoding: str, skip_lines: int) -> list[str]:
     length = 0
     with open_text(path, encoding) as text:
         while line := text.readline(MAX_LINE_LENGTH):
-            if "\0" in line:  # as in UTF-16, which is otherwise valid UTF-8
+            if "\0" in line and not lines:  # as in UTF-16, which may pass as UTF-8
                 raise UnicodeError
             if len(line) == MAX_LINE_LENGTH:
                 raise ValueError(
