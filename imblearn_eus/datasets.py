@@ -129,9 +129,7 @@ def read_table(
         )
     with open_table(path, options, whole=True) as source:
         table = read_whole(source)
-    X = table.X
-    if source.matrix is None:  # pandas 3 has a dtype of its own for text
-        X = X.reset_index(drop=True).infer_objects()
+    X = table.X.reset_index(drop=True) if source.matrix is None else table.X
     return X, None if table.y is None else table.y.reset_index(drop=True)
 
 

@@ -54,7 +54,7 @@ class DelimitedSource(Source):
                 skiprows=set(skipped.tolist()),
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                dtype=dict.fromkeys(text, object),
+                dtype=dict.fromkeys(text, str),
                 decimal=self.options.decimal,
                 keep_default_na=False,
                 na_values={p: [""] if p in text else self.na_values for p in places},
@@ -139,7 +139,5 @@ def _find_separator(head: list[str]) -> str:
 def _strip(chunk: pd.DataFrame, text: list[str]) -> pd.DataFrame:
     """Remove the spaces that pad text up to the next separator."""
     for name in text:
-        cells = set(chunk[name].tolist())
-        if any(isinstance(cell, str) and cell[-1].isspace() for cell in cells):
-            chunk[name] = chunk[name].str.rstrip()
+        chunk[name] = chunk[name].str.rstrip()
     return chunk

@@ -57,7 +57,7 @@ def read_whole(source: Source) -> FileTable:
     blank = [n for n in names if n.startswith(UNNAMED) and not frame[n].count()]
     X = frame.drop(columns=[*roles, *blank, *options.drop], errors="ignore")
     if forced := set(options.categorical).intersection(X.columns):
-        X = X.infer_objects().astype(dict.fromkeys(forced, "category"))
+        X = X.astype(dict.fromkeys(forced, "category"))
     return FileTable(X, y, groups, times, options)
 
 
