@@ -149,11 +149,11 @@ def _hash_rows(block: Table) -> Array:
         return np.asarray(_mix(block, factors).sum(axis=1))
     totals = np.zeros(len(block.data) + 1, dtype=np.uint64)
     np.cumsum(_mix(block.data, factors[block.indices]), out=totals[1:])
-    return np.diff(totals[block.indptr])
+    return np.asarray(np.diff(totals[block.indptr]))
 
 
 def _mix(cells: Floats, factors: Array) -> Array:
-    bits = (cells + 0.0).view(np.uint64)  # the sum turns -0.0 into 0.0
+    bits: Array = (cells + 0.0).view(np.uint64)  # the sum turns -0.0 into 0.0
     for factor in (factors, _ODD):
         bits ^= bits >> np.uint64(32)
         bits *= factor

@@ -42,7 +42,7 @@ class Calibration:
         # Rows are pooled in narrow bins, so that more of them take no more time.
         places = np.interp(scores, knots, np.linspace(0, _BINS, len(knots))).astype(int)
         totals, positives, sums = (
-            np.bincount(places, weights * v) for v in (1, targets, scores)
+            np.bincount(places, weights * v).astype(float) for v in (1, targets, scores)
         )
         used = totals > 0
         data = sums[used] / totals[used], positives[used], totals[used]
