@@ -1,7 +1,7 @@
 """The benchmarks' data: read from a folder, or else fetched from OpenML.
 
 A folder holds gzip CSV files with a header row and the label in a last column named
-``target``. docs/data.md lists them. Every problem comes back with 1 for the minority.
+``target``. docs/benchmarks.md lists them. The minority comes back as 1.
 """
 
 from collections.abc import Callable
@@ -20,10 +20,16 @@ SUITE = (
     *("abalone_19", "wine_quality", "page_blocks", "optical_digits", "satimage"),
     *("pen_digits", "letter_img", "shuttle"),
 )
+TABLES = (
+    *("attrition", "credit", "email_spam", "remote_work", "caravan", "telco_churn"),
+    *("lending_club", "taxi_tip"),
+)
 CHURN_TRAINING_ROWS = 3333
 
-_FILES = {name: f"suite/{name}" for name in SUITE} | {
-    "covertype": "large/covertype_4_vs_2"
+_FILES = {
+    **{name: f"suite/{name}" for name in SUITE},
+    **{name: f"tables/{name}" for name in TABLES},
+    "covertype": "large/covertype_4_vs_2",
 }
 
 # OpenML's id, and the minority's rows if the file has 0/1 labels. Only tables that
@@ -45,6 +51,7 @@ _OPENML: dict[str, tuple[int, Callable[[pd.Series], pd.Series] | None]] = {
 }
 
 _ELSEWHERE = {
+    **dict.fromkeys(TABLES, "the R package that docs/benchmarks.md names"),
     "ann_thyroid_test": "UCI Thyroid Disease, ann-test.data; labels 1, 2 and 3",
     "sick_euthyroid": "UCI Thyroid Disease, sick-euthyroid.data; '?' as empty cells",
     "ozone_level_8hr": "UCI Ozone Level Detection, eighthr.data; full rows, no date",
@@ -118,6 +125,17 @@ def split_at(n_train: int, n_rows: int) -> list[tuple[Array, Array]]:
 def load_suite(folder: Path | None, quick: bool) -> dict[str, Problem]:
     """Return the suite's problems, cut to size; for a quick run, the three smallest."""
     return {name: cut(load(name, folder)) for name in (SUITE[:3] if quick else SUITE)}
+
+
+def load_one_hot_tables(folder: Path | None, quick: bool) -> dict[str, Problem]:
+    """Return the raw tables as numbers, cut to size; a median fills a missing cell."""
+    problems = {}
+    for name in TABLES[:1] if quick else TABLES:
+        table = read_table(name, folder).drop(columns="time", errors="ignore")
+        X, y = _encode(table, _rarest(table["target"]))
+        X = np.where(np.isnan(X), np.nanmedian(X, axis=0), X)
+        problems[name] = cut((X, y), n_minority=1000)
+    return problems
 
 
 def _fetch(name: str) -> pd.DataFrame:

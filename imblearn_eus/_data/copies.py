@@ -93,9 +93,15 @@ def _merge_near_copies(X: Table, rows: Array, first: Array, codes: Array) -> Arr
     if not (radius := _gap_radius(projection.apply(X, rows[rare]))):
         return first
     points = projection.apply(X, rows[distinct])
-    near = KDTree(points).query(points, k=5, distance_upper_bound=radius)[1]
-    own, place = np.nonzero(near < len(points))
-    return link(distinct[own], distinct[near[own, place]], len(first))[first]
+    tree, pairs = KDTree(points, balanced_tree=False, compact_nodes=False), []
+    # In the tree's own order, one query leaves the next one's nodes in the cache.
+    for batch in gen_batches(len(points), _BLOCK_CELLS):
+        own = tree.indices[batch]
+        near = tree.query(points[own], k=5, distance_upper_bound=radius)[1]
+        row, place = np.nonzero((near < len(points)) & (near != own[:, np.newaxis]))
+        pairs.append(distinct[np.array([own[row], near[row, place]])])
+    ends = np.hstack(pairs)
+    return link(ends[0], ends[1], len(first))[first]
 
 
 def _gap_radius(points: Floats) -> float:
@@ -112,7 +118,7 @@ def _gap_radius(points: Floats) -> float:
     for radius in _RADII:
         n_pairs, n_wider = ((close < r).sum() for r in (radius, 4 * radius))
         if (nearest < radius).mean() >= 0.1 and 3 <= n_pairs >= 0.8 * n_wider:
-            return float(radius)
+            return float(min(radius, 3 * close[close < radius].max()))
     return 0.0
 
 

@@ -1,0 +1,137 @@
+"""Whether EUSClassifierCV's budgets, promises and probabilities hold on new rows."""
+
+import time
+import tracemalloc
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.model_selection import StratifiedShuffleSplit
+
+from benchmarks.command import Options, run, show
+from benchmarks.data import SUITE, Problem, load_one_hot_tables, load_suite
+from benchmarks.release import fit_with
+from imblearn_eus import EUSClassifierCV
+from imblearn_eus._base.aliases import Array, Estimator, Floats
+from imblearn_eus._data.copies import find_copies
+from imblearn_eus._data.target import encode_target
+from imblearn_eus.exceptions import ObjectiveWarning
+from imblearn_eus.metrics import MaxFlagged, MinPrecision, MinRecall, g_mean_score
+
+
+def _problems(options: Options) -> dict[str, Problem]:
+    suite = load_suite(options.data, options.quick)
+    return suite | load_one_hot_tables(options.data, options.quick)
+
+
+def _splits(problem: Problem, options: Options) -> list[tuple[Array, Array]]:
+    n_splits = 2 if options.quick else 5
+    cv = StratifiedShuffleSplit(n_splits, test_size=0.3, random_state=0)
+    return list(cv.split(*problem))
+
+
+def _promises(X: Floats, y: Array, train: Array, test: Array) -> dict[str, float]:
+    def flag(objective: Any) -> tuple[Array, bool]:
+        model = EUSClassifierCV(objective=objective, random_state=int(test[0]))
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model.fit(X[train], y[train])
+        warned = any(entry.category is ObjectiveWarning for entry in caught)
+        return model.predict(X[test]) == 1, warned
+
+    found, rare = {"MaxFlagged(0.05) flags": flag(MaxFlagged(0.05))[0].mean()}, y[test]
+    for name, objective in [
+        ("MinRecall(0.9)", MinRecall(0.9)),
+        ("MinPrecision(0.5)", MinPrecision(0.5)),
+    ]:
+        flagged, warned = flag(objective)
+        n_found = rare[flagged].sum()
+        needed = 0.9 * rare.sum() if "Recall" in name else 0.5 * max(flagged.sum(), 1)
+        found[f"{name} warns"] = warned
+        found[f"{name} holds or warns"] = warned or n_found >= needed
+    return found
+
+
+def promises(options: Options) -> None:
+    """Fit for a budget, a recall and a precision, and try each on new rows."""
+    rows = {}
+    for name, problem in _problems(options).items():
+        jobs = (delayed(_promises)(*problem, *s) for s in _splits(problem, options))
+        rows[name] = {"rows": len(problem[1]), **pd.DataFrame(Parallel(2)(jobs)).mean()}
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    show("Promises on new rows", table.astype({"rows": int}))
+
+
+def _judge(model: Estimator, X: Floats, y: Array) -> dict[str, float]:
+    probabilities = model.predict_proba(X)[:, 1]
+    top = np.argsort(-probabilities)[: round(0.05 * len(y))]
+    return {
+        "top 5%: probability less rate": probabilities[top].mean() - y[top].mean(),
+        "Brier x 100": 100 * np.mean((probabilities - y) ** 2),
+        "G-mean": g_mean_score(y, model.predict(X)),
+    }
+
+
+def _probabilities(problem: Problem, options: Options) -> dict[str, float]:
+    (X, y), splits = problem, _splits(problem, options)
+    jobs = [
+        ("EUSClassifierCV", {"random_state": seed}, X[train], y[train])
+        for seed, (train, _) in enumerate(splits)
+    ]
+    found = {}
+    for suffix, checkout in [
+        ("", Path(__file__).parents[1]),
+        (", released", options.released),
+    ]:
+        if checkout is not None:
+            rows = [
+                _judge(model, X[test], y[test]) | {"CPU s": seconds}
+                for (model, seconds), (_, test) in zip(
+                    fit_with(checkout, jobs), splits, strict=True
+                )
+            ]
+            found |= pd.DataFrame(rows).mean().add_suffix(suffix).to_dict()
+    return dict(sorted(found.items()))
+
+
+def probabilities(options: Options) -> None:
+    """Set the top rows' probability against their rate; with --released, beside it."""
+    problems = _problems(options)
+    jobs = (delayed(_probabilities)(each, options) for each in problems.values())
+    table = pd.DataFrame(Parallel(2)(jobs), index=list(problems))
+    in_suite = table.index.isin(SUITE)
+    table.loc["mean size"], table.loc["mean size, suite"] = (
+        table.abs().mean(),
+        table[in_suite].abs().mean(),
+    )
+    show("Probabilities and G-mean on new rows", table, digits=4)
+
+
+def copies(options: Options) -> None:
+    """Time the search for copies in generated tables of 10 columns."""
+    rows, rng = {}, np.random.default_rng(0)
+    for n_rows in (50_000, 500_000) if options.quick else (500_000, 5_000_000):
+        X, y = rng.normal(size=(n_rows, 10)), np.arange(n_rows) % 50 == 0
+        half = n_rows // 2
+        for kind, jitter in [("no", None), ("exact", 0), ("near", 1e-4)]:
+            if jitter is not None:
+                X[half:] = X[:half] + jitter * rng.normal(size=(half, 10))
+            target, start = encode_target(y), time.process_time()
+            tracemalloc.start()
+            found = find_copies(X, target)
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+            rows[f"{n_rows:,} rows, {kind} copies"] = {
+                "found": 0 if found is None else (found != np.arange(n_rows)).sum(),
+                "CPU microseconds a row": (time.process_time() - start) / n_rows * 1e6,
+                "peak memory / table": peak / X.nbytes,
+            }
+    show("Finding copies", rows, digits=2)
+
+
+if __name__ == "__main__":
+    run(__doc__, [promises, probabilities, copies])
