@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from imblearn_eus._compare import compare, compare_datasets
     from imblearn_eus._compare.ranking import DatasetComparison
     from imblearn_eus._compare.result import Comparison
+    from imblearn_eus._estimators.auto import AutoEUSClassifier
     from imblearn_eus._estimators.eus import EUSClassifier
     from imblearn_eus._estimators.eus_cv import EUSClassifierCV
     from imblearn_eus._estimators.hybrid import HybridSVMClassifier
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AutoEUSClassifier",
     "Comparison",
     "DatasetComparison",
     "EUSClassifier",
@@ -36,6 +38,7 @@ register_old_paths()
 # Names load on first use, so that `imblearn-eus --help` need not wait for
 # scikit-learn to import.
 _MODULES = {
+    "AutoEUSClassifier": "_estimators.auto",
     "Comparison": "_compare.result",
     "DatasetComparison": "_compare.ranking",
     "EUSClassifier": "_estimators.eus",

@@ -1,4 +1,4 @@
-"""Small data sets, quick forms of the three estimators, and fresh processes."""
+"""Small data sets, quick forms of the estimators, and fresh processes."""
 
 import subprocess
 import sys
@@ -8,11 +8,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from imblearn_eus import EUSClassifier, EUSClassifierCV, HybridSVMClassifier
+from imblearn_eus import (
+    AutoEUSClassifier,
+    EUSClassifier,
+    EUSClassifierCV,
+    HybridSVMClassifier,
+)
 
 ROOT = Path(__file__).parents[1]
 
 needs_numba = pytest.mark.skipif(not find_spec("numba"), reason="needs numba")
+needs_auto = pytest.mark.skipif(
+    not all(map(find_spec, ["lightgbm", "numba", "pandas"])), reason="needs 'auto'"
+)
 SOLVERS = [pytest.param("smo", marks=needs_numba), "libsvm"]
 RULES = ["function_value", "majority_vote", "weighted_vote"]
 
@@ -41,6 +49,10 @@ def eus(**params):
 def eus_cv(**params):
     quick = {"Cs": (1, 10), "gammas": (0.25, 1), "cv": 3, "random_state": 0}
     return EUSClassifierCV(**{**quick, **params})
+
+
+def auto(**params):
+    return AutoEUSClassifier(**{"cv": 3, "random_state": 0, **params})
 
 
 def hybrid(**params):

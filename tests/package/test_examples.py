@@ -36,6 +36,8 @@ def empty_folder(tmp_path, monkeypatch):
 def test_docstrings(name):
     if "_compare" in name or "_tables" in name:
         pytest.importorskip("pandas")
+    if ".auto" in name:
+        pytest.importorskip("lightgbm")
     result = doctest.testmod(import_module(name))
     assert result.attempted
     assert not result.failed

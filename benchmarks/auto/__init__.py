@@ -1,0 +1,1 @@
+"""AutoEUSClassifier beside its peers: ``python -m benchmarks.auto --data FOLDER``."""

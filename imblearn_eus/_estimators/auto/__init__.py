@@ -1,0 +1,357 @@
+"""From a raw table to a stack of under-sampled ensembles, in one call."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import softmax
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
+
+from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
+from imblearn_eus._base.parallel import Workers
+from imblearn_eus._base.process_state import limit_threads
+from imblearn_eus._base.seeds import draw_seeds, make_generator
+from imblearn_eus._data.batches import map_blocks
+from imblearn_eus._data.copies import find_copies
+from imblearn_eus._data.folds import check_minority_size, make_folds
+from imblearn_eus._data.labels import check_groups, warn_if_misaligned
+from imblearn_eus._data.target import Target, encode_target
+from imblearn_eus._decision.multiclass import (
+    ClassDecision,
+    check_multiclass_objective,
+)
+from imblearn_eus._decision.objectives import Objective, check_objective
+from imblearn_eus._estimators.auto.families import check_families, make_learners
+from imblearn_eus._estimators.auto.one_vs_rest import Problems
+from imblearn_eus._estimators.auto.reading import Reader, as_table, encode, fit_encode
+from imblearn_eus._estimators.auto.sample import Sample
+from imblearn_eus._estimators.threshold import BaseThresholdClassifier
+from imblearn_eus._members.encoded import EncodedRows
+from imblearn_eus._members.learners import Training
+from imblearn_eus._members.stack import StackFit, fit_stack, make_probes
+
+_FAMILIES = ("svm", "linear", "forest", "boosting")
+
+
+class AutoEUSClassifier(BaseThresholdClassifier):
+    """A stack of under-sampled SVMs, linear models, forests and boosted trees.
+
+    It takes a raw table, an array or a sparse matrix, with two classes or more. In
+    each fold, every family fits members on the minority and a fresh part of the
+    majority, and scores the rows that the fold holds out. Those scores weigh the
+    families, and then give the probabilities and the threshold. The members that were
+    scored are the model. With more than two classes, each is set against the rest.
+
+    ``decision_function`` is the weighted sum less ``threshold_``. ``predict`` follows
+    it, and not the highest probability. The default families need the ``auto`` extra.
+
+    Parameters
+    ----------
+    objective : str, Cost, MinRecall, MinPrecision or MaxFlagged, default="g_mean"
+        What the threshold is chosen for: "g_mean", "f1", "mcc", or an objective from
+        ``imblearn_eus.metrics``. It changes no member. With more than two classes it
+        is "g_mean" or "f1", which is then the mean over the classes.
+    families : sequence of str or dict, default=("svm", "linear", "forest", "boosting")
+        Some of those names, or a dict from names of your own to such names or to any
+        classifiers. A classifier gets the encoded columns, unscaled, with at most ten
+        majority rows per minority row.
+    cv : int, splitter or iterable of splits, default=10
+        A number means shuffled, stratified folds that keep ``groups`` and duplicate
+        rows apart; there are fewer if the minority is too small. If some rows are in
+        no training part, as with ``TimeSeriesSplit``, the members are fitted again.
+    encoder : transformer, default=None
+        Turns X into numbers. None means ``TableEncoder()``, or nothing for sparse X.
+    n_jobs : int, default=None
+        The number of joblib workers. It does not change the model.
+    random_state : int, RandomState or None, default=None
+        Seeds the folds, subsets and members. None takes fresh entropy.
+    verbose : int, default=0
+        1 writes a line per step to standard error; more adds joblib's messages.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, sorted.
+    minority_class_ : label
+        The label with the fewest rows; of equals, the first to appear.
+    columns_ : dict
+        How each column was read. With an ``encoder`` that is no ``TableEncoder``,
+        these are the columns that it gave.
+    encoder_ : transformer or None
+        The fitted encoder; None if sparse X needed none.
+    family_weights_ : dict
+        Each family's share of the score; they sum to 1. With more than two classes
+        it is the mean over the classes. A family with no share is not kept.
+    cv_results_ : dict
+        Columns for a DataFrame, a row per family: ``family``, ``weight``, the held-out
+        ``roc_auc`` and ``average_precision`` of the family alone, and ``fit_time``.
+    cv_decision_function_ : ndarray of shape (n_samples,) or (n_samples, n_classes)
+        Each training row's held-out score, on the scale of ``decision_function``. It
+        is NaN for a row that was never held out. A table of more than 200,000 rows,
+        or fewer if they are wide, has its largest classes sampled; the rest get NaN.
+    best_score_ : float
+        The objective on the held-out rows.
+    threshold_ : float or ndarray of shape (n_classes,)
+        The score from which a row is given to the minority. With more than two
+        classes, what is taken off each class's score.
+    n_features_in_ : int
+        The number of columns seen in ``fit``.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they are all text.
+    format_version_ : int
+        The format in which this model is saved.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from imblearn_eus import AutoEUSClassifier
+    >>> rng = np.random.default_rng(0)
+    >>> X = pd.DataFrame({"calls": rng.poisson(2, 400), "plan": ["A", "B"] * 200})
+    >>> y = np.where(X["calls"] + rng.normal(size=400) > 4.5, "left", "stayed")
+    >>> model = AutoEUSClassifier(cv=3, random_state=0).fit(X, y)
+    >>> model.columns_
+    {'calls': 'numeric', 'plan': 'categorical'}
+    >>> model.predict(pd.DataFrame({"plan": ["B", "A"], "calls": [6, 0]})).tolist()
+    ['left', 'stayed']
+    """
+
+    def __init__(
+        self,
+        *,
+        objective: str | Objective = "g_mean",
+        families: Sequence[str] | Mapping[str, Any] = _FAMILIES,
+        cv: Any = 10,
+        encoder: Estimator | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        verbose: int = 0,
+    ) -> None:
+        self.objective = objective
+        self.families = families
+        self.cv = cv
+        self.encoder = encoder
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> "AutoEUSClassifier":
+        """Read the table, fit and weigh the families, and set the threshold.
+
+        Parameters
+        ----------
+        X : table, array-like or sparse matrix of shape (n_samples, n_features)
+            A pandas, polars or Arrow table may hold numbers, categories, dates, free
+            text and missing cells.
+        y : array-like of shape (n_samples,)
+            Class labels. With two classes, each needs at least three rows.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weighs rows within their class in each member, and counts in full towards
+            the objective and the probabilities. Rows of weight zero are left out.
+        groups : array-like of shape (n_samples,), default=None
+            Rows of one group stay on one side of every split.
+
+        Returns
+        -------
+        AutoEUSClassifier
+            This estimator, fitted.
+        """
+        with self._all_or_nothing():
+            families, rng = (
+                check_families(self.families),
+                make_generator(self.random_state),
+            )
+            X = as_table(X)
+            target = self._check_target(X, y, sample_weight)
+            self._check_objective()
+            if len(self.classes_) == 2:
+                check_minority_size(target, least=3)
+            sample, rows = self._read(X, target, rng)
+            problems = self._make_problems(X, target, groups, sample, rows, rng)
+            fits = self._fit_stacks(families, problems, rows, rng)
+            self._keep_results(list(families), fits)
+            self._decide(fits, target, sample, problems.copies)
+        return self
+
+    def with_objective(self, objective: str | Objective) -> "AutoEUSClassifier":
+        """Return a copy with the same members, as if fitted for another objective.
+
+        Parameters
+        ----------
+        objective : str, Cost, MinRecall, MinPrecision or MaxFlagged
+            The new objective. With more than two classes, "g_mean" or "f1".
+
+        Returns
+        -------
+        AutoEUSClassifier
+            A fitted copy. This estimator is unchanged.
+        """
+        check_is_fitted(self)
+        other = copy(self)
+        other.objective = objective
+        other._check_objective()
+        other._choose_threshold()
+        return other
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    def _check_target(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> Target:
+        target = encode_target(y, sample_weight)
+        check_consistent_length(range(X.shape[0]), target.codes)
+        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+        self._order, self.classes_ = target.order, target.order.classes
+        self.minority_class_ = target.order.by_code[0]
+        return target
+
+    def _check_objective(self) -> None:
+        check_objective(self.objective)
+        if len(self.classes_) > 2:
+            check_multiclass_objective(self.objective, len(self.classes_))
+
+    def _report(self, text: str, subject: str = "") -> None:
+        if self.verbose:
+            print(f"{subject}{text}", file=sys.stderr, flush=True)
+
+    def _read(
+        self, X: Table, target: Target, rng: np.random.RandomState
+    ) -> tuple[Sample, EncodedRows]:
+        """Fit the encoder, and encode the rows that the members will draw from."""
+        [seed] = draw_seeds(rng, 1)
+        self._reader, table = Reader.fit_parse(self.encoder, X, target, seed)
+        self.encoder_, self.columns_ = (
+            self._reader.public,
+            self._reader.encoder.columns_,
+        )
+        self.n_features_in_ = X.shape[1]
+        vars(self).pop("feature_names_in_", None)
+        names = list(getattr(X, "column_names", getattr(X, "columns", [0])))
+        if all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        sample = Sample.draw(target, table.n_dense, rng)
+        rows = fit_encode(table, target.used_rows.searchsorted(sample.rows), rng)
+        self._scaler = rows.scaler
+        self._report(f"Read {X.shape[0]:,} rows of {X.shape[1]:,} columns")
+        return sample, rows
+
+    def _make_problems(
+        self,
+        X: Table,
+        target: Target,
+        groups: ArrayLike | None,
+        sample: Sample,
+        rows: EncodedRows,
+        rng: np.random.RandomState,
+    ) -> Problems:
+        """Return the sample's problems. The user's splitter sees the whole table."""
+        warn_if_misaligned(X, groups=groups)
+        cv, copies = self.cv, find_copies(rows.given, sample.target)
+        if not (cv is None or isinstance(cv, Integral)):
+            originals = (
+                None if copies is None else sample.expand(sample.rows[copies], 0)
+            )
+            [seed] = draw_seeds(rng, 1)
+            cv = sample.restrict(
+                make_folds(cv, X, target, groups, seed, copies=originals)
+            )
+        if groups is not None:
+            groups = check_groups(groups, X.shape[0])[sample.rows]
+        return Problems(sample.target, cv, groups, copies)
+
+    def _fit_stacks(
+        self,
+        families: dict[str, Any],
+        problems: Problems,
+        rows: EncodedRows,
+        rng: np.random.RandomState,
+    ) -> list[StackFit]:
+        has_sparse = rows.sparse.shape[1] > 0
+        learners = {name: make_learners(f, has_sparse) for name, f in families.items()}
+        workers, fits = Workers(self.n_jobs, max(self.verbose - 1, 0)), []
+        for code, label in enumerate(self._order.by_code.tolist()[: len(problems)]):
+            fold_seed, seed = draw_seeds(rng, 2)
+            target, splits = problems.make(code, fold_seed)
+            probes = make_probes(rows, target, rng)
+            subject = f"Class {label!r}: " if len(problems) > 1 else ""
+            training = Training(rows, target, splits, probes, workers)
+            report = partial(self._report, subject=subject)
+            fits.append(fit_stack(learners, training, seed, report))
+        return fits
+
+    def _keep_results(self, names: list[str], fits: list[StackFit]) -> None:
+        self._stacks = [fit.stack for fit in fits]
+        self.cv_results_: dict[str, Any] = {"family": names}
+        for key in fits[0].results:
+            total = np.sum([fit.results[key] for fit in fits], axis=0)
+            self.cv_results_[key] = total if key == "fit_time" else total / len(fits)
+        weights = self.cv_results_["weight"].tolist()
+        self.family_weights_ = dict(zip(names, weights, strict=True))
+
+    def _decide(
+        self, fits: list[StackFit], target: Target, sample: Sample, copies: Array | None
+    ) -> None:
+        """Set the probabilities and the threshold from the held-out scores."""
+        scores = sample.expand(np.column_stack([fit.scores for fit in fits]), np.nan)
+        if sample.target.weights is not None:
+            target = replace(target, weights=sample.expand(sample.target.weights, 0))
+        if len(fits) == 1:
+            copies = None if copies is None else sample.expand(copies, 0)
+            self._fit_decision(scores[:, 0], target, copies, fits[0].probe_scores)
+        else:
+            self._class_decision = ClassDecision.fit(scores, target)
+            self._choose_threshold()
+
+    def _choose_threshold(self) -> None:
+        if len(self.classes_) == 2:
+            super()._choose_threshold()
+            objective = check_objective(self.objective)
+            self.best_score_ = objective.best_threshold(self._held_out)[1]
+            return
+        decision, by_label = self._class_decision, np.argsort(self._order.positions)
+        offsets, self.best_score_ = decision.choose_offsets(str(self.objective))
+        self.threshold_ = offsets[by_label]  # type: ignore[assignment]
+        self.cv_decision_function_ = decision.held_out[:, by_label] - offsets[by_label]
+
+    def _map_rows(self, X: Table, method: Callable[[Table], Array]) -> Array:
+        check_is_fitted(self)
+
+        def answer(rows: Array) -> Array:
+            return method(encode(table, slice(rows[0], rows[-1] + 1), self._scaler))
+
+        with limit_threads():
+            table = self._reader.parse(as_table(X))
+            return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
+
+    def _raw_scores(self, block: EncodedRows) -> Floats:
+        if len(self._stacks) == 1:
+            return self._stacks[0].values(block)
+        scores = np.column_stack([stack.values(block) for stack in self._stacks])
+        return self._class_decision.logits(scores)
+
+    def _scores(self, block: EncodedRows) -> Floats:
+        if len(self._stacks) == 1:
+            return super()._scores(block)
+        return self._raw_scores(block) - np.take(self.threshold_, self._order.positions)
+
+    def _probabilities(self, block: EncodedRows) -> Floats:
+        if len(self._stacks) == 1:
+            return super()._probabilities(block)
+        by_code = softmax(self._raw_scores(block), axis=1)
+        return np.asarray(by_code[:, np.argsort(self._order.positions)])

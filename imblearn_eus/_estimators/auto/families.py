@@ -1,0 +1,60 @@
+"""The ``families`` parameter: from names and classifiers to learners."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from imblearn_eus._base.extras import require
+from imblearn_eus._base.parameters import check_choice
+from imblearn_eus._members.boosting import BoostingLearner
+from imblearn_eus._members.estimator_learner import EstimatorLearner
+from imblearn_eus._members.forest import ForestLearner
+from imblearn_eus._members.learners import Learner
+from imblearn_eus._members.linear import LinearLearner
+from imblearn_eus._members.svm_learner import SVMLearner
+
+_LEARNERS: dict[str, list[Learner]] = {
+    "svm": [SVMLearner()],
+    "linear": [LinearLearner()],
+    "forest": [ForestLearner()],
+    "boosting": [
+        BoostingLearner(
+            ratio=20, n_leaves=4, n_rounds=60, learning_rate=0.2, max_depth=2
+        ),
+        BoostingLearner(ratio=30, n_leaves=16, n_rounds=60, learning_rate=0.12),
+    ],
+}
+_NEEDS = {"svm": ["numba"], "linear": [], "forest": ["numba"], "boosting": ["lightgbm"]}
+# Many rare categories want a strong penalty, and the words of a text a weak one.
+_SPARSE_LINEAR: list[Learner] = [LinearLearner(sparse_C=C) for C in (0.3, 100)]
+
+
+def check_families(families: Any) -> dict[str, Any]:
+    """Return a built-in family's name, or a classifier, for each name."""
+    if isinstance(families, list | tuple) and all(isinstance(f, str) for f in families):
+        families = {name: name for name in families}
+    if not isinstance(families, Mapping) or not families:
+        raise ValueError(
+            f"families must be a list of names from {list(_LEARNERS)}, or a dict from "
+            f"a name of your own to such a name or to a classifier; got {families!r}."
+        )
+    for name, family in families.items():
+        if isinstance(family, str):
+            check_choice("Each of families", family, tuple(_LEARNERS))
+            require("auto", *_NEEDS[family])
+        elif isinstance(family, type) or not _can_classify(family):
+            raise TypeError(
+                f"The family {name!r} must be a classifier, with fit and predict "
+                f"methods; got {family!r}."
+            )
+    return dict(families)
+
+
+def make_learners(family: Any, has_sparse: bool) -> list[Learner]:
+    """Return the learners of a checked family."""
+    if not isinstance(family, str):
+        return [EstimatorLearner(family)]
+    return _SPARSE_LINEAR if family == "linear" and has_sparse else _LEARNERS[family]
+
+
+def _can_classify(estimator: Any) -> bool:
+    return hasattr(estimator, "fit") and hasattr(estimator, "predict")

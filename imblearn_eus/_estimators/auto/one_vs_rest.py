@@ -1,0 +1,69 @@
+"""The two-class problems that a task is made of, and the folds of each."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from imblearn_eus._base.aliases import Array
+from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._data.folds import Split, make_folds, trainable_folds
+from imblearn_eus._data.target import MINORITY, ClassOrder, Target
+
+_ONE_FOR_THE_CLASS = ClassOrder(np.array([0, 1]), np.array([1, 0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Problems:
+    """The minority against the majority, or else each class against the rest."""
+
+    target: Target
+    cv: Any  # a number of folds, or a list of splits
+    groups: Array | None
+    copies: Array | None
+
+    def __len__(self) -> int:
+        return 1 if len(self.target.counts) == 2 else len(self.target.counts)
+
+    def make(self, code: int, seed: int) -> tuple[Target, list[Split]]:
+        """Return the target in which this class is the minority, and its splits.
+
+        Each class has folds of its own, so a tiny class costs the others no folds.
+        """
+        if len(self) == 1:
+            splits = trainable_folds(self._split(self.target, seed), self.target)
+            if not _holds_out_both(splits, self.target):
+                raise ValueError("cv must hold out rows of both classes, not of one.")
+            return self.target, splits
+        codes = (self.target.codes != code).astype(np.int8)
+        own = Target(_ONE_FOR_THE_CLASS, codes, np.bincount(codes), self.target.weights)
+        units = np.arange(len(codes)) if self.groups is None else self.groups
+        if all(len(np.unique(units[codes == side])) > 1 for side in (0, 1)):
+            splits = [
+                (train, test)
+                for train, test in self._split(own, seed)
+                if len(test) and own.restricted(train).counts.all()
+            ]
+            if splits and _holds_out_both(splits, own):
+                return own, splits
+        warn(
+            f"No fold can both train on the class "
+            f"{self.target.order.by_code.tolist()[code]!r} and hold some of its "
+            f"{own.counts[MINORITY]} row(s) out. It is scored on the rows that it was "
+            "fitted on, so held-out figures run high. Merge it with another class, or "
+            "add rows."
+        )
+        rare, common = own.rows_by_code()
+        halves = [(common[::2], common[1::2]), (common[1::2], common[::2])]
+        splits = self.cv if isinstance(self.cv, list) else halves
+        return own, [(np.union1d(rare, a), np.union1d(rare, b)) for a, b in splits]
+
+    def _split(self, target: Target, seed: int) -> list[Split]:
+        if isinstance(self.cv, list):
+            return self.cv
+        return make_folds(self.cv, None, target, self.groups, seed, copies=self.copies)
+
+
+def _holds_out_both(splits: list[Split], target: Target) -> bool:
+    held_out = np.concatenate([test for _, test in splits])
+    return bool(target.restricted(held_out).counts.all())

@@ -1,0 +1,58 @@
+"""The boosting family: LightGBM members, kept as arrays once they are fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from imblearn_eus._data.target import MINORITY
+from imblearn_eus._members.learners import FoldLearner, class_weights
+from imblearn_eus._members.out_of_fold import FoldData
+from imblearn_eus._members.trees import Trees
+
+_SETTINGS = {
+    "objective": "binary",
+    "feature_fraction_bynode": 0.4,
+    "lambda_l2": 1,
+    "min_data_in_leaf": 5,
+    "min_sum_hessian_in_leaf": 0.05,
+    # Left to itself, LightGBM picks a layout by timing both, so fits could differ.
+    "force_col_wise": True,
+    "deterministic": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
+
+
+@dataclass(frozen=True)
+class BoostingLearner(FoldLearner):
+    """Boosted trees. Unless ``max_depth`` is set, they grow with the minority."""
+
+    ratio: int
+    n_leaves: int
+    n_rounds: int
+    learning_rate: float
+    max_depth: int | None = None
+
+    def fit_member(self, data: FoldData) -> Trees:
+        """Fit one booster."""
+        import lightgbm
+
+        growth = np.clip(np.sqrt(data.target.counts[MINORITY] / 250), 1, 4)
+        growth = 1 if self.max_depth else growth
+        settings = _SETTINGS | {
+            "num_leaves": int(self.n_leaves * growth),
+            "max_depth": self.max_depth or -1,
+            "learning_rate": self.learning_rate,
+            "seed": data.seed,
+        }
+        rare, weights = data.target.codes == MINORITY, class_weights(data.target)
+        rows = lightgbm.Dataset(data.X.columns.T, rare, weight=weights, params=settings)
+        booster = lightgbm.Booster(settings, rows)
+        for _ in range(int(self.n_rounds * growth)):
+            booster.update()
+        return Trees.from_lightgbm(booster.model_to_string())
+
+    def average(self, members: Sequence[Trees]) -> Trees:
+        """Put all the trees together."""
+        return Trees.mean(members)

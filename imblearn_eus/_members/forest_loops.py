@@ -1,0 +1,128 @@
+"""The compiled loops that grow a randomised tree. Importing this module needs numba.
+
+As in extremely randomised trees, a node takes the best of a few random splits. Here
+each cut falls between a minority row and a majority row of the node, as in the perfect
+random trees of Cutler and Zhao (2001). Such a cut needs no scaling and no pass to find
+a column's range, and no try is spent on a column that hardly varies.
+
+``rows`` lists the minority's rows and then the majority's. A node owns a stretch of
+each part, and its *span* holds the starts and stops of the two.
+"""
+
+import numpy as np
+
+from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._svm.smo_loops import _compile
+
+_PASSES = 4  # over the columns, before a node's rows are taken to be alike
+
+
+@_compile
+def grow_tree(
+    columns: Array,
+    weights: Floats,
+    rows: Array,
+    n_rare: int,
+    n_candidates: int,
+    min_split: int,
+    rng: np.random.Generator,
+) -> tuple[Array, Floats, Array, Floats]:
+    """Return each node's feature, threshold, children and value."""
+    most = 2 * len(rows)
+    spans, children = np.empty((most, 4), np.intp), np.full((most, 2), -1, np.int32)
+    feature, threshold, value = np.zeros(most, np.intp), np.zeros(most), np.zeros(most)
+    order = np.arange(len(columns))
+    spans[0], n_nodes = (0, n_rare, n_rare, len(rows)), 1
+    for node in range(most):
+        if node == n_nodes:
+            break
+        a, b, c, d = spans[node, 0], spans[node, 1], spans[node, 2], spans[node, 3]
+        if a == b or c == d:
+            value[node] = a < b
+            continue
+        rare, common = rows[a:b], rows[c:d]
+        totals = _weigh(columns[0], weights, rare, common, np.float32(np.inf))
+        value[node] = totals[0] / (totals[0] + totals[1])
+        if len(rare) + len(common) < min_split:
+            continue
+        column, cut = _choose_split(
+            columns, weights, rare, common, totals, n_candidates, order, rng
+        )
+        if column < 0:
+            continue
+        feature[node], threshold[node] = column, cut
+        b_left = a + _partition(columns[column], rare, cut)
+        d_left = c + _partition(columns[column], common, cut)
+        spans[n_nodes], spans[n_nodes + 1] = (
+            (a, b_left, c, d_left),
+            (b_left, b, d_left, d),
+        )
+        children[node] = n_nodes, n_nodes + 1
+        n_nodes += 2
+    return (
+        feature[:n_nodes].copy(),
+        threshold[:n_nodes].copy(),
+        children[:n_nodes].copy(),
+        value[:n_nodes].copy(),
+    )
+
+
+@_compile
+def _choose_split(
+    columns: Array,
+    weights: Floats,
+    rare: Array,
+    common: Array,
+    totals: tuple[float, float],
+    n_candidates: int,
+    order: Array,
+    rng: np.random.Generator,
+) -> tuple[int, np.float32]:
+    """Return the column and the cut of most Gini gain; column -1 if there is none."""
+    best, n_tried = (-1, np.float32(0), -1.0), 0
+    for attempt in range(_PASSES * len(order)):
+        place = attempt % len(order)
+        if n_tried == n_candidates or (n_tried and not place):
+            break
+        other = place + int(rng.random() * (len(order) - place))
+        order[place], order[other] = order[other], order[place]
+        cells = columns[order[place]]
+        first = cells[rare[int(rng.random() * len(rare))]]
+        second = cells[common[int(rng.random() * len(common))]]
+        if first == second:
+            continue
+        low, high = min(first, second), max(first, second)
+        cut = np.float32(low + rng.random() * (high - low))
+        cut = cut if cut < high else low
+        rare_left, common_left = _weigh(cells, weights, rare, common, cut)
+        left, total = rare_left + common_left, totals[0] + totals[1]
+        excess = rare_left - left * totals[0] / total
+        gain = excess**2 * total / max(left * (total - left), 1e-9 * total**2)
+        if gain > best[2]:
+            best = order[place], cut, gain
+        n_tried += 1
+    return best[:2]
+
+
+@_compile
+def _weigh(
+    cells: Array, weights: Floats, rare: Array, common: Array, cut: np.float32
+) -> tuple[float, float]:
+    """Return the weight of each class's rows at or below a cut."""
+    rare_weight = common_weight = 0.0
+    for place in range(len(rare)):
+        rare_weight += weights[rare[place]] * (cells[rare[place]] <= cut)
+    for place in range(len(common)):
+        common_weight += weights[common[place]] * (cells[common[place]] <= cut)
+    return rare_weight, common_weight
+
+
+@_compile
+def _partition(cells: Array, rows: Array, cut: np.float32) -> int:
+    """Move the rows at or below a cut to the front, and count them."""
+    count = 0
+    for place in range(len(rows)):
+        row = rows[place]
+        rows[place], rows[count] = rows[count], row
+        count += cells[row] <= cut
+    return count
