@@ -1,5 +1,6 @@
 """Seeding, so that one seed gives one model however the work is spread."""
 
+import os
 import threading
 import warnings
 from contextlib import nullcontext
@@ -16,6 +17,16 @@ from sklearn.utils import check_random_state
 from imblearn_eus._base.aliases import Estimator, Seed
 
 _generator_lock = threading.RLock()
+
+
+def _renew_lock() -> None:
+    """Free the lock in a forked child, where the thread that held it does not exist."""
+    global _generator_lock
+    _generator_lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 def make_generator(random_state: Seed) -> np.random.RandomState:
@@ -54,7 +65,8 @@ def seed_estimator(
             value = _encoder_splitter(params[owner])
         if hasattr(value, "get_n_splits"):
             changes[name] = seed_splitter(value, *draw_seeds(rng, 1))
-    return estimator.set_params(**changes)
+    estimator.set_params(**changes)  # FrozenEstimator's returns None
+    return estimator
 
 
 def seed_splitter(splitter: Any, seed: int) -> Any:

@@ -5,6 +5,7 @@ threads would mix up their records, and leave the wrong hook behind. Here the fi
 fold to start installs one hook, and the last to end removes it.
 """
 
+import os
 import threading
 import warnings
 from collections.abc import Iterator
@@ -51,3 +52,17 @@ def _record(
     # A thread that an estimator started cannot be traced to its fold.
     for record in list(_records.values()) if own is None else [own]:
         record.append((category, str(message)))
+
+
+def _after_fork_in_child() -> None:
+    """Forget the other threads, which do not exist in the child."""
+    global _lock
+    _lock = threading.Lock()
+    for thread in _records.keys() - {threading.get_ident()}:
+        del _records[thread]
+    if not _records:
+        _hook.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork_in_child)

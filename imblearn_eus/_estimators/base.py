@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
 from imblearn_eus._base.parallel import Workers
-from imblearn_eus._base.process_state import limit_threads
+from imblearn_eus._base.process_state import limit_threads, predicting
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import Split, make_folds, trainable_folds
@@ -126,7 +126,7 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
 
     def _map_rows(self, X: Table, method: Callable[[Table], Array]) -> Array:
         check_is_fitted(self)
-        with limit_threads():
+        with predicting():
             X = check_table(self, X, reset=False)
             # Older scikit-learns do not see the names of newer polars frames.
             check_column_names(X, self._columns)
