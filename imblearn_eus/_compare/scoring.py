@@ -9,14 +9,13 @@ from imblearn.pipeline import Pipeline
 from sklearn import config_context, metrics
 from sklearn.base import clone
 from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
 from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.warning_capture import Caught, record_warnings
 from imblearn_eus._compare.responses import rank_rows
 from imblearn_eus._data.folds import Split
-from imblearn_eus._data.routing import final_step
+from imblearn_eus._data.routing import groups_keyword
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus.metrics import a_minus_score, a_plus_score, g_mean_score
 
@@ -91,17 +90,10 @@ def _fit(
     if groups is not None:
         if routed and get_routing_for_object(model).consumes("fit", ["groups"]):
             params["groups"] = groups
-        elif name := _groups_parameter(model):
+        elif name := groups_keyword(model):
             params[name], routed = groups, False
     with config_context(enable_metadata_routing=routed):
         model.fit(X, y, **params)
-
-
-def _groups_parameter(model: Pipeline) -> str | None:
-    """Return the argument of ``fit`` that takes the groups, if there is one."""
-    prefix, last, _ = final_step(model)
-    searches = any(kind.__name__ == "BaseSearchCV" for kind in type(last).__mro__)
-    return f"{prefix}groups" if searches or has_fit_parameter(last, "groups") else None
 
 
 def _label_scores(true: Array, predicted: Array, positive: Any) -> dict[str, float]:
