@@ -15,7 +15,7 @@ from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.folds import Split, trains_on_all_rows
 from imblearn_eus._data.rows import dense_rows
 from imblearn_eus._data.subsets import Subsets, draw_subsets
-from imblearn_eus._data.target import Target
+from imblearn_eus._data.target import MINORITY, Target
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import Objective
 from imblearn_eus._members.out_of_fold import Fold, fit_folds, mean_by_row
@@ -54,7 +54,8 @@ class SVMSearch:
         self._target = target
         self._draw_folds(splits, rng)
         warn_if_too_large(self._folds[0].subsets.size, "Lower max_samples_per_class.")
-        self._scaler = Scaler.fit(X, target.used_rows, rng)
+        minority = np.flatnonzero(target.codes == MINORITY)
+        self._scaler = Scaler.fit(X, target.used_rows, rng, minority)
         self.importances: list[Floats] = []  # one per fold
         self.cv_results = self._rank_candidates(X)
         ranking = np.argsort(-self.cv_results["mean_test_score"], kind="stable")

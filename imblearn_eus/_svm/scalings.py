@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 from sklearn import config_context
 from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._data.rows import dense_rows
@@ -14,6 +15,9 @@ SCALINGS = ("standard", "relevance", "rank")
 
 _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2**22
+_SCAN_CELLS = 2**18
+_RANGE_ROWS = 500
+_RARE_CELLS = 10  # fewer unusual cells than this do not show a column's scale
 _FENCE = 3  # cells this many central ranges beyond that range are clipped
 _STRAY = 0.25  # whole ranges beyond the range; suspect if most of a batch is
 _KNOTS = 128
@@ -34,20 +38,34 @@ class Scaler:
     scale: Floats
     knots: Floats  # quantiles, a row per feature
     ranks: Floats  # what each knot becomes
+    minority_range: Floats | None = None  # of shape (2, n_features)
 
     @classmethod
-    def fit(cls, X: Table, rows: Array, rng: np.random.RandomState) -> "Scaler":
-        """Learn both transforms from a sample of these rows."""
+    def fit(
+        cls,
+        X: Table,
+        rows: Array,
+        rng: np.random.RandomState,
+        minority: Array | None = None,
+    ) -> "Scaler":
+        """Learn both transforms from a sample of these rows.
+
+        Rows like those in ``minority`` never count as outliers, however far they lie.
+        """
         n = min(len(rows), _SAMPLE_ROWS, max(_SAMPLE_CELLS // X.shape[1], 1000))
+        sample = rng.choice(rows, n, replace=False) if n < len(rows) else rows
+        ordered = np.sort(dense_rows(X, sample), axis=0)
         if n < len(rows):
-            rows = rng.choice(rows, n, replace=False)
-        ordered = np.sort(dense_rows(X, rows), axis=0)
-        cut = min(max(n // 100, 1), (n - 1) // 2)
-        low, high = ordered[cut], ordered[-1 - cut]
+            _add_rare_values(ordered, X, rows)
+        two_valued = np.count_nonzero(np.diff(ordered, axis=0), axis=0) <= 1
+        low, high = _central_range(ordered, 100)
         reach = np.where(high > low, _FENCE * (high - low), np.inf)
+        for j in np.flatnonzero((high == low) & ~two_valued):
+            # The column is nearly constant, so judge by the cells that differ.
+            steps = np.abs(ordered[:, j] - low[j])
+            reach[j] = (1 + _FENCE) * np.quantile(steps[steps > 0], 0.9, method="lower")
         fences = np.array([low - reach, high + reach])
         clipped = ordered.clip(*fences)
-        two_valued = np.count_nonzero(np.diff(ordered, axis=0), axis=0) <= 1
         spread = np.where(
             two_valued, (ordered[-1] - ordered[0]) / 2, (clipped - low).std(axis=0)
         )
@@ -61,7 +79,8 @@ class Scaler:
         for j in np.flatnonzero(~two_valued):
             ends = [ordered[:, j].searchsorted(knots[j], s) for s in ("left", "right")]
             ranks[j] = ndtri(((ends[0] + ends[1]) / (2 * n)).clip(_TAIL, 1 - _TAIL))
-        return cls(fences, mean, scale, knots, ranks)
+        usual = None if minority is None else _usual_range(X, minority)
+        return cls(fences, mean, scale, knots, ranks, usual)
 
     def transform(self, X: Floats, ranked: bool) -> Floats:
         """Return centred z-scores or ranks."""
@@ -77,7 +96,46 @@ class Scaler:
         low, high = self.knots[:, 0], self.knots[:, -1]
         strays = np.maximum(low - X, X - high) > _STRAY * (high - low)
         moved = (strays.mean(axis=0) > 0.5) & (high > low)
-        return np.asarray((wild | (strays & moved)).any(axis=1))
+        unlike = wild | (strays & moved)
+        if self.minority_range is not None:
+            unlike &= (self.minority_range[0] > X) | (self.minority_range[1] < X)
+        return np.asarray(unlike.any(axis=1))
+
+
+def _central_range(ordered: Floats, one_in: int) -> tuple[Floats, Floats]:
+    """Return the range of sorted columns, less one cell in so many at each end."""
+    cut = min(max(len(ordered) // one_in, 1), (len(ordered) - 1) // 2)
+    return ordered[cut], ordered[-1 - cut]
+
+
+def _usual_range(X: Table, rows: Array) -> Floats:
+    """Return bounds that hold nearly all of such rows, whatever a wild cell says."""
+    spaced = rows[:: -(-len(rows) // _RANGE_ROWS)]
+    low, high = _central_range(np.sort(dense_rows(X, spaced), axis=0), 20)
+    return np.array([low - (high - low) / 2, high + (high - low) / 2])
+
+
+def _add_rare_values(ordered: Floats, X: Table, rows: Array) -> None:
+    """Put into a sorted sample the values that it missed in nearly constant columns.
+
+    Such a column would keep its own unit, in which the kernel may never see it.
+    """
+    middle = len(ordered) // 2
+    usual = ordered[middle].copy()
+    n_seen = np.count_nonzero(ordered != usual, axis=0)
+    found: dict[int, list[float]] = {
+        j: [] for j in np.flatnonzero(n_seen < _RARE_CELLS)
+    }
+    for block in gen_batches(len(rows), max(_SCAN_CELLS // X.shape[1], 1)):
+        if not (wanted := [j for j in found if len(found[j]) < _RARE_CELLS]):
+            break
+        cells = dense_rows(X, rows[block])[:, wanted]
+        differs = cells != usual[wanted]
+        for place in np.flatnonzero(differs.any(axis=0)):
+            found[wanted[place]].extend(cells[differs[:, place], place][:_RARE_CELLS])
+    for j, values in found.items():
+        ordered[middle : middle + len(values), j] = values
+        ordered[:, j].sort()
 
 
 def forest_importances(X: Floats, signs: Floats, weights: Floats, seed: int) -> Floats:

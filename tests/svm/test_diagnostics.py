@@ -103,3 +103,12 @@ def test_a_column_in_smaller_units_warns_but_mild_drift_does_not():
     model = eus_cv().fit(X, y)
     assert heard(lambda: model.predict(X / [100, 1, 1])) == {DistantRowsWarning}
     assert not heard(lambda: model.predict(X + np.array([25, 0, 0])))
+
+
+@every_estimator
+@pytest.mark.parametrize("n_majority", [180, 3000])
+def test_a_far_minority_is_not_distant_but_other_far_rows_are(make, n_majority):
+    X, y = signal(0, n_majority, 20, shift=50)
+    model = make().fit(X, y)
+    assert not heard(lambda: model.predict(X[y == 1]))
+    assert heard(lambda: model.predict(-20 * X[y == 1])) == {DistantRowsWarning}
