@@ -1,5 +1,9 @@
-"""HybridSVMClassifier on churn: against its paper, its parts, and a plain version."""
+"""HybridSVMClassifier against its paper, its parts, and a plain version.
 
+The part ``objective`` takes about five minutes; with --quick, under one.
+"""
+
+import warnings
 from functools import partial
 
 import numpy as np
@@ -13,7 +17,14 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.command import Options, run, show
-from benchmarks.data import CHURN_TRAINING_ROWS, load, split_at
+from benchmarks.data import (
+    CHURN_TRAINING_ROWS,
+    cut,
+    load,
+    load_one_hot_tables,
+    load_suite,
+    split_at,
+)
 from benchmarks.measure import median_times
 from imblearn_eus import HybridSVMClassifier, compare
 from imblearn_eus._base.aliases import Array, Estimator, Floats
@@ -92,6 +103,34 @@ def churn(options: Options) -> None:
     show("Churn, in percent", 100 * table, digits=2)
 
 
+def objective(options: Options) -> None:
+    """Set the hybrid with ``objective="g_mean"`` beside its own balanced SVM."""
+    problems = load_suite(options.data, options.quick)
+    problems |= load_one_hot_tables(options.data, options.quick)
+    folds = StratifiedKFold(options.folds or 3, shuffle=True, random_state=1)
+    rows = {}
+    for name, problem in problems.items():
+        X, y = cut(problem, n_rows=3000, n_minority=600)
+        scores = [_score_fold(X, y, *split) for split in folds.split(X, y)]
+        rows[name] = pd.DataFrame(scores).mean()
+    table = pd.DataFrame(rows).T
+    table.loc["mean"] = table.mean()
+    show("G-mean on the suite and the one-hot tables", table)
+
+
+def _score_fold(X: Floats, y: Array, train: Array, test: Array) -> dict[str, float]:
+    X = StandardScaler().fit(X[train]).transform(X)
+    model = HybridSVMClassifier(objective="g_mean", random_state=0)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        predictions = model.fit(X[train], y[train]).predict(X[test])
+    return {
+        "hybrid": g_mean_score(y[test], predictions),
+        "SVM_B": g_mean_score(y[test], model.svm_balanced_.predict(X[test])),
+        "warnings per fit": len(caught),
+    }
+
+
 def speed(options: Options) -> None:
     """Time the hybrid against the plain version."""
     X, y = load("churn", options.data)
@@ -120,4 +159,4 @@ def speed(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [churn, speed])
+    run(__doc__, [churn, objective, speed])

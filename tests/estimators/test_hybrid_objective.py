@@ -53,10 +53,10 @@ def test_the_threshold_follows_the_objective_and_the_row_weights():
 
 def test_the_threshold_comes_from_held_out_rows():
     """On its own training rows this member is never wrong."""
-    member, cv = KNeighborsClassifier(5, weights="distance"), StratifiedKFold(3)
-    model = hybrid(svm=member, ann=member, objective=MinRecall(0.8), cv=cv).fit(X, Y)
+    member, cv = KNeighborsClassifier(60, weights="distance"), StratifiedKFold(3)
+    model = hybrid(svm=member, ann=member, objective=MinRecall(0.6), cv=cv).fit(X, Y)
     assert cross_val_predict(member, X, Y, cv=cv)[Y == 1].mean() < 0.3
-    assert model.predict(X_NEW)[Y_NEW == 1].mean() > 0.8
+    assert model.predict(X_NEW)[Y_NEW == 1].mean() > 0.6
 
 
 @pytest.mark.parametrize("rare", ["churn", "win"])

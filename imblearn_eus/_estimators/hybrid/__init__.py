@@ -36,6 +36,7 @@ from imblearn_eus._estimators.hybrid.score_rule import ScoreRule
 from imblearn_eus._members.committees import join_committees
 from imblearn_eus._members.fitted import with_columns
 from imblearn_eus._members.svm import make_family
+from imblearn_eus.exceptions import ObjectiveWarning
 
 _TOO_LARGE = "EUSClassifier is made for data of this size."
 
@@ -172,7 +173,7 @@ class HybridSVMClassifier(BaseRareClassifier):
             self._require_two_classes()
             split_seed, seed = draw_seeds(make_generator(self.random_state), 2)
             check_minority_size(target, least=2)
-            folds, _ = self._split(self.cv, X, target, groups, split_seed)
+            folds, copies = self._split(self.cv, X, target, groups, split_seed)
             fewest = min(
                 target.restricted(train).counts[MINORITY] for train, _ in folds
             )
@@ -198,7 +199,8 @@ class HybridSVMClassifier(BaseRareClassifier):
                 self._learn_arbiter(arbiter, held_out, rows, target)
                 self._warn_if_blind(X, held_out, rows, target)
             else:
-                self._learn_threshold(self.objective, held_out, rows, target)
+                rule = ScoreRule.learn(self.objective, held_out, rows, target, copies)
+                self._keep_score_rule(rule)
         return self
 
     def export_rules(self) -> str:
@@ -257,11 +259,8 @@ class HybridSVMClassifier(BaseRareClassifier):
         self.arbiter_, self.ann_threshold_ = rule.arbiter, rule.threshold()
         self.threshold_: float | None = None
 
-    def _learn_threshold(
-        self, objective: str | Objective, held_out: Outputs, rows: Array, target: Target
-    ) -> None:
-        self._rule = ScoreRule.learn(objective, held_out, rows, target)
-        self.threshold_ = self._rule.threshold
+    def _keep_score_rule(self, rule: ScoreRule) -> None:
+        self._rule, self.threshold_ = rule, rule.threshold
         self.arbiter_ = self.ann_threshold_ = None
 
     def _warn_if_blind(
@@ -278,7 +277,8 @@ class HybridSVMClassifier(BaseRareClassifier):
             warn(
                 f"The hybrid flags none of the {len(found)} {kind} minority rows, "
                 "because the paper's rule aims at accuracy. To set the decision from "
-                "held-out scores, pass objective='g_mean' to HybridSVMClassifier."
+                "held-out scores, pass objective='g_mean' to HybridSVMClassifier.",
+                ObjectiveWarning,
             )
 
     def _scores(self, block: Table) -> Floats:

@@ -1,12 +1,13 @@
 """The hybrid's decision under an objective: one score, and a threshold on it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import logit
 
 from imblearn_eus._base.aliases import Array, Floats
-from imblearn_eus._data.target import MINORITY, ClassOrder, Target
+from imblearn_eus._data.target import ClassOrder, Target
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import Objective, check_objective
 from imblearn_eus._estimators.hybrid.parts import Outputs
@@ -27,7 +28,12 @@ class ScoreRule:
 
     @classmethod
     def learn(
-        cls, objective: str | Objective, outputs: Outputs, rows: Array, target: Target
+        cls,
+        objective: str | Objective,
+        outputs: Outputs,
+        rows: Array,
+        target: Target,
+        copies: Array | None,
     ) -> "ScoreRule":
         """Choose the threshold from the outputs for some held-out rows."""
         # Repeated splitters score a row several times; it still counts as one row.
@@ -35,12 +41,12 @@ class ScoreRule:
         if not target.restricted(rows).counts.all():
             raise ValueError("cv must hold out rows of both classes, not of one.")
         terms = [mean_by_row([places], term, len(rows)) for term in _terms(outputs)]
-        labels = target.codes[rows] == MINORITY, target.weights_of(rows)
+        held_out = partial(HeldOut.of_rows, rows=rows, target=target, copies=copies)
         # With few minority rows, equal shares serve new rows better than fitted ones.
-        spreads = np.array([HeldOut(term, *labels).spread() for term in terms])
+        spreads = np.array([held_out(term).spread() for term in terms])
         weights = 0.5 / np.where(spreads > 1e-9, spreads, 1.0)
-        held_out = HeldOut(weights @ np.array(terms), *labels)
-        threshold = check_objective(objective).choose_threshold(held_out)
+        scores = weights @ np.array(terms)
+        threshold = check_objective(objective).choose_threshold(held_out(scores))
         return cls(target.order, weights, threshold, repr(objective), len(rows))
 
     def scores(self, outputs: Outputs) -> Floats:
