@@ -5,7 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import is_classifier
 from sklearn.utils import get_tags
 
 
@@ -34,7 +34,9 @@ def check_choice(name: str, value: Any, choices: Collection[Any]) -> None:
 
 def check_classifier(name: str, value: Any) -> None:
     """Refuse anything but a classifier that can be fitted on rows of features."""
-    if not isinstance(value, BaseEstimator) or not is_classifier(value):
+    # CatBoost, for one, follows the protocol without inheriting from BaseEstimator.
+    follows = all(hasattr(value, name) for name in ("get_params", "__sklearn_tags__"))
+    if isinstance(value, type) or not follows or not is_classifier(value):
         raise ValueError(
             f"{name} must be an instance of a scikit-learn classifier; got {value!r}."
         )

@@ -48,7 +48,8 @@ def resolve_quotas(strategy: Any, target: Target) -> dict[int, int]:
     codes = target.codes[target.codes != IGNORED]
     if isinstance(strategy, Mapping) or callable(strategy):
         labels = target.order.by_code
-        by_label = check_sampling_strategy(strategy, labels[codes], "under-sampling")
+        plain = dict(strategy) if isinstance(strategy, Mapping) else strategy
+        by_label = check_sampling_strategy(plain, labels[codes], "under-sampling")
         quotas = {labels.tolist().index(key): n for key, n in by_label.items()}
     elif isinstance(strategy, str | Real) and not isinstance(strategy, bool):
         quotas = check_sampling_strategy(strategy, codes, "under-sampling")

@@ -18,6 +18,7 @@ from imblearn_eus._data.rows import numeric_rows, take_rows
 from imblearn_eus._data.subsets import draw_subsets, resolve_quotas
 from imblearn_eus._data.target import Target, check_svm_classes
 from imblearn_eus._decision.calibration import two_columns
+from imblearn_eus._decision.tails import compress_tails
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._members.family import Family
 from imblearn_eus._members.fitted import with_columns
@@ -107,6 +108,8 @@ default="function_value"
     (50, 100)
     """
 
+    _compressed = False  # models of format 1 let their probabilities saturate
+
     def __init__(
         self,
         estimator: BaseEstimator | None = None,
@@ -169,7 +172,7 @@ default="function_value"
             self._committee = family.fit(
                 X, target, self._subsets, seeds, self._workers()
             )
-            self._rule = self.aggregation
+            self._rule, self._compressed = self.aggregation, True
             self.estimator_weights_ = self._weigh_members(family, X, target)
         return self
 
@@ -255,6 +258,9 @@ default="function_value"
 
     def _probabilities(self, block: Table) -> Floats:
         decision = self._decision(block)
+        if self._compressed:
+            top = 0 if decision.ndim == 1 else decision.max(axis=1, keepdims=True)
+            decision = compress_tails(decision - top)
         if decision.ndim == 1:
             return two_columns(2 * decision)
         return np.asarray(softmax(2 * decision, axis=1))
@@ -267,7 +273,7 @@ default="function_value"
 
 
 def _accuracy(member: Estimator, X: Table, y: Array, weights: Floats) -> float:
-    return float(np.average(member.predict(X) == y, weights=weights))
+    return float(np.average(np.ravel(member.predict(X)) == y, weights=weights))
 
 
 def vote_weights(accuracies: Floats, n_rows: int) -> Floats:

@@ -124,7 +124,7 @@ def join_committees(first: Committee, second: Committee) -> Committee:
 
 def member_votes(member: Estimator, X: Table, order: ClassOrder) -> Floats:
     """Return a member's predictions as scores by code: signs, or ones and zeros."""
-    chosen = np.asarray(member.predict(X))[:, np.newaxis] == order.by_code
+    chosen = np.reshape(member.predict(X), (-1, 1)) == order.by_code
     return _contrast(chosen.astype(np.float64))
 
 

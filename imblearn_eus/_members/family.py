@@ -15,6 +15,7 @@ from imblearn_eus._data.rows import non_finite_rows, take_rows
 from imblearn_eus._data.subsets import Subsets
 from imblearn_eus._data.target import Target
 from imblearn_eus._members.committees import Committee, EstimatorCommittee
+from imblearn_eus._members.thresholded import follow_threshold
 from imblearn_eus._svm.settings import choose_solver
 
 
@@ -63,7 +64,8 @@ class Family:
         if len(non_finite := non_finite[target.codes[non_finite] >= 0]):
             fit_weighted(*job(np.union1d(next(iter(subsets)), non_finite), seeds[0]))
         jobs = (job(rows, seed) for rows, seed in zip(subsets, seeds, strict=True))
-        return EstimatorCommittee(target.order, workers.map(fit_weighted, jobs))
+        members = workers.map(fit_weighted, jobs)
+        return EstimatorCommittee(target.order, list(map(follow_threshold, members)))
 
     def fit_copies(
         self, X: Table, target: Target, rows: Array, seed: int, workers: Workers

@@ -1,18 +1,25 @@
 """Fitted members that answer in the user's labels, on the user's raw rows."""
 
 from dataclasses import dataclass, field, replace
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import accuracy_score
-from sklearn.utils import check_array
+from sklearn.utils import ClassifierTags, Tags, TargetTags, check_array
 from sklearn.utils.metaestimators import available_if
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.rows import check_column_names, dense_rows, numeric_rows
 from imblearn_eus._data.target import ClassOrder
+from imblearn_eus._members.thresholded import ThresholdMember
 from imblearn_eus._svm.kernel_table import KernelTable
+
+_NOT_TRAINABLE = (
+    "This member is a view of a fitted model and keeps no training settings, so it "
+    "cannot be cloned or fitted. Clone the model, or the classifier that it was given."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +31,19 @@ class _Member:
     def classes_(self) -> Array:
         """The user's labels, sorted."""
         return self.order.classes
+
+    def __sklearn_tags__(self) -> Tags:
+        return Tags("classifier", TargetTags(True), classifier_tags=ClassifierTags())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> NoReturn:
+        raise TypeError(_NOT_TRAINABLE)
+
+    def fit(self, X: Table, y: ArrayLike) -> NoReturn:
+        """Refuse. scikit-learn's inspection tools only ask that this method exist."""
+        raise TypeError(_NOT_TRAINABLE)
 
     def predict(self, X: Table) -> Array:
         """Predict the user's labels."""
@@ -106,4 +126,6 @@ class CodedMember(_Member):
 
 def with_columns(member: Estimator, columns: list[str] | None) -> Estimator:
     """Return a member for users, which checks the column names of a frame."""
+    if isinstance(member, ThresholdMember):
+        return member.estimator
     return replace(member, columns=columns) if isinstance(member, _Member) else member

@@ -22,6 +22,8 @@ _UNDERSTOOD = {
 
 def unsupported_setting(svc: SVC) -> str | None:
     """Return a setting of this SVC that our own solvers would not obey, if any."""
+    if np.inf == svc.C:
+        return "C=inf"
     defaults = SVC().get_params()
     for name, value in svc.get_params().items():
         if name not in _UNDERSTOOD and value and value != defaults[name]:

@@ -4,6 +4,7 @@ import numpy as np
 from imblearn.over_sampling import SMOTE
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.svm import SVC
 
 import imblearn_eus
@@ -39,6 +40,10 @@ MODELS = {
     "eus_cv_cost": _fitted(eus_cv(objective=Cost(false_negative=3), n_best=12)),
     "eus_cv_min_recall": _fitted(eus_cv(objective=MinRecall(0.7), n_best=1)),
     "hybrid": _fitted(hybrid()),
+    "hybrid_objective": _fitted(hybrid(objective="g_mean")),
+    "eus_threshold_members": _fitted(
+        eus(estimator=FixedThresholdClassifier(LogisticRegression(), threshold=0.3))
+    ),
     "hybrid_other_parts": _fitted(
         hybrid(svm=SVC(kernel="linear"), ann=LogisticRegression(), sampler=SMOTE())
     ),
