@@ -3,20 +3,15 @@
 from itertools import cycle
 
 import pandas as pd
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from imblearn_eus._base.atomic_writes import FilePath, replacing
-from imblearn_eus._compare.report import one_line
+from imblearn_eus._base.figures import COLOURS, shorten
 
 _WIDTH = 3.5  # inches
 _POINTS = 7
-_LONGEST_NAME = 24
-# Five colours that colour-blind readers can tell apart, and eight shapes for print.
-_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000")
-_MARKERS = "os^Dvx+p"
+_MARKERS = "os^Dvx+p"  # Shapes tell the methods apart in print.
 
 
 def plot_scores(means: pd.DataFrame, intervals: pd.Series, heading: str) -> Figure:
@@ -26,14 +21,14 @@ def plot_scores(means: pd.DataFrame, intervals: pd.Series, heading: str) -> Figu
     """
     figure = _figure(height=max(1.9, 0.6 + 0.135 * len(means)))
     left, right = figure.subplots(1, 2, width_ratios=[1, 1.15])
-    styles = zip(means.iterrows(), cycle(_COLOURS), cycle(_MARKERS))
+    styles = zip(means.iterrows(), cycle(COLOURS), cycle(_MARKERS))
     for row, ((name, scores), colour, marker) in enumerate(styles):
         style = {"color": colour, "marker": marker, "ms": 4, "mfc": "none", "mew": 0.8}
         left.errorbar(
             scores[intervals.name], row, xerr=intervals[name], lw=0.7, **style
         )
         right.plot(scores["a_minus"], scores["a_plus"], **style)
-    names = [_short(name) for name in means.index]
+    names = [shorten(name) for name in means.index]
     left.set_yticks(range(len(means)), names, parse_math=False)
     left.set_ylim(len(means) - 0.4, -0.6)
     left.set_xlim(right=min(left.get_xlim()[1], 1.02))
@@ -71,20 +66,11 @@ def plot_ranks(
     )
     for label in artists["labels"]:
         name = label.get_text()
-        label.set(text=f"{_short(name)} ({ranks[name]:.2f}) ", color="black")
+        label.set(text=f"{shorten(name)} ({ranks[name]:.2f}) ", color="black")
     axes.set_xticks(range(1, len(ranks) + 1, 1 + len(ranks) // 12))
     axes.tick_params(labelsize=_POINTS, length=2, pad=2)
     title = f"Mean rank by {heading}; critical difference {critical:.2f}"
     figure.suptitle(title, fontsize=_POINTS)
-    return figure
-
-
-def save(figure: Figure, path: FilePath | None) -> Figure:
-    """Return the figure, after saving it to ``path`` if there is one."""
-    if path is not None:
-        # Publishers refuse matplotlib's default Type 3 fonts.
-        with replacing(path) as draft, rc_context({"pdf.fonttype": 42}):
-            figure.savefig(draft, format=draft.suffix[1:].lower() or "png", dpi=300)
     return figure
 
 
@@ -100,9 +86,3 @@ def _style(axes: Axes) -> None:
     axes.spines[:].set_linewidth(0.5)
     for axis in (axes.xaxis, axes.yaxis):
         axis.label.set_fontsize(_POINTS)
-
-
-def _short(name: object) -> str:
-    """Cut the middle out of a name that would leave no room for the plot."""
-    text, half = one_line(name), _LONGEST_NAME // 2
-    return text if len(text) <= _LONGEST_NAME else f"{text[: half - 1]}…{text[-half:]}"

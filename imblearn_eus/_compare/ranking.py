@@ -164,6 +164,7 @@ class DatasetComparison:
         A bar joins methods that Nemenyi's test cannot tell apart at the 5% level.
         """
         require("compare", "matplotlib")
+        from imblearn_eus._base import figures
         from imblearn_eus._compare import plots
 
         ranks = self.mean_ranks(metric)
@@ -175,7 +176,7 @@ class DatasetComparison:
         critical = statistics.critical_difference(*shape)
         heading = METRICS[self._metric(metric)]
         figure = plots.plot_ranks(ranks, self.posthoc(metric), critical, heading)
-        return plots.save(figure, path)
+        return figures.save(figure, path)
 
     def to_markdown(
         self, path: FilePath | None = None, *, metric: str | None = None

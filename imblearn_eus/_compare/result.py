@@ -127,6 +127,7 @@ class Comparison:
         matplotlib.figure.Figure
         """
         require("compare", "matplotlib")
+        from imblearn_eus._base import figures
         from imblearn_eus._compare import plots
 
         means = self.summary().dropna(subset=self.rank_by)
@@ -137,7 +138,7 @@ class Comparison:
         )
         heading = self._heading(self.rank_by)
         figure = plots.plot_scores(means, intervals.rename(self.rank_by), heading)
-        return plots.save(figure, path)
+        return figures.save(figure, path)
 
     def to_markdown(
         self, path: FilePath | None = None, *, metrics: Sequence[str] | None = None

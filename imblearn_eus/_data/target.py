@@ -39,6 +39,16 @@ class ClassOrder:
         """With two classes, 1 if the minority is ``classes[1]``, or else -1."""
         return 1 if self.positions[MINORITY] == 1 else -1
 
+    def codes_of(self, labels: Array) -> Array:
+        """Return the code of each label, or raise for one that is no class."""
+        codes = {label: code for code, label in enumerate(self.by_code.tolist())}
+        try:
+            return np.array([codes[label] for label in labels.tolist()], dtype=np.intp)
+        except KeyError as error:
+            raise ValueError(
+                f"{error.args[0]!r} is not one of the classes {self.classes.tolist()}."
+            ) from None
+
     def orient(self, scores: Floats) -> Floats:
         """Turn scores by code into a decision function without ties.
 

@@ -3,19 +3,32 @@
 from copy import copy
 from dataclasses import replace
 from numbers import Real
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+)
 
 from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._base.atomic_writes import FilePath
+from imblearn_eus._base.extras import require
+from imblearn_eus._base.user_warnings import defer_warnings
+from imblearn_eus._data.labels import warn_if_misaligned
 from imblearn_eus._data.target import Target
 from imblearn_eus._decision.calibration import Calibration, two_columns
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import Objective, check_objective
 from imblearn_eus._decision.spread import match_spread
 from imblearn_eus._estimators.base import BaseRareClassifier
+from imblearn_eus._explain.curves import Answers, compute_curves
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Self = TypeVar("Self", bound="BaseThresholdClassifier")
 
@@ -98,6 +111,43 @@ class BaseThresholdClassifier(BaseRareClassifier):
         other._set_threshold(float(threshold))
         return other
 
+    def plot(
+        self,
+        path: FilePath | None = None,
+        *,
+        X: Table = None,
+        y: ArrayLike | None = None,
+    ) -> "Figure":
+        """Draw precision and recall, calibration, and the most important columns.
+
+        Precision and recall are drawn against the share of rows that is flagged, with
+        the point that ``predict`` has. With more than two classes, each of the five
+        rarest is set against the rest. This needs matplotlib.
+
+        Parameters
+        ----------
+        path : path, default=None
+            Where to save the figure, in the format that its ending names.
+        X, y : table and array-like, default=None
+            New rows and their labels. None means the held-out scores of ``fit``.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        check_is_fitted(self)
+        require("compare", "matplotlib")
+        from imblearn_eus._base.figures import save
+        from imblearn_eus._explain.plots import plot_model
+
+        if (X is None) != (y is None) or hasattr(path, "shape"):
+            raise ValueError("To plot new rows, pass both by name: plot(X=X, y=y).")
+        answers = self._held_out_answers() if y is None else self._new_answers(X, y)
+        curves = compute_curves(answers, self._order.by_code.tolist())
+        which = "held-out" if y is None else "new"
+        title = f"{type(self).__name__} on {len(answers.codes):,} {which} rows"
+        return save(plot_model(curves, self._named_importances(), title), path)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_sigmoid" in state:  # format 1 holds the slope and intercept of one line
@@ -132,6 +182,26 @@ class BaseThresholdClassifier(BaseRareClassifier):
         self.cv_decision_function_ = np.full(len(self._scored), np.nan)
         margins = self._held_out.scores - threshold
         self.cv_decision_function_[self._scored] = self._order.orient(margins)
+
+    def _held_out_answers(self) -> Answers:
+        rows = self._held_out
+        probabilities = expit(self._calibration(rows.scores))[:, np.newaxis]
+        codes, predicted = 1 - rows.is_minority, 1 - (rows.scores >= self.threshold_)
+        return Answers(codes, predicted, probabilities, rows.weights)
+
+    def _new_answers(self, X: Table, y: ArrayLike) -> Answers:
+        codes = self._order.codes_of(column_or_1d(y))
+        predicted = self._order.codes_of(self.predict(X))
+        check_consistent_length(predicted, codes)
+        warn_if_misaligned(X, y=y)
+        with defer_warnings():  # They were given by ``predict``.
+            probabilities = self.predict_proba(X)[:, self._order.positions]
+        return Answers(codes, predicted, probabilities, np.ones(len(codes)))
+
+    def _named_importances(self) -> dict[Any, float]:
+        sizes = self.feature_importances_  # type: ignore[attr-defined]
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(len(sizes))])
+        return dict(zip(names, sizes, strict=True))
 
     def _check_has_threshold(self, method: str) -> None:
         check_is_fitted(self)

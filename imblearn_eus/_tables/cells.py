@@ -120,11 +120,3 @@ class CellError(ValueError):
 def tidy(text: str) -> str:
     """Normalise Unicode and white space, so that text that looks alike is equal."""
     return " ".join(unicodedata.normalize("NFKC", text).lstrip("\ufeff").split())
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from imblearn_eus._tables import old_cells
-
-    return getattr(old_cells, name)

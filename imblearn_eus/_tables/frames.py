@@ -35,7 +35,7 @@ class Frame:
                 "of a single column with to_frame(), and collect a lazy one."
             )
         if not self.has_names:
-            X = _to_array(X)
+            X = to_array(X)
             self.names, self._columns = list(range(X.shape[1])), list(X.T)
         elif _library(X) == "pyarrow":
             self.names, self._columns = X.column_names, X.columns
@@ -87,7 +87,7 @@ def _loose(name: Hashable) -> str:
     return tidy(str(name)).lower()
 
 
-def _to_array(X: Any) -> Array:
+def to_array(X: Any) -> Array:
     if (isinstance(X, list) and X and isinstance(X[0], Mapping)) or isinstance(
         X, Mapping
     ):

@@ -270,11 +270,3 @@ def _collecting(faults: dict[int, Fault], place: int) -> Iterator[None]:
 def _raise(faults: Mapping[int, Fault]) -> None:
     if faults:
         raise CellError([faults[place] for place in sorted(faults)])
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]
-    if name.startswith("__"):
-        raise AttributeError(name)
-    from imblearn_eus._tables import old_schema
-
-    return getattr(old_schema, name)

@@ -15,6 +15,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
+from imblearn_eus._base.extras import require
 from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.seeds import draw_seeds, make_generator
@@ -22,17 +23,24 @@ from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import check_minority_size, make_folds
 from imblearn_eus._data.labels import check_groups, warn_if_misaligned
-from imblearn_eus._data.target import Target, encode_target
+from imblearn_eus._data.target import MINORITY, Target, encode_target
 from imblearn_eus._decision.multiclass import (
     ClassDecision,
     check_multiclass_objective,
 )
 from imblearn_eus._decision.objectives import Objective, check_objective
+from imblearn_eus._estimators.auto.explanation import (
+    Explainer,
+    Reference,
+    choose_classes,
+    to_frame,
+)
 from imblearn_eus._estimators.auto.families import check_families, make_learners
 from imblearn_eus._estimators.auto.one_vs_rest import Problems
 from imblearn_eus._estimators.auto.reading import Reader, as_table, encode, fit_encode
 from imblearn_eus._estimators.auto.sample import Sample
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
+from imblearn_eus._explain.curves import Answers
 from imblearn_eus._members.encoded import EncodedRows
 from imblearn_eus._members.learners import Training
 from imblearn_eus._members.stack import StackFit, fit_stack, make_probes
@@ -86,6 +94,10 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         these are the columns that it gave.
     encoder_ : transformer or None
         The fitted encoder; None if sparse X needed none.
+    feature_importances_ : ndarray of shape (n_features_in_,)
+        Each source column's mean absolute part in ``explain``, over about 200 training
+        rows of which half are of the rarer classes. They sum to 1, and are worked out
+        each time that they are asked for.
     family_weights_ : dict
         Each family's share of the score; they sum to 1. With more than two classes
         it is the mean over the classes. A family with no share is not kept.
@@ -205,6 +217,42 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         other._choose_threshold()
         return other
 
+    def explain(self, X: Table, label: Any = None) -> Any:
+        """Return each source column's part in each row's score.
+
+        A part is how far the row's value in that column moves the score from that of
+        typical training rows. The built-in families are taken apart directly. With a
+        family or an encoder of your own, Shapley values are sampled, which takes up to
+        a thousand predictions a row, or eight a column if that is more.
+
+        Parameters
+        ----------
+        X : table, array-like or sparse matrix of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` was given.
+        label : label or array-like of shape (n_samples,), default=None
+            The class that a positive part speaks for, or one for each row. With two
+            classes, None means ``classes_[1]``, as in ``decision_function``.
+
+        Returns
+        -------
+        pandas.DataFrame of shape (n_samples, n_features + 1)
+            A column for each column seen in ``fit``, and then ``baseline``. Each row
+            adds up to the class's ``decision_function``.
+        """
+        explainer, X = self._explainer(), as_table(X)
+        require("auto", "pandas")
+        codes = choose_classes(label, self._order, X.shape[0])
+        if len(self._stacks) > 1:
+            return to_frame(explainer.explain(X, codes), explainer.names, X)
+        parts = explainer.explain(X, np.zeros_like(codes))
+        parts[codes != MINORITY] *= -1
+        return to_frame(parts, explainer.names, X)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each source column's mean absolute part in the score, as a share of all."""
+        return self._explainer().importances()
+
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.sparse = True
@@ -248,6 +296,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         sample = Sample.draw(target, table.n_dense, rng)
         rows = fit_encode(table, target.used_rows.searchsorted(sample.rows), rng)
         self._scaler = rows.scaler
+        self._reference = Reference.draw(X, sample, rows, self._reader)
         self._report(f"Read {X.shape[0]:,} rows of {X.shape[1]:,} columns")
         return sample, rows
 
@@ -328,6 +377,24 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         offsets, self.best_score_ = decision.choose_offsets(str(self.objective))
         self.threshold_ = offsets[by_label]  # type: ignore[assignment]
         self.cv_decision_function_ = decision.held_out[:, by_label] - offsets[by_label]
+
+    def _explainer(self) -> Explainer:
+        check_is_fitted(self)
+        slopes = self._class_decision.slopes if len(self._stacks) > 1 else np.ones(1)
+        parts = self._reader, self._reference, self._stacks, slopes
+        return Explainer(*parts, self._scores, self.n_jobs)
+
+    def _named_importances(self) -> dict[Any, float]:
+        explainer = self._explainer()
+        return dict(zip(explainer.names, explainer.importances(), strict=True))
+
+    def _held_out_answers(self) -> Answers:
+        if len(self._stacks) == 1:
+            return super()._held_out_answers()
+        decision = self._class_decision
+        logits = decision.held_out[~np.isnan(decision.held_out[:, 0])]
+        predicted = (logits - np.take(self.threshold_, self._order.positions)).argmax(1)
+        return Answers(decision.codes, predicted, softmax(logits, 1), decision.weights)
 
     def _map_rows(self, X: Table, method: Callable[[Table], Array]) -> Array:
         check_is_fitted(self)

@@ -15,7 +15,7 @@ from imblearn_eus._estimators.auto.sparse_encoder import ParsedMatrix, SparseEnc
 from imblearn_eus._members.encoded import EncodedRows
 from imblearn_eus._svm.scalings import Scaler
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.frames import Frame, _to_array
+from imblearn_eus._tables.frames import Frame, to_array
 from imblearn_eus._tables.leaks import warn_of_leaks
 from imblearn_eus._tables.parsed import ParsedTable
 
@@ -72,7 +72,7 @@ def as_table(X: Table) -> Table:
     if issparse(X):
         return X.tocsr()
     is_frame = hasattr(X, "columns") or hasattr(X, "iloc")
-    X = X if is_frame else _to_array(X)
+    X = X if is_frame else to_array(X)
     if not Frame(X).n_rows:
         raise ValueError("X has no rows.")
     return X

@@ -1,0 +1,1 @@
+"""Reasons for each row's score, and pictures of what a model decides."""
