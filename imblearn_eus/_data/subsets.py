@@ -8,13 +8,9 @@ from typing import Any
 import numpy as np
 from imblearn.under_sampling import RandomUnderSampler
 from imblearn.utils import check_sampling_strategy
-from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array
 from imblearn_eus._data.target import IGNORED, MINORITY, Target
-
-_ROWS_PER_CALL = 16_000
-_POOLS_PER_CALL = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,47 +71,47 @@ def draw_subsets(
     replacement: bool = False,
 ) -> Subsets:
     """Draw the members' subsets. A class without a quota is kept whole."""
-    kept, drawn = [np.empty(0, np.intp)], [np.empty((n_members, 0), np.intp)]
-    for code, rows in enumerate(rows_by_code):
-        if code not in quotas or (quotas[code] == len(rows) and not replacement):
-            kept.append(rows)
-        else:
-            places = _draw(len(rows), quotas[code], n_members, replacement, rng)
-            drawn.append(rows[places])
+    cut = {
+        code: quota
+        for code, quota in sorted(quotas.items())
+        if replacement or quota != len(rows_by_code[code])
+    }
+    kept = [rows for code, rows in enumerate(rows_by_code) if code not in cut]
     dtype = np.min_scalar_type(max(rows.max() for rows in rows_by_code))
-    return Subsets(np.concatenate(kept).astype(dtype), np.hstack(drawn).astype(dtype))
+    drawn = np.empty((n_members, 0), np.intp)
+    if cut:
+        drawn = _draw(rows_by_code, cut, n_members, replacement, rng)
+    shared = np.concatenate([np.empty(0, np.intp), *kept])
+    return Subsets(shared.astype(dtype), drawn.astype(dtype))
 
 
 def _draw(
-    n_rows: int,
-    quota: int,
+    rows_by_code: Sequence[Array],
+    quotas: Mapping[int, int],
     n_members: int,
     replacement: bool,
     rng: np.random.RandomState,
 ) -> Array:
-    """Return, for each member, ``quota`` sorted numbers below ``n_rows``.
+    """Return, for each member, its rows of each class that has a quota.
 
     The sampler's time grows with the rows that it is shown, and each call costs more
-    than a small SVM. So every member gets a small fresh pool, and one call cuts many
-    pools as if they were classes. A uniform draw from a uniform pool is uniform. To
-    draw with replacement it is the pool that is so drawn; a second such draw would
-    add repeats.
+    than a small SVM. So every member gets a small pool of each class, drawn afresh and
+    in random order, and one call says which places of the pools to keep. A uniform
+    draw from a uniform pool is uniform. To draw with replacement it is the pool that
+    is so drawn; a second such draw would add repeats.
     """
-    size = quota + quota // 8 + 2
-    size = size if replacement else min(size, n_rows)
     pooler = np.random.default_rng(rng.randint(np.iinfo(np.int32).max))
-    drawn = np.empty((n_members, quota), dtype=np.intp)
-    per_call = min(max(_ROWS_PER_CALL // size, 1), _POOLS_PER_CALL)
-    for batch in gen_batches(n_members, per_call):
-        count = batch.stop - batch.start
-        pools = [pooler.choice(n_rows, size, replacement) for _ in range(count)]
-        # The sampler wants two classes at least: the last is a stand-in.
-        pooled = np.concatenate([*pools, [0, 0]])
-        owners = np.arange(len(pooled)) // size
-        sampler = RandomUnderSampler(
-            sampling_strategy=dict.fromkeys(range(count), quota), random_state=rng
-        )
-        sampler.fit_resample(pooled[:, np.newaxis], owners)
-        drawn[batch] = pooled[sampler.sample_indices_[:-2]].reshape(count, quota)
-    drawn.sort(axis=1)
-    return drawn
+    pools = []
+    for code, quota in quotas.items():
+        rows, size = rows_by_code[code], quota + quota // 8 + 2
+        size = size if replacement else min(size, len(rows))
+        places = [pooler.choice(len(rows), size, replacement) for _ in range(n_members)]
+        pools.append(rows[np.array(places)])
+    # The sampler wants two classes at least: the last is a stand-in.
+    sizes = [pool.shape[1] for pool in pools]
+    codes = np.repeat([*quotas, len(rows_by_code)], [*sizes, 2])
+    sampler = RandomUnderSampler(sampling_strategy=dict(quotas), random_state=rng)
+    sampler.fit_resample(codes[:, np.newaxis], codes)
+    drawn = np.hstack(pools)[:, sampler.sample_indices_[:-2]]
+    by_class = np.split(drawn, np.cumsum(list(quotas.values()))[:-1], axis=1)
+    return np.hstack([np.sort(part, axis=1) for part in by_class])
