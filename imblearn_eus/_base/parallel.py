@@ -8,6 +8,7 @@ from itertools import starmap
 from typing import Any, NamedTuple, TypeVar
 
 import joblib
+from joblib.parallel import ThreadingBackend, get_active_backend
 from sklearn import config_context, get_config
 from sklearn.utils import parallel
 
@@ -23,7 +24,7 @@ Job = tuple[Any, ...]
 class Workers:
     """An estimator's ``n_jobs`` and ``verbose``.
 
-    No backend is ever named, so ``joblib.parallel_config`` has the last word. A job's
+    The choice of backend is left to ``joblib.parallel_config``. A job's
     arguments travel as one tuple: the Dask backend would scatter a bare array to a
     single worker, and the fit could not outlive that worker.
     """
@@ -42,7 +43,11 @@ class Workers:
         """Run tasks that release the GIL, by default in threads."""
         # scikit-learn's Parallel empties and refills the warning filters, which
         # threads share, around every task. Only its settings are passed on here.
-        run = joblib.Parallel(self.n_jobs, verbose=self.verbose, prefer="threads")
+        active, _ = get_active_backend(prefer="threads")
+        prompt = _PromptThreads() if type(active) is ThreadingBackend else None
+        run = joblib.Parallel(
+            self.n_jobs, prompt, verbose=self.verbose, prefer="threads"
+        )
         return _dispatch(run, joblib.delayed, task, jobs)
 
 
@@ -54,6 +59,12 @@ class InPlace(Workers):
         return list(starmap(task, jobs))
 
     map_in_threads = map
+
+
+class _PromptThreads(ThreadingBackend):
+    """joblib's threads, with results waited for instead of polled for every 10 ms."""
+
+    supports_retrieve_callback = False
 
 
 class _Caller(NamedTuple):
