@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
-from sklearn.utils import ClassifierTags, Tags, get_tags
+from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
@@ -57,8 +57,8 @@ default="function_value"
     replacement : bool, default=False
         Whether a member can draw a row more than once.
     solver : {"auto", "smo", "libsvm"}, default="auto"
-        "smo" is the compiled solver for two-class RBF SVCs on dense data, and needs
-        numba. "libsvm" is SVC's own. "auto" takes "smo" wherever it can.
+        "smo" is the compiled solver for RBF SVCs, and needs numba. "libsvm" is SVC's
+        own. "auto" takes "smo" wherever it can.
     n_jobs : int, default=None
         The number of joblib workers. It does not change the model.
     random_state : int, RandomState or None, default=None
@@ -166,7 +166,7 @@ default="function_value"
             )
             seeds = draw_seeds(rng, self.n_estimators)
             family = make_family(member)
-            self.solver_ = family.choose_solver(self.solver, X, len(self.classes_))
+            self.solver_ = family.choose_solver(self.solver)
             X = family.prepare(X, self._subsets, _TOO_LARGE)
             self.gamma_ = family.gamma
             self._committee = family.fit(
@@ -209,10 +209,9 @@ default="function_value"
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         member = get_tags(self._member()).input_tags
-        tags.input_tags.sparse = member.sparse and self.solver != "smo"
+        tags.input_tags.sparse = member.sparse
         tags.input_tags.allow_nan = member.allow_nan
         tags.input_tags.positive_only = member.positive_only
-        tags.classifier_tags = ClassifierTags(multi_class=self.solver != "smo")
         return tags
 
     def _member(self) -> Estimator:

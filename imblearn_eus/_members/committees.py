@@ -1,20 +1,26 @@
-"""Fitted members taken together, in two forms that answer the same questions."""
+"""Fitted members taken together, in three forms that answer the same questions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import comb
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
+from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
-from imblearn_eus._data.rows import check_numeric, dense_rows, numeric_rows
+from imblearn_eus._data.rows import check_numeric, numeric_rows
 from imblearn_eus._data.target import MINORITY, ClassOrder
 from imblearn_eus._members.fitted import CodedMember, KernelMember
 from imblearn_eus._svm.kernel_table import KernelTable
+from imblearn_eus._svm.one_vs_one import score_classes
 
 _FAR = 1e-4  # a kernel value
+_PAIR_CELLS = 2**17  # decision values of pairs of classes, held at a time
+_LEAST_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +52,7 @@ class KernelCommittee:
 
     def mean_values(self, X: Table) -> Floats:
         """Return the mean decision value, by code."""
-        return self.mean_table.values(dense_rows(check_numeric(X)))[:, 0]
+        return self.mean_table.values(_checked(X))[:, 0]
 
     def vote(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
         """Return the votes summed by ``shares``, and the mean decision value."""
@@ -55,11 +61,60 @@ class KernelCommittee:
 
     def values(self, X: Table) -> Floats:
         """Return every member's decision values, a column each."""
-        return self.table.values(dense_rows(check_numeric(X)))
+        return self.table.values(_checked(X))
 
     def outliers(self, X: Table) -> Array | None:
         """Tell which of a few rows are far from every support vector."""
-        return self.table.max_kernel(dense_rows(check_numeric(X))) < _FAR
+        return self.table.max_kernel(_checked(X)) < _FAR
+
+
+@dataclass(frozen=True, eq=False)
+class PairwiseCommittee:
+    """RBF SVMs for more classes, with a column of one table per member and pair."""
+
+    order: ClassOrder
+    table: KernelTable
+    break_ties: bool  # as in SVC
+
+    @property
+    def members(self) -> list[Estimator]:
+        """A light view of each member's columns."""
+        size = len(self.table.intercepts) // comb(len(self.order.classes), 2)
+        return [
+            KernelMember(self.order, self.table, index, self.break_ties)
+            for index in range(size)
+        ]
+
+    @property
+    def cost(self) -> int | None:
+        """Roughly the multiplications per predicted row."""
+        return self.table.cost + 50 * len(self.table.intercepts)
+
+    def mean_values(self, X: Table) -> Floats:
+        """Return the mean decision value, by code."""
+        return np.hstack([scores.mean(axis=0) for _, scores in self._score(X)]).T
+
+    def vote(self, X: Table, shares: Floats) -> tuple[Floats, Floats]:
+        """Return the votes summed by ``shares``, and the mean decision value."""
+        votes, means, codes = [], [], range(len(self.order.classes))
+        for wins, scores in self._score(X):
+            chosen = (scores if self.break_ties else wins).argmax(axis=1)
+            votes.append([shares @ (chosen == code) for code in codes])
+            means.append(scores.mean(axis=0))
+        return np.hstack(votes).T, np.hstack(means).T
+
+    def outliers(self, X: Table) -> Array | None:
+        """Tell which of a few rows are far from every support vector."""
+        return self.table.max_kernel(_checked(X)) < _FAR
+
+    def _score(self, X: Table) -> Iterator[tuple[Floats, Floats]]:
+        """Yield, for a few rows at a time, wins and scores by member, code and row."""
+        X, n_classes = _checked(X), len(self.order.classes)
+        size = max(_PAIR_CELLS // len(self.table.intercepts), _LEAST_ROWS)
+        for rows in gen_batches(X.shape[0], size):
+            values = self.table.values(X[rows]).T
+            by_member = values.reshape(-1, comb(n_classes, 2), values.shape[1])
+            yield score_classes(by_member, n_classes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,10 +163,10 @@ class EstimatorCommittee:
         return np.asarray(np.max([k.max(axis=1) for k in kernels], axis=0) < _FAR)
 
     def _rows(self, X: Table) -> Table:
-        return numeric_rows(check_numeric(X)) if self.numeric else X
+        return _checked(X) if self.numeric else X
 
 
-Committee: TypeAlias = KernelCommittee | EstimatorCommittee
+Committee: TypeAlias = KernelCommittee | PairwiseCommittee | EstimatorCommittee
 
 
 def join_committees(first: Committee, second: Committee) -> Committee:
@@ -137,6 +192,10 @@ def member_values(member: Estimator, X: Table, order: ClassOrder) -> Floats:
         probabilities = np.asarray(member.predict_proba(X), dtype=np.float64)
         return _contrast(probabilities[:, order.positions])
     return member_votes(member, X, order)
+
+
+def _checked(X: Table) -> Table:
+    return numeric_rows(check_numeric(X))
 
 
 def _contrast(by_code: Floats) -> Floats:

@@ -28,7 +28,7 @@ class Family:
     def __init__(self, estimator: Estimator) -> None:
         self.estimator = estimator
 
-    def choose_solver(self, solver: str, X: Table, n_classes: int) -> str | None:
+    def choose_solver(self, solver: str) -> str | None:
         """Resolve the ``solver`` parameter; None if the members have no solver."""
         name = type(self.estimator).__name__
         choose_solver(solver, f"the member is a {name}, not an SVC")

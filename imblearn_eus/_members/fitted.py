@@ -1,6 +1,7 @@
 """Fitted members that answer in the user's labels, on the user's raw rows."""
 
 from dataclasses import dataclass, field, replace
+from math import comb
 from typing import NoReturn
 
 import numpy as np
@@ -15,6 +16,7 @@ from imblearn_eus._data.rows import check_column_names, dense_rows, numeric_rows
 from imblearn_eus._data.target import ClassOrder
 from imblearn_eus._members.thresholded import ThresholdMember
 from imblearn_eus._svm.kernel_table import KernelTable
+from imblearn_eus._svm.one_vs_one import score_classes
 
 _NOT_TRAINABLE = (
     "This member is a view of a fitted model and keeps no training settings, so it "
@@ -67,26 +69,36 @@ class _Member:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class KernelMember(_Member):
-    """A two-class RBF SVM that is one column of a kernel table."""
+    """An RBF SVM that is a column of a kernel table for each pair of its classes."""
 
     table: KernelTable
     index: int
+    break_ties: bool = False
 
     def __repr__(self) -> str:
         return f"KernelMember(index={self.index}, gamma={self.table.gamma:.4g})"
 
     def decision_function(self, X: Table) -> Floats:
-        """Return the SVM's decision values, positive for ``classes_[1]``."""
-        own = self.table.column(self.index)
-        values = map_blocks(
-            lambda block: own.values(dense_rows(block))[:, 0],
-            self._check_rows(X, len(own.centre)),
-        )
-        return self.order.orient(values)
+        """Return the SVM's decision values, laid out as those of an SVC are."""
+        if len(self.classes_) == 2:
+            return self.order.orient(self._values(X)[:, 0])
+        _, scores = score_classes(self._values(X).T, len(self.classes_))
+        return scores.T[:, np.argsort(self.order.positions)]
 
     def predict(self, X: Table) -> Array:
         """Predict the user's labels."""
-        return self.order.decide(self.decision_function(X))
+        if len(self.classes_) == 2:
+            return self.order.decide(self.decision_function(X))
+        wins, scores = score_classes(self._values(X).T, len(self.classes_))
+        codes: Array = (scores if self.break_ties else wins).argmax(axis=0)
+        return self.order.by_code[codes]
+
+    def _values(self, X: Table) -> Floats:
+        own = self.table.part(self.index, comb(len(self.classes_), 2))
+        return map_blocks(
+            lambda block: own.values(numeric_rows(block)),
+            self._check_rows(X, own.n_features),
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

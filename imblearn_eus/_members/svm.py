@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ from imblearn_eus._members.committees import (
     Committee,
     EstimatorCommittee,
     KernelCommittee,
+    PairwiseCommittee,
 )
 from imblearn_eus._members.family import Family
 from imblearn_eus._members.fitted import CodedMember
@@ -31,7 +34,7 @@ from imblearn_eus._svm.diagnostics import (
 )
 from imblearn_eus._svm.dual import DualProblem
 from imblearn_eus._svm.kernel_table import KernelTable
-from imblearn_eus._svm.rbf import find_centre
+from imblearn_eus._svm.rbf import centred, find_centre
 from imblearn_eus._svm.settings import (
     check_limits,
     choose_solver,
@@ -39,6 +42,8 @@ from imblearn_eus._svm.settings import (
     resolve_gamma,
     unsupported_setting,
 )
+
+_NARROW = 64  # up to this many features, a few sparse rows are quicker as dense ones
 
 
 def make_family(estimator: Estimator) -> Family:
@@ -57,9 +62,9 @@ class SVCFamily(Family):
         self.rbf = self.plain and estimator.kernel == "rbf"
         self.solver = "auto"
 
-    def choose_solver(self, solver: str, X: Table, n_classes: int) -> str:
+    def choose_solver(self, solver: str) -> str:
         """Resolve the ``solver`` parameter, and remember it for ``fit``."""
-        self.solver = choose_solver(solver, self._why_not_smo(X, n_classes))
+        self.solver = choose_solver(solver, self._why_not_smo())
         return self.solver
 
     def prepare(self, X: Table, subsets: Subsets, remedy: str) -> Table:
@@ -83,7 +88,7 @@ class SVCFamily(Family):
         workers: Workers,
     ) -> Committee:
         """Fit a member on each subset. Call ``prepare`` first."""
-        if self._why_not_smo(X, len(target.counts)):
+        if self._why_not_smo():
             return self._fit_svcs(X, target, subsets, seeds, workers)
         return self._fit_kernel_table(X, target, subsets, workers)
 
@@ -100,33 +105,34 @@ class SVCFamily(Family):
         family.estimator = clone(self.estimator).set_params(class_weight=None)
         return family.fit(X, target, Subsets.single(every), [seed], workers)
 
-    def _why_not_smo(self, X: Table, n_classes: int) -> str | None:
+    def _why_not_smo(self) -> str | None:
         if not self.plain:
             return f"the member is a {type(self.estimator).__name__}, not an SVC"
         if setting := unsupported_setting(self.estimator):
             return f"it does not implement {setting}"
-        if sparse.issparse(X):
-            return "X is sparse"
-        return f"y has {n_classes} classes" if n_classes > 2 else None
+        return None
 
     def _fit_kernel_table(
         self, X: Table, target: Target, subsets: Subsets, workers: Workers
-    ) -> KernelCommittee:
+    ) -> KernelCommittee | PairwiseCommittee:
         svc, first = self.estimator, next(iter(subsets))
-        centre, limits = find_centre(dense_rows(X, first)), check_limits(svc)
+        take = partial(dense_rows if X.shape[1] <= _NARROW else numeric_rows, X)
+        centre, limits = find_centre(take(first)), check_limits(svc)
         by_code = class_weights(svc, target, first)  # all subsets have the same counts
         solver = choose_solver(self.solver)
 
         def jobs() -> Iterator[tuple[Any, ...]]:
             for rows in subsets:
-                weights = target.weights_of(rows) * by_code[target.codes[rows]]
-                centred = dense_rows(X, rows) - centre
-                problem = DualProblem(rows, centred, target.signs_of(rows), weights)
-                yield problem, solver, svc.gamma, [svc.C], limits
+                codes = target.codes[rows]
+                weights = target.weights_of(rows) * by_code[codes]
+                problem = DualProblem(rows, centred(take(rows), centre), codes, weights)
+                yield problem, solver, svc.gamma, svc.C, limits
 
-        svms = [path[0] for path in workers.map_in_threads(DualProblem.solve, jobs())]
-        warn_if_unconverged([svm.converged for svm in svms])
-        table = KernelTable.build(svms, lambda r: dense_rows(X, r), centre, svc.gamma)
+        members = workers.map_in_threads(DualProblem.solve_pairs, jobs())
+        warn_if_unconverged([all(svm.converged for svm in m) for m in members])
+        table = KernelTable.build(list(chain(*members)), take, centre, svc.gamma)
+        if len(target.counts) > 2:
+            return PairwiseCommittee(target.order, table, bool(svc.break_ties))
         return KernelCommittee(target.order, table)
 
     def _fit_svcs(
@@ -143,12 +149,12 @@ class SVCFamily(Family):
         by_code = class_weights(svc, target, first)
         if self.rbf and svc.class_weight is not None:
             svc.set_params(class_weight=dict(enumerate(by_code)))
-        centred = self.rbf and not sparse.issparse(X)
-        centre = find_centre(dense_rows(X, first)) if centred else None
+        dense = self.rbf and not sparse.issparse(X)
+        centre = find_centre(dense_rows(X, first)) if dense else None
         jobs = (
             (
                 seed_estimator(svc, seed),
-                dense_rows(X, rows) - centre if centred else numeric_rows(X, rows),
+                dense_rows(X, rows) - centre if dense else numeric_rows(X, rows),
                 target.codes[rows] if self.rbf else target.labels_of(rows),
                 target.given_weights(rows),
             )

@@ -12,7 +12,7 @@ from imblearn_eus._data.rows import dense_rows
 from imblearn_eus._data.target import Target
 from imblearn_eus._members.out_of_fold import FoldData
 from imblearn_eus._svm.blend import Term, add_svms
-from imblearn_eus._svm.dual import DualProblem, Limits, Solution
+from imblearn_eus._svm.dual import DualProblem, Limits
 from imblearn_eus._svm.kernel_table import KernelTable
 from imblearn_eus._svm.scalings import Scaler, feature_weights, forest_importances
 from imblearn_eus._svm.settings import resolve_gamma
@@ -68,25 +68,25 @@ def _fit_scaling(
     X = scaler.transform(dense_rows(data.X), ranked) * weights
     X_test = scaler.transform(dense_rows(data.X_test), ranked) * weights
     problems = [
-        DualProblem(s, X[s], target.signs_of(s), _balanced_weights(target, s))
+        DualProblem(s, X[s], target.codes[s], _balanced_weights(target, s))
         for s in data.subsets
     ]
     scale = resolve_gamma("scale", (problem.X for problem in problems))
     shares, n_rows = [1 / len(problems)] * len(problems), sum(map(len, data.subsets))
-    for multiple, group in groupby(candidates, lambda c: c.gamma):
-        gamma, path = multiple * scale, list(group)
-        Cs = [candidate.C for candidate in path]
-        paths = [problem.solve(solver, gamma, Cs, Limits()) for problem in problems]
-        by_C = list(zip(*paths, strict=True))
-        means = [add_svms(members, shares) for members in by_C]
-        table = KernelTable.build(means, X.__getitem__, np.zeros(len(weights)), gamma)
-        scores = table.values(X_test).T
-        for i, (members, mean) in enumerate(zip(by_C, means, strict=True)):
-            svm = Solution(data.rows[mean.support], mean.coef, mean.intercept)
-            steps = sum(member.n_steps for member in members) / n_rows
-            converged = [member.converged for member in members]
-            term = Term(ranked, weights, gamma, svm)
-            yield path[i], CandidateFit(term, scores[i], steps, converged)
+    paths = [
+        (multiple * scale, [candidate.C for candidate in group])
+        for multiple, group in groupby(candidates, lambda c: c.gamma)
+    ]
+    by_problem = [problem.solve_paths(solver, paths, Limits()) for problem in problems]
+    by_candidate = list(zip(*by_problem, strict=True))
+    means = [add_svms(members, shares) for members in by_candidate]
+    gammas = [candidate.gamma * scale for candidate in candidates]
+    scores = KernelTable.of_centred(means, X, gammas).values(X_test).T
+    for i, members in enumerate(by_candidate):
+        term = Term(ranked, weights, gammas[i], means[i].renumbered(data.rows))
+        steps = sum(member.n_steps for member in members) / n_rows
+        converged = [member.converged for member in members]
+        yield candidates[i], CandidateFit(term, scores[i], steps, converged)
 
 
 def _balanced_weights(target: Target, rows: Array) -> Floats:

@@ -1,10 +1,17 @@
-"""What either solver is given, and what it returns, for one two-class SVM."""
+"""What either solver is given, and what it returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from importlib import import_module
+from types import ModuleType
+from typing import TypeAlias
 
-from imblearn_eus._base.aliases import Array, Floats
+import numpy as np
+
+from imblearn_eus._base.aliases import Array, Floats, Table
+
+# Each path is a gamma, and the values of C to solve for under it, in rising order.
+Paths: TypeAlias = Sequence[tuple[float, Sequence[float]]]
 
 
 @dataclass(frozen=True)
@@ -36,21 +43,38 @@ class Solution:
     n_steps: int = 0
     converged: bool = True
 
+    def renumbered(self, rows: Array) -> "Solution":
+        """Return the same SVM, for a support that was positions in ``rows``."""
+        outcome = self.intercept, self.n_steps, self.converged
+        return Solution(rows[self.support], self.coef, *outcome)
+
 
 @dataclass(frozen=True, eq=False)
 class DualProblem:
-    """The data of one two-class SVM."""
+    """The data of one member."""
 
     rows: Array  # their numbers, by which support vectors are named
-    X: Floats  # centred
-    signs: Floats
+    X: Table  # centred
+    codes: Array  # of two classes, the lower is the positive side
     weights: Floats  # each row's multiple of C
 
-    def solve(
-        self, solver: str, gamma: float, Cs: Sequence[float], limits: Limits
+    def solve_paths(self, solver: str, paths: Paths, limits: Limits) -> list[Solution]:
+        """Fit a two-class SVM for each C of each path."""
+        data = self.X, np.where(self.codes == 0, 1.0, -1.0), self.weights
+        svms = _module(solver).solve_paths(*data, paths, limits)
+        return [svm.renumbered(self.rows) for svm in svms]
+
+    def solve_pairs(
+        self, solver: str, gamma: float, C: float, limits: Limits
     ) -> list[Solution]:
-        """Fit an SVM for each C, in rising order."""
-        # Imported by name and on the worker, since only one of the two needs numba.
-        module = import_module(f".{solver}", __package__)
-        path = module.solve_path(self.X, self.signs, self.weights, gamma, Cs, limits)
-        return [replace(found, support=self.rows[found.support]) for found in path]
+        """Fit an SVM for each pair of classes, in the order of ``combinations``."""
+        if self.codes.max() == 1:
+            return self.solve_paths(solver, [(gamma, [C])], limits)
+        data = self.X, self.codes, self.weights
+        svms = _module(solver).solve_pairs(*data, gamma, C, limits)
+        return [svm.renumbered(self.rows) for svm in svms]
+
+
+def _module(solver: str) -> ModuleType:
+    # Imported by name and on the worker, since only one of the two needs numba.
+    return import_module(f".{solver}", __package__)

@@ -1,22 +1,17 @@
-"""Many RBF SVMs that share one kernel, evaluated together."""
+"""Many RBF SVMs that share their distances, evaluated together."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._svm.dual import Solution
-from imblearn_eus._svm.rbf import (
-    ROUGHNESS,
-    TILE_ROWS,
-    TILE_VECTORS,
-    RowTile,
-    extend,
-)
-
-_ALLOWED_ERROR = 1e-4  # in a decision value: a tenth of what the solvers leave
+from imblearn_eus._svm.kernel_sums import KernelSums, compiled_loops
+from imblearn_eus._svm.rbf import centred, exponent_tiles, extend, multiples_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +21,21 @@ class KernelTable:
     Most coefficients are zero, so only the others are stored.
     """
 
-    centre: Floats
+    centre: Table  # a sparse row if the vectors are sparse
     gamma: float
-    extended: Floats  # the centred vectors, with the two columns of ``extend``
+    extended: Table  # the centred vectors, with the two columns of ``extend``
     cells: Array  # sorted flat positions in the (vector, column) matrix
     coef: Floats  # one per cell
     intercepts: Floats  # one per column
+    multiples: Floats | None = None  # of gamma, by column; None stands for ones
+    exact: bool = False  # see ``kernel_sums``
 
     @classmethod
     def build(
         cls,
         svms: Sequence[Solution],
-        take: Callable[[Array], Floats],
-        centre: Floats,
+        take: Callable[[Array], Table],
+        centre: Table,
         gamma: float,
     ) -> "KernelTable":
         """Make a column of each SVM; ``take`` turns row numbers into rows."""
@@ -52,103 +49,116 @@ class KernelTable:
         return cls(
             centre,
             gamma,
-            extend(take(rows), centre),
+            extend(centred(take(rows), centre)),
             cells.astype(np.min_scalar_type(len(rows) * len(svms))),
             np.bincount(cell, coef).astype(np.float64),
             np.array([svm.intercept for svm in svms]),
+            exact=compiled_loops() is not None,
         )
 
     @classmethod
-    def single(cls, vectors: Floats, svm: Solution, gamma: float) -> "KernelTable":
-        """Make the table of one SVM from its centred support vectors."""
-        origin, cells = np.zeros(vectors.shape[1]), np.arange(len(vectors))
-        intercepts = np.array([svm.intercept])
-        return cls(origin, gamma, extend(vectors), cells, svm.coef, intercepts)
+    def of_centred(
+        cls, svms: Sequence[Solution], X: Table, gammas: Sequence[float]
+    ) -> "KernelTable":
+        """Make a column of each SVM, with a gamma each and supports that index X."""
+        shape = 1, X.shape[1]
+        origin = sparse.csr_array(shape) if sparse.issparse(X) else np.zeros(shape[1])
+        table = cls.build(svms, X.__getitem__, origin, min(gammas))
+        return replace(table, multiples=np.array(multiples_of(gammas)))
 
     def __getstate__(self) -> dict[str, Any]:
-        state = dict(vars(self))
-        state["vectors"] = np.array(state.pop("extended")[:, :-2])
-        return state
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        state["vectors"] = _plain(state.pop("extended")[:, :-2])
+        return state | {"centre": _plain(self.centre)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        vars(self)["extended"] = extend(vars(self).pop("vectors"))
+        vars(self).update(state, centre=_matrix(state["centre"]))
+        vars(self)["extended"] = extend(_matrix(vars(self).pop("vectors")))
+
+    @property
+    def n_features(self) -> int:
+        """The columns that a row must have."""
+        return int(self.extended.shape[1]) - 2
+
+    @property
+    def cost(self) -> int:
+        """Roughly the multiplications per row; an exponential counts for twenty."""
+        per_cell = 8 if sparse.issparse(self.extended) else 1
+        products = per_cell * self.extended.size + 2 * len(self.coef)
+        return int(products + 20 * self.extended.shape[0])
 
     def mixed(self, weights: Floats) -> "KernelTable":
         """Return a table whose one column is the weighted sum of these columns."""
-        vector, column = np.divmod(self.cells.astype(np.intp), len(self.intercepts))
+        vector, column = self._places()
         coef = np.bincount(vector, self.coef * weights[column]).astype(np.float64)
         cells = np.arange(len(coef), dtype=self.cells.dtype)
         intercepts = np.array([self.intercepts @ weights])
         return replace(self, cells=cells, coef=coef, intercepts=intercepts)
 
-    def column(self, index: int) -> "KernelTable":
-        """Return the table of one column, with its own support vectors alone."""
-        vector, column = np.divmod(self.cells.astype(np.intp), len(self.intercepts))
-        own = column == index
+    def part(self, index: int, width: int = 1) -> "KernelTable":
+        """Return the table of one run of ``width`` columns, with its vectors alone."""
+        vector, column = self._places()
+        own = column // width == index
+        rows, vector = np.unique(vector[own], return_inverse=True)
         return replace(
             self,
-            extended=self.extended[vector[own]],
-            cells=np.arange(own.sum()),
+            extended=self.extended[rows],
+            cells=vector * width + column[own] % width,
             coef=self.coef[own],
-            intercepts=self.intercepts[[index]],
+            intercepts=self.intercepts[index * width :][:width],
         )
 
     def joined(self, other: "KernelTable") -> "KernelTable":
         """Return the table of two one-column tables that have the same gamma."""
-        shifted = other.extended[:, :-2] + (other.centre - self.centre)
-        vectors, place = np.unique(
-            np.vstack([self.extended[:, :-2], shifted]), axis=0, return_inverse=True
-        )
-        supports = np.split(place.ravel(), [len(self.extended)])
+        parts = [
+            self.extended[:, :-2],
+            centred(other.extended[:, :-2], self.centre - other.centre),
+        ]
+        if sparse.issparse(self.extended):
+            vectors = sparse.csr_array(sparse.vstack(parts, "csr"))
+            place = np.arange(vectors.shape[0])
+        else:
+            vectors, place = np.unique(np.vstack(parts), axis=0, return_inverse=True)
+        supports = np.split(place.ravel(), [self.extended.shape[0]])
         svms = [
             Solution(support, table.coef, table.intercepts[0])
             for support, table in zip(supports, (self, other), strict=True)
         ]
-        origin = np.zeros_like(self.centre)
-        table = self.build(svms, lambda rows: vectors[rows], origin, self.gamma)
-        return replace(table, centre=self.centre)
+        table = self.of_centred(svms, vectors, [self.gamma] * 2)
+        return replace(table, centre=self.centre, multiples=None)
 
-    @property
-    def cost(self) -> int:
-        """Roughly the multiplications per row; an exponential counts for forty."""
-        return len(self.extended) * (len(self.centre) + len(self.intercepts) + 40)
+    def values(self, X: Table) -> Floats:
+        """Return numeric rows' decision values, of shape (n_rows, n_columns)."""
+        sums = np.repeat(self.intercepts[:, np.newaxis], X.shape[0], axis=1)
+        tiles = exponent_tiles(centred(X, self.centre), self.extended, self.gamma)
+        self._sums.add(tiles, sums, self.exact)
+        return sums.T
 
-    def values(self, X: Floats) -> Floats:
-        """Return the decision values, of shape (n_rows, n_columns)."""
-        starts = range(0, len(X), TILE_ROWS)
-        tiles = [
-            RowTile(X[i : i + TILE_ROWS] - self.centre, self.gamma) for i in starts
-        ]
-        height = min(len(X), TILE_ROWS)
-        width = TILE_VECTORS * min(TILE_ROWS // height, 16)
-        buffer = np.empty(height * min(width, len(self.extended)))
-        values = np.tile(self.intercepts, (len(X), 1))
-        # Independent rounding errors add up as the norm of a column does.
-        norm = np.sqrt(self.coef @ self.coef / len(self.intercepts))
-        rough = bool(norm * ROUGHNESS <= _ALLOWED_ERROR)
-        for first in range(0, len(self.extended), width):
-            vectors = self.extended[first : first + width]
-            coef = self._dense_coef(first, len(vectors))
-            for i, tile in zip(starts, tiles, strict=True):
-                values[i : i + TILE_ROWS] += tile.kernel(vectors, buffer, rough) @ coef
-        return values
-
-    def max_kernel(self, X: Floats) -> Floats:
+    def max_kernel(self, X: Table) -> Floats:
         """Return the kernel of each of a few rows with its nearest vector."""
-        tile = RowTile(X - self.centre, self.gamma)
-        buffer, nearest = np.empty(len(X) * TILE_VECTORS), np.zeros(len(X))
-        for first in range(0, len(self.extended), TILE_VECTORS):
-            kernel = tile.kernel(
-                self.extended[first : first + TILE_VECTORS], buffer, rough=True
-            )
-            np.maximum(nearest, kernel.max(axis=1), out=nearest)
-        return nearest
+        highest = np.full(X.shape[0], -np.inf)
+        tiles = exponent_tiles(centred(X, self.centre), self.extended, self.gamma)
+        for _, rows, tile in tiles:
+            highest[rows] = np.maximum(highest[rows], tile.max(axis=0))
+        return np.exp(highest)
 
-    def _dense_coef(self, first: int, count: int) -> Floats:
-        n_columns = len(self.intercepts)
-        ends = np.array([first, first + count], dtype=self.cells.dtype) * n_columns
-        start, stop = self.cells.searchsorted(ends)
-        dense = np.zeros(count * n_columns)
-        dense[self.cells[start:stop] - ends[0]] = self.coef[start:stop]
-        return dense.reshape(count, n_columns)
+    @cached_property
+    def _sums(self) -> KernelSums:
+        ones = np.ones(len(self.intercepts))
+        multiples = ones if self.multiples is None else self.multiples
+        return KernelSums(*self._places(), self.coef, multiples)
+
+    def _places(self) -> tuple[Array, Array]:
+        """Return each cell's vector and column."""
+        return np.divmod(self.cells.astype(np.intp), len(self.intercepts))
+
+
+def _plain(X: Table) -> Any:
+    """Return a matrix as arrays, which any loader can read under any SciPy."""
+    if sparse.issparse(X):
+        return (X.data, X.indices, X.indptr), tuple(map(int, X.shape))
+    return np.array(X)
+
+
+def _matrix(plain: Any) -> Table:
+    return sparse.csr_array(*plain, copy=True) if isinstance(plain, tuple) else plain

@@ -1,90 +1,141 @@
-"""The RBF kernel as one matrix product and one exponential.
+"""The exponent of the RBF kernel as one matrix product, for dense or sparse rows.
 
 ``-gamma * |x - v|**2`` is the dot product of ``gamma * [2 x, -|x|**2, -1]``
 with ``[v, 1, |v|**2]``. The terms cancel badly far from the origin, so the
-data must be centred.
+data must be centred. The centre is a median, which keeps sparse rows sparse.
 """
 
+from collections.abc import Iterator, Sequence
+from math import isqrt
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy import sparse
 
-from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._data.rows import dense_rows
 
 TILE_ROWS = 256
-TILE_VECTORS = 256
-ROUGHNESS = 1e-7
 
-_UNDERFLOW = -80  # exponents below this give subnormal float32s, which are slow
+_TILE_CELLS = 2**16
+_SPARSE_TILE_CELLS = 2**18  # larger, since each sparse product has a high fixed cost
+_DENSIFIED_CELLS = 2**21  # of a tile of sparse rows, in the columns that it uses
 _REMOTE = 1e6  # past this gamma * |x|**2, fewer than ten digits would be left
-_WIDE = 96  # from this many features, BLAS on all rows beats a loop on some
+_LOWEST = -1e30  # an exponent that float32 can hold
 
 
-def find_centre(X: Floats) -> Floats:
+def find_centre(X: Table) -> Table:
     """Return a point amid the rows, which a few wild cells cannot move."""
-    sample = X[:: max(len(X) // 64, 1)]
-    return np.array(np.sort(sample, axis=0)[len(sample) // 2])
+    sample = X[:: max(X.shape[0] // 64, 1)]
+    if not sparse.issparse(X):
+        return np.array(np.sort(sample, axis=0)[len(sample) // 2])
+    columns, counts = np.unique(sample.indices, return_counts=True)
+    columns = columns[2 * counts > sample.shape[0]]
+    medians = find_centre(sample[:, columns].toarray())
+    return sparse.csr_array((medians, columns, [0, len(columns)]), (1, X.shape[1]))
 
 
-def extend(vectors: Floats, centre: Floats | float = 0.0) -> Floats:
-    """Centre the vectors, and append the columns ``1`` and ``|v|**2``."""
-    extended = np.empty((len(vectors), vectors.shape[1] + 2))
-    vectors = np.subtract(vectors, centre, out=extended[:, :-2])
-    extended[:, -2] = 1.0
-    extended[:, -1] = np.einsum("ij,ij->i", vectors, vectors)
-    return extended
+def centred(X: Table, centre: Table) -> Table:
+    """Return numeric rows less the centre; they are sparse if the centre is."""
+    if not sparse.issparse(centre):
+        return dense_rows(X) - centre
+    return sparse.csr_array(X) - centre[np.zeros(X.shape[0], np.intp)]
 
 
-class RowTile:
-    """A few centred rows, made ready to meet tiles of extended vectors."""
-
-    def __init__(self, rows: Floats, gamma: float) -> None:
-        self.rows, self.gamma = rows, gamma
-        norms = gamma * np.einsum("ij,ij->i", rows, rows)
-        self.factor = np.empty((len(rows), rows.shape[1] + 2))
-        self.factor[:, -2] = -norms
-        self.factor[:, -1] = -gamma
-        self.remote = np.flatnonzero(norms > _REMOTE)
-        np.multiply(rows, 2 * gamma, out=self.factor[:, :-2])
-        self.factor[self.remote] = 0.0
-
-    def kernel(self, extended: Floats, buffer: Floats, rough: bool = False) -> Floats:
-        """Return the kernel of each row with each vector, as a view of ``buffer``.
-
-        If ``rough``, the exponential alone is taken in float32, to within about
-        ``ROUGHNESS``. That is twice as fast where NumPy lacks AVX-512.
-        """
-        tile = buffer[: len(self.rows) * len(extended)].reshape(len(self.rows), -1)
-        np.matmul(self.factor, extended.T, out=tile)
-        if len(self.remote):
-            squares = cdist(self.rows[self.remote], extended[:, :-2], "sqeuclidean")
-            tile[self.remote] = -self.gamma * squares
-        if not rough:
-            return np.exp(tile, out=tile)
-        with np.errstate(over="ignore"):
-            single = tile.astype(np.float32)
-        single.clip(_UNDERFLOW, 0, out=single)
-        tile[...] = np.exp(single, out=single)
-        return tile
+def squared_norms(X: Table) -> Floats:
+    """Return the squared length of each row."""
+    if sparse.issparse(X):
+        return np.asarray(X.multiply(X) @ np.ones(X.shape[1]))
+    return np.asarray(np.einsum("ij,ij->i", X, X))
 
 
-def prefers_gram_matrix(X: Floats, budget: int) -> bool:
-    """Tell whether the whole kernel of X pays off, and fits in ``budget`` bytes."""
-    return X.shape[1] >= _WIDE and 8 * len(X) ** 2 <= budget
+def extend(vectors: Table) -> Table:
+    """Append the columns ``1`` and ``|v|**2`` to centred vectors."""
+    return _append(vectors, 1.0, squared_norms(vectors))
 
 
-def gram_matrix(X: Floats, gamma: float, dtype: type[np.floating[Any]]) -> Array:
-    """Return the kernel of centred rows with themselves."""
-    gram = np.empty((len(X), len(X)), dtype=dtype)
-    extended = extend(X)
-    height = TILE_ROWS // 2
-    buffer = np.empty(height * len(X))
-    for start in range(0, len(X), height):
+def multiples_of(gammas: Sequence[float]) -> list[float]:
+    """Return each gamma as a multiple of the least, which may be zero if all are."""
+    least = min(gammas)
+    return [float(gamma / least) if least else 1.0 for gamma in gammas]
+
+
+def exponent_tiles(
+    rows: Table, extended: Table, gamma: float
+) -> Iterator[tuple[slice, slice, Floats]]:
+    """Yield some vectors, some centred rows, and their exponents, a row per vector.
+
+    A tile is valid until the next one is asked for.
+    """
+    norms = gamma * squared_norms(rows)
+    remote = np.flatnonzero(norms > _REMOTE)
+    factors = _append(rows * (2 * gamma), -norms, -gamma)
+    products = _sparse_products if sparse.issparse(rows) else _dense_products
+    for vectors, span, tile in products(factors, extended):
+        for row in remote[(span.start <= remote) & (remote < span.stop)]:
+            differences = centred(extended[vectors, :-2], rows[[row]])
+            tile[:, row - span.start] = -gamma * squared_norms(differences)
+        yield vectors, span, tile
+
+
+def exponent_matrix(X: Table, gamma: float, dtype: type[np.floating[Any]]) -> Array:
+    """Return the exponents of centred rows with themselves."""
+    n_rows, extended = X.shape[0], extend(X)
+    matrix = np.empty((n_rows, n_rows), dtype=dtype)
+    height = n_rows if sparse.issparse(X) else TILE_ROWS // 2
+    for start in range(0, n_rows, height):
         stop = start + height
-        tile = RowTile(X[start:stop], gamma).kernel(extended[:stop], buffer)
-        # Rounding could lift the kernel of two identical rows above 1.
-        np.minimum(tile, 1.0, out=gram[start:stop, :stop], casting="same_kind")
-        gram[:start, start:stop] = gram[start:stop, :start].T
-    np.fill_diagonal(gram, 1.0)
-    return gram
+        stripe = matrix[:stop, start:stop]
+        for vectors, span, tile in exponent_tiles(
+            X[start:stop], extended[:stop], gamma
+        ):
+            # Rounding could lift the kernel of two identical rows above 1.
+            tile.clip(_LOWEST, 0.0, out=stripe[vectors, span])
+        matrix[start:stop, :start] = stripe[:start].T
+    np.fill_diagonal(matrix, 0.0)
+    return matrix
+
+
+def _append(X: Table, first: Floats | float, second: Floats | float) -> Table:
+    ends = np.empty((X.shape[0], 2))
+    ends[:, 0], ends[:, 1] = first, second
+    if sparse.issparse(X):
+        return sparse.csr_array(sparse.hstack([X, sparse.csr_array(ends)], "csr"))
+    return np.concatenate([X, ends], axis=1)
+
+
+def _spans(count: int, size: int) -> list[slice]:
+    return [slice(i, min(i + size, count)) for i in range(0, count, size)]
+
+
+def _dense_products(
+    factors: Floats, extended: Floats
+) -> Iterator[tuple[slice, slice, Floats]]:
+    height = min(len(factors), TILE_ROWS)
+    width = _TILE_CELLS // height
+    buffer = np.empty(height * min(width, len(extended)))
+    for span in _spans(len(factors), height):
+        for vectors in _spans(len(extended), width):
+            left, right = extended[vectors], factors[span].T
+            tile = buffer[: len(left) * right.shape[1]].reshape(len(left), -1)
+            with np.errstate(over="ignore", invalid="ignore"):  # only for remote rows
+                np.matmul(left, right, out=tile)
+            yield vectors, span, tile
+
+
+def _sparse_products(
+    factors: Table, extended: Table
+) -> Iterator[tuple[slice, slice, Floats]]:
+    """Make a few rows at a time dense, in those columns alone that they use."""
+    n_rows, n_columns = factors.shape
+    height = max(
+        _DENSIFIED_CELLS // n_columns,
+        isqrt(_DENSIFIED_CELLS * n_rows // max(factors.nnz, 1)),
+    )
+    height = min(max(height, 1), n_rows, TILE_ROWS)
+    for span in _spans(n_rows, height):
+        part = factors[span]
+        used = np.unique(part.indices)
+        left, right = extended[:, used], part[:, used].T.toarray(order="C")
+        for vectors in _spans(extended.shape[0], _SPARSE_TILE_CELLS // height):
+            yield vectors, span, left[vectors] @ right

@@ -13,7 +13,7 @@ from imblearn_eus._data.target import Target
 from imblearn_eus._data.wild_rows import drop_wild_rows
 from imblearn_eus._svm.dual import Limits
 
-# Settings that both solvers obey, or that mean nothing to a two-class RBF SVC.
+# Settings that both solvers obey, or that matter only after the solve, if at all.
 _UNDERSTOOD = {
     *("C", "gamma", "class_weight", "tol", "max_iter", "cache_size", "shrinking"),
     *("degree", "coef0", "break_ties", "decision_function_shape", "random_state"),
@@ -36,7 +36,7 @@ def choose_solver(solver: str, why_not_smo: str | None = None) -> str:
     check_choice("solver", solver, ("auto", "smo", "libsvm"))
     if solver == "smo" and why_not_smo:
         raise ValueError(
-            "solver='smo' fits two-class RBF SVCs on dense data, and cannot be used "
+            "solver='smo' fits plain RBF SVCs, and cannot be used "
             f"here: {why_not_smo}. Use solver='auto'."
         )
     if solver == "libsvm" or why_not_smo:

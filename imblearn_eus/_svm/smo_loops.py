@@ -5,224 +5,284 @@ The SVM dual is written in signed form. With ``coef = y * alpha`` it is::
     maximise  y @ coef - coef @ K @ coef / 2
     where     sum(coef) == 0  and  lower <= coef <= upper
 
-and its gradient is ``y - K @ coef``. Each step raises one coefficient and lowers
-another, chosen by the second-order rule of Fan, Chen and Lin (JMLR 6, 2005). The
-*gap* is the largest gradient among coefficients that can rise, less the smallest
-among those that can fall; at the optimum it is not positive.
+and its gradient is ``y - K @ coef``. A *state* has the rows ``coef``, ``gradient``,
+``lower`` and ``upper``. Its *gap* is the largest gradient among coefficients that can
+rise, less the smallest among those that can fall; at the optimum it is not positive.
 
-As in libsvm, kernel values are rounded to float32 and the gradient is float64.
-Every loop over rows is free of branches, so that it compiles to vector code.
+The solver works in rounds. Each picks a small working set, and narrows its gap by
+steps that raise one coefficient and lower another, chosen by the second-order rule of
+Fan, Chen and Lin (JMLR 6, 2005). A round needs few digits, so it runs in float32. Its
+net change is then applied to the whole gradient, which is float64 as in libsvm, so the
+rounding errors of one round are corrected by the next.
+
+The loops over rows are free of branches, so that they compile to vector code.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
+from numpy import float32 as f32
+from numpy import int32 as i32
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._svm.compilation import compiled, entry_point
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-_BLOCK = 1024  # squared distances summed at a time, to stay in the L1 cache
-_BARRED = -1e300  # added to a gradient whose coefficient cannot move that way
+_BARRED = -1e30  # added to a gradient whose coefficient cannot move that way
 _FLAT = 1e-12  # stands in for the zero curvature between identical rows
-_INDEX_MASK = (1 << 26) - 1  # the low bits of a sort key carry the row number
+_NARROWING = 0.15  # the share of its gap that a round leaves
+_LEAST_ROWS = 128  # in a working set, besides the free rows
+_MOST_ROWS = 2048  # a power of two, since the low bits of a key carry the position
+_LEVELS = 64  # of violation, by which rows are picked
+# Compiled code cannot be interrupted, so it returns after about this much arithmetic.
+_WORK_PER_CALL = 10**9
 
 
 class KernelRows(NamedTuple):
-    """RBF kernel rows, computed when first needed and then cached."""
+    """RBF kernel rows, computed when first needed and then cached.
 
-    columns: Floats  # the features, transposed
-    gamma: float
-    cache: Array  # float32, a kernel row per slot
+    They come from ``exponents`` if it has any rows, and otherwise from ``columns``.
+    """
+
+    columns: Array  # the features, transposed, and padded to a multiple of four
+    exponents: Array  # of the kernel, for every pair of rows
+    multiple: float  # of the exponents
+    cache: Array  # a kernel row per slot
     slot_of: Array  # by row; -1 if it is not cached
-    row_in: Array  # by slot; -1 if it is empty
-    next_slot: Array  # a single cell
+    n_cached: Array  # a single cell
 
 
-def _compile(function: Function) -> Function:
-    options: Any = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # numba found no folder that it may write its cache to
-        return cast(Function, numba.njit(**options)(function))
+@compiled
+def _exp(x: f32) -> f32:
+    """Compute exp(x) for x <= 0 in float32; the C library's won't vectorise."""
+    x = x if x > f32(-80) else f32(-80)  # keeps the result a normal number
+    # Adding 1.5 * 2**23 rounds to an integer, and leaves it in the low bits.
+    shifted = f32(x * f32(1.442695041) + f32(12582912))
+    power = shifted - f32(12582912)
+    r = x - power * f32(0.693359375) + power * f32(2.1219444e-4)  # log(2), in two parts
+    tail = f32(1 / 24) + r * (f32(1 / 120) + r * (f32(1 / 720) + r * f32(1 / 5040)))
+    series = f32(1) + r * (f32(1) + r * (f32(1 / 2) + r * (f32(1 / 6) + r * tail)))
+    return i32(f32(series).view(i32) + (shifted.view(i32) << 23)).view(f32)
 
 
-@_compile
-def _exp(x: float) -> float:
-    """Compute exp(x) for x <= 0 to nine digits; the C library's won't vectorise."""
-    x = x if x > -80.0 else -80.0  # keeps the float32 result a normal number
-    # Adding 1.5 * 2**52 rounds to an integer, and leaves it in the low bits.
-    shifted = x * 1.4426950408889634 + 6755399441055744.0
-    r = x - (shifted - 6755399441055744.0) * 0.6931471805599453
-    tail = 1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * (1 / 40320)))
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * tail))))
-    power = np.int64((np.float64(shifted).view(np.int64) + 1023) << 52)
-    return series * power.view(np.float64)
+@compiled
+def _load(kernel: KernelRows, i: int) -> None:
+    """Compute row ``i`` of the kernel in the next slot of the cache."""
+    kernel.slot_of[i] = kernel.n_cached[0]
+    kernel.n_cached[0] += 1
+    row, X = kernel.cache[kernel.slot_of[i]], kernel.columns
+    if len(kernel.exponents):
+        exponents, multiple = kernel.exponents[i], f32(kernel.multiple)
+        for t in range(len(row)):
+            row[t] = _exp(multiple * exponents[t])
+        return
+    for t in range(len(row)):
+        row[t] = 0
+    for k in range(0, len(X), 4):
+        a, b, c, d = X[k, i], X[k + 1, i], X[k + 2, i], X[k + 3, i]
+        for t in range(len(row)):
+            u, v, w, z = X[k, t] - a, X[k + 1, t] - b, X[k + 2, t] - c, X[k + 3, t] - d
+            row[t] -= u * u + v * v + w * w + z * z
+    for t in range(len(row)):
+        row[t] = _exp(row[t])
 
 
-@_compile
-def _fill_row(columns: Floats, gamma: float, i: int, out: Array) -> None:
-    n_features, n = columns.shape
-    squares = np.empty(min(n, _BLOCK))
-    for start in range(0, n, _BLOCK):
-        size = min(_BLOCK, n - start)
-        for t in range(size):
-            squares[t] = 0.0
-        for k in range(0, n_features - 1, 2):
-            a, b = columns[k, start:], columns[k + 1, start:]
-            a_i, b_i = columns[k, i], columns[k + 1, i]
-            for t in range(size):
-                u, v = a[t] - a_i, b[t] - b_i
-                squares[t] = squares[t] + u * u + v * v
-        if n_features % 2:
-            a, a_i = columns[n_features - 1, start:], columns[n_features - 1, i]
-            for t in range(size):
-                u = a[t] - a_i
-                squares[t] += u * u
-        block = out[start:]
-        for t in range(size):
-            block[t] = _exp(-gamma * squares[t])
+@compiled
+def _gather(kernel: KernelRows, rows: Array, a: int, block: Array) -> None:
+    """Fill row ``a`` of the kernel of some rows with themselves."""
+    if kernel.slot_of[rows[a]] < 0:
+        _load(kernel, rows[a])
+    whole = kernel.cache[kernel.slot_of[rows[a]]]
+    for b in range(len(rows)):
+        block[a, b] = whole[rows[b]]
+    for b in range(len(rows), block.shape[1]):
+        block[a, b] = 0
 
 
-@_compile
-def _load(kernel: KernelRows, i: int, spared: int) -> int:
-    """Cache row ``i`` in the oldest slot other than ``spared``, and return it."""
-    slot: int = kernel.next_slot[0]
-    if slot == spared:
-        slot = (slot + 1) % len(kernel.row_in)
-    kernel.next_slot[0] = (slot + 1) % len(kernel.row_in)
-    if kernel.row_in[slot] >= 0:
-        kernel.slot_of[kernel.row_in[slot]] = -1
-    kernel.row_in[slot], kernel.slot_of[i] = i, slot
-    _fill_row(kernel.columns, kernel.gamma, i, kernel.cache[slot])
-    return slot
+@compiled
+def _key(value: f32, position: int) -> i32:
+    """Pack a float and its position into an integer, so that arg-max is a plain max."""
+    bits = f32(value).view(i32)
+    ordered = i32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+    return i32((ordered & -_MOST_ROWS) | position)
 
 
-@_compile
-def _key(value: float, row: int) -> int:
-    """Pack a float and its row into an integer, so that arg-max is a plain max."""
-    bits = np.float64(value).view(np.int64)
-    ordered = bits ^ ((bits >> 63) & 0x7FFFFFFFFFFFFFFF)
-    return int((ordered & ~_INDEX_MASK) | row)
-
-
-@_compile
+@compiled
 def _descend(
-    kernel: KernelRows, state: Floats, tol: float, max_steps: int
-) -> tuple[int, float, float]:
-    """Take SMO steps; return their number, and the two ends of the gap."""
-    coef, gradient, lower, upper = state[0], state[1], state[2], state[3]
-    cache, slot_of = kernel.cache, kernel.slot_of
-    n = len(coef)
-    rise, fall = np.empty(n), np.empty(n)
-    top_key = bottom_key = smallest_key = _key(-np.inf, 0)
-    for t in range(n):
-        rise[t] = 0.0 if coef[t] < upper[t] else _BARRED
-        fall[t] = 0.0 if coef[t] > lower[t] else _BARRED
-        top_key = max(top_key, _key(rise[t] + gradient[t], t))
-        bottom_key = max(bottom_key, _key(fall[t] - gradient[t], t))
-
-    steps = 0
-    while True:
-        i, j = top_key & _INDEX_MASK, bottom_key & _INDEX_MASK
-        top, bottom = gradient[i] + rise[i], gradient[j] - fall[j]
-        if not top - bottom >= tol or steps >= max_steps:
-            return steps, top, bottom
-        steps += 1
-
-        slot_i = slot_of[i] if slot_of[i] >= 0 else _load(kernel, i, slot_of[i])
-        best_key = smallest_key
-        for t in range(n):
-            slope = top - gradient[t] + fall[t]
-            slope32 = np.float32(slope if slope > 0.0 else 0.0)
-            curvature = np.float32(1.0) - cache[slot_i, t] + np.float32(_FLAT)
-            gain = np.float32(slope32 * slope32 / curvature)
-            best_key = max(best_key, int(np.int64(gain.view(np.int32)) << 32) | t)
-        if best_key >> 32 > 0:  # or else every gain is too small for a float32
-            j = best_key & _INDEX_MASK
-        slot_j = slot_of[j] if slot_of[j] >= 0 else _load(kernel, j, slot_i)
-
-        room_i, room_j = upper[i] - coef[i], coef[j] - lower[j]
-        step = (top - gradient[j]) / max(2.0 - 2.0 * cache[slot_i, j], _FLAT)
-        step = min(step, room_i, room_j)
-        coef[i] = upper[i] if step == room_i else coef[i] + step
-        coef[j] = lower[j] if step == room_j else coef[j] - step
-        for t in (i, j):
-            rise[t] = 0.0 if coef[t] < upper[t] else _BARRED
-            fall[t] = 0.0 if coef[t] > lower[t] else _BARRED
-
-        top_key = bottom_key = smallest_key
-        for t in range(n):
-            change = np.float64(cache[slot_i, t]) - np.float64(cache[slot_j, t])
-            value = gradient[t] - step * change
-            gradient[t] = value
-            top_key = max(top_key, _key(rise[t] + value, t))
-            bottom_key = max(bottom_key, _key(fall[t] - value, t))
-
-
-@_compile
-def _descend_within(
-    kernel: KernelRows, state: Floats, active: Array, tol: float, max_steps: int
-) -> int:
-    """Take steps among the active rows alone, then update the whole gradient."""
-    size = len(active)
-    block, part = np.empty((size, size), np.float32), np.empty((4, size))
-    slots = np.empty(size, np.int64)
-    for a in range(size):
-        i, slots[a] = active[a], a
-        slot = kernel.slot_of[i]
-        row = kernel.cache[slot if slot >= 0 else _load(kernel, i, slot)]
-        for b in range(size):
-            block[a, b] = row[np.uint64(active[b])]
-        for k in range(4):
-            part[k, a] = state[k, i]
-    within = KernelRows(kernel.columns, kernel.gamma, block, slots, slots, slots)
-    steps = _descend(within, part, tol, max_steps)[0]
-
-    coef, gradient = state[0], state[1]
-    for a in range(size):
-        i = active[a]
-        change = part[0, a] - coef[i]
-        if change != 0.0:
-            coef[i] = part[0, a]
-            slot = kernel.slot_of[i]
-            row = kernel.cache[slot if slot >= 0 else _load(kernel, i, slot)]
-            for t in range(len(coef)):
-                gradient[t] -= change * row[t]
-    return steps
-
-
-@_compile
-def advance(
     kernel: KernelRows,
     state: Floats,
+    rows: Array,
+    ends: tuple[float, float],
     tol: float,
-    burst: int,
-    max_active: int,
     max_steps: int,
-) -> tuple[int, float, float]:
-    """Take a burst of steps on all rows, then many on those still in play.
+) -> tuple[int, Floats]:
+    """Take the steps of one round; return their number, and the rows' new coefficients.
 
-    ``state`` has the rows ``coef``, ``gradient``, ``lower`` and ``upper``. Returns
-    the number of steps, and the ends of the gap as they stood after the burst.
+    The gradient is shifted and scaled so that the gap starts as -0.5 to 0.5.
     """
-    steps, top, bottom = _descend(kernel, state, tol, min(burst, max_steps))
-    if not top - bottom >= tol or steps >= max_steps:
-        return steps, top, bottom
-    coef, gradient, lower, upper = state[0], state[1], state[2], state[3]
-    active, size = np.empty(len(coef), np.int64), 0
-    for t in range(len(coef)):
-        # A coefficient at a bound, and pushed against it, will likely stay there.
-        if not (
-            (coef[t] == upper[t] and gradient[t] > top)
-            or (coef[t] == lower[t] and gradient[t] < bottom)
-        ):
-            active[size] = t
-            size += 1
-    if size <= max_active:
-        goal = max(tol, (top - bottom) / 10)
-        limit = min(20 * burst, max_steps - steps)
-        steps += _descend_within(kernel, state, active[:size], goal, limit)
-    return steps, top, bottom
+    middle, gap = (ends[0] + ends[1]) / 2, ends[0] - ends[1]
+    goal = max(_NARROWING, 0.9 * tol / gap)
+    n = (len(rows) + 15) // 16 * 16  # whole vectors; the padding can never move
+    block, gathered = np.empty((len(rows), n), f32), np.empty(n, f32)
+    gradient, rise, fall = np.empty(n, f32), np.empty(n, f32), np.empty(n, f32)
+    coef, lower, upper = np.empty(len(rows)), state[2], state[3]
+    top_key = lowest_key = i32(-(2**31))
+    for a in range(n):
+        gradient[a], rise[a], fall[a], gathered[a] = 0, _BARRED, _BARRED, 0
+    for a, t in enumerate(rows):
+        coef[a], gradient[a] = state[0, t], (state[1, t] - middle) / gap
+        rise[a] = 0 if coef[a] < upper[t] else _BARRED
+        fall[a] = 0 if coef[a] > lower[t] else _BARRED
+        top_key = max(top_key, _key(gradient[a] + rise[a], a))
+
+    for steps in range(max_steps):
+        i = top_key % _MOST_ROWS
+        if not gathered[i]:
+            _gather(kernel, rows, i, block)
+            gathered[i] = 1
+        # Floats that are not negative compare as their bits do.
+        top, best_key, steepest = gradient[i] + rise[i], i32(0), i32(0)
+        for a in range(n):
+            bits = max(f32(top - gradient[a] + fall[a]).view(i32), i32(0))
+            slope, steepest = i32(bits).view(f32), max(steepest, bits)
+            gain = f32(slope * slope / (f32(1) - block[i, a] + f32(_FLAT)))
+            best_key = max(best_key, i32((gain.view(i32) & -_MOST_ROWS) | a))
+        if i32(steepest).view(f32) < goal:
+            return steps, coef
+        j = best_key % _MOST_ROWS
+        if not gathered[j]:
+            _gather(kernel, rows, j, block)
+            gathered[j] = 1
+
+        ceiling, floor = upper[rows[i]], lower[rows[j]]
+        step = gap * (top - gradient[j]) / max(2.0 - 2.0 * block[i, j], _FLAT)
+        step = min(step, min(ceiling - coef[i], coef[j] - floor))
+        coef[i] = ceiling if step == ceiling - coef[i] else coef[i] + step
+        coef[j] = floor if step == coef[j] - floor else coef[j] - step
+        for a in (i, j):
+            rise[a] = 0 if coef[a] < upper[rows[a]] else _BARRED
+            fall[a] = 0 if coef[a] > lower[rows[a]] else _BARRED
+
+        top_key, scaled = lowest_key, f32(step / gap)
+        for a in range(n):
+            gradient[a] -= scaled * (block[i, a] - block[j, a])
+            top_key = max(top_key, _key(gradient[a] + rise[a], a))
+    return max_steps, coef
+
+
+@compiled
+def _move(kernel: KernelRows, state: Floats, rows: Array, coef: Floats) -> None:
+    """Give some rows new coefficients, and update the gradient four rows at a time."""
+    slots, changes = np.empty(len(rows) + 3, np.uint32), np.empty(len(rows) + 3)
+    count, gradient, K = 0, state[1], kernel.cache
+    for a, t in enumerate(rows):
+        if coef[a] != state[0, t]:
+            slots[count], changes[count] = kernel.slot_of[t], coef[a] - state[0, t]
+            state[0, t] = coef[a]
+            count += 1
+    for k in range(count, count + 3):
+        slots[k], changes[k] = 0, 0.0
+    for k in range(0, count, 4):
+        p, q, r, s = slots[k], slots[k + 1], slots[k + 2], slots[k + 3]
+        u, v, w, z = changes[k], changes[k + 1], changes[k + 2], changes[k + 3]
+        for t in range(len(gradient)):
+            gradient[t] -= u * K[p, t] + v * K[q, t] + w * K[r, t] + z * K[s, t]
+
+
+@compiled
+def _measure(state: Floats) -> tuple[float, float, float]:
+    """Return the two ends of the gap, and the intercept."""
+    top, bottom, total, n_free = -np.inf, np.inf, 0.0, 0
+    for t in range(state.shape[1]):
+        rises, falls = state[0, t] < state[3, t], state[0, t] > state[2, t]
+        top = max(top, state[1, t] if rises else -np.inf)
+        bottom = min(bottom, state[1, t] if falls else np.inf)
+        if rises & falls:
+            total, n_free = total + state[1, t], n_free + 1
+    return top, bottom, total / n_free if n_free else (top + bottom) / 2
+
+
+@compiled
+def _pick_rows(
+    state: Floats, top: float, bottom: float, least: int, most: int
+) -> Array:
+    """Return a working set: the free rows, and those that most want to rise or fall.
+
+    A row at a bound that is pushed against it from beyond the gap is never picked.
+    """
+    n, scale = state.shape[1], _LEVELS / (top - bottom)
+    rows, levels, size, n_free = np.empty(n + 1, np.uint32), np.empty(n, i32), 0, 0
+    for t in range(n):
+        up = state[1, t] - bottom if state[0, t] < state[3, t] else -np.inf
+        down = top - state[1, t] if state[0, t] > state[2, t] else -np.inf
+        # The lowest bit is the side, and the next says whether the row is free.
+        level = 4 * i32(max(max(up, down) * scale, -1.0) + 1) - 4
+        free = min(up, down) >= 0
+        levels[t], n_free = level + 2 * free + (up > down), n_free + free
+    for t in range(n):
+        rows[size] = t
+        size += levels[t] >= 0
+    keep_free = n_free + least <= most
+    room = min(least + n_free // 2, most - keep_free * n_free) // 2
+
+    # Each side fills its room from the highest level down. Of the level at which the
+    # room runs out, it takes an evenly spaced share.
+    shares = np.empty(4 * _LEVELS + 4)
+    for level in range(len(shares)):
+        shares[level] = 0.0
+    for t in rows[:size]:
+        shares[levels[t]] += 1
+    for side in range(2):
+        left = float(room)
+        for level in range(4 * _LEVELS + side, -1, -4):
+            count = shares[level] + (0 if keep_free else shares[level + 2])
+            shares[level] = min(max(left, 0.0) / max(count, 1.0), 1.0)
+            shares[level + 2] = 1.0 if keep_free else shares[level]
+            left -= count
+    kept, credit = 0, np.empty(2)
+    credit[0] = credit[1] = 0.5
+    for t in rows[:size]:
+        credit[levels[t] % 2] += shares[levels[t]]
+        taken = credit[levels[t] % 2] >= 1
+        credit[levels[t] % 2] -= taken
+        rows[kept] = t
+        kept += taken
+    return rows[:kept]
+
+
+@entry_point
+def advance(
+    kernel: KernelRows, states: Floats, outcomes: Floats, tol: float, max_steps: int
+) -> bool:
+    """Work on several problems that share a kernel, and tell whether all have ended.
+
+    Each one's outcome is its steps so far, its gap and its intercept. Call again,
+    with more room if the cache is nearly full, until the answer is True.
+    """
+    work, n = 0, states.shape[2]
+    for p in range(len(states)):
+        state = states[p]
+        while True:
+            top, bottom, outcomes[p, 2] = _measure(state)
+            outcomes[p, 1], left = top - bottom, max_steps - int(outcomes[p, 0])
+            if not top - bottom >= tol or left <= 0:
+                break
+            rows = _pick_rows(state, top, bottom, _LEAST_ROWS, _MOST_ROWS)
+            if work > _WORK_PER_CALL:
+                return False
+            if len(kernel.cache) < min(n, kernel.n_cached[0] + len(rows)):
+                return False
+            limit = min(10 * max(len(rows), _LEAST_ROWS), left)
+            steps, coef = _descend(kernel, state, rows, (top, bottom), tol, limit)
+            _move(kernel, state, rows, coef)
+            outcomes[p, 0] += max(steps, 1)
+            work += (steps + n) * len(rows)
+    return True
+
+
+@entry_point
+def pick_chunk(state: Floats, least: int, most: int) -> tuple[Array, float, float]:
+    """Return a working set of the caller's size, the gap and the intercept."""
+    top, bottom, intercept = _measure(state)
+    if not top > bottom:
+        return np.empty(0, np.uint32), 0.0, intercept
+    return _pick_rows(state, top, bottom, least, most), top - bottom, intercept

@@ -281,7 +281,7 @@ def test_a_failed_fit_leaves_the_old_model_or_none(make, error, monkeypatch):
         calls.append(1)
         raise error
 
-    monkeypatch.setattr(DualProblem, "solve", fail)
+    monkeypatch.setattr(DualProblem, "solve_paths", fail)
     for estimator in (model, fresh):
         with pytest.raises(error):
             estimator.fit(X[:, :2], np.where(Y, "a", "b"))

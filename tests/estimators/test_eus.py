@@ -154,12 +154,13 @@ def test_ties_that_remain_go_to_the_minority(labels):
     assert set(model.predict(X)[first != second]) == {labels[1]}
 
 
+@pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("offset", [0, 1e9])
-def test_three_classes_match_the_plain_loop(offset):
+def test_three_classes_match_the_plain_loop(offset, solver):
     X, y = three_classes()
     svc = SVC(class_weight={0: 3}, tol=1e-6)
-    model = eus(estimator=svc).fit(X + offset, y)
-    assert model.solver_ == "libsvm"
+    model = eus(estimator=svc, solver=solver).fit(X + offset, y)
+    assert model.solver_ == solver
     assert_allclose(
         model.decision_function(X + offset), plain_mean(model, X, y), atol=0.005
     )
@@ -343,8 +344,6 @@ class OwnSVC(SVC):
         (SVC(kernel="poly"), (X, Y), "kernel='poly'"),
         (SVC(verbose=True), (X, Y), "verbose=True"),
         (OwnSVC(), (X, Y), "OwnSVC"),
-        (None, (sparse.csr_matrix(X), Y), "sparse"),
-        (None, three_classes(), "3 classes"),
     ],
 )
 def test_what_smo_cannot_do_goes_to_libsvm_or_raises(member, data, reason):

@@ -36,6 +36,9 @@ MODELS = {
     "eus_weighted_vote": _fitted(eus(aggregation="weighted_vote")),
     "eus_three_classes": _fitted(eus(n_estimators=2), *three_classes()),
     "eus_sparse": _fitted(eus(n_estimators=2), sparse.csr_array(X)),
+    "eus_wide_sparse": _fitted(
+        eus(n_estimators=2), sparse.csr_array(X @ np.eye(3, 70))
+    ),
     "eus_other_members": _fitted(eus(estimator=LogisticRegression(), n_estimators=2)),
     "eus_cv_cost": _fitted(eus_cv(objective=Cost(false_negative=3), n_best=12)),
     "eus_cv_min_recall": _fitted(eus_cv(objective=MinRecall(0.7), n_best=1)),

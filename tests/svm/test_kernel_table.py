@@ -1,19 +1,23 @@
+import pickle
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from imblearn_eus._svm import kernel_table
+from imblearn_eus._svm import kernel_sums, rbf
 from imblearn_eus._svm.dual import Solution
 from imblearn_eus._svm.kernel_table import KernelTable
-from imblearn_eus._svm.rbf import find_centre, gram_matrix
+from imblearn_eus._svm.rbf import exponent_matrix, find_centre
 
 GAMMA = 0.3
 
 
-def plain(svm, vectors, X):
+def plain(svm, vectors, X, gamma=GAMMA):
     squares = cdist(X, vectors[svm.support], "sqeuclidean")
-    return np.exp(-GAMMA * squares) @ svm.coef + svm.intercept
+    return np.exp(-gamma * squares) @ svm.coef + svm.intercept
 
 
 def random_svms(rng, n_vectors, count):
@@ -32,22 +36,20 @@ def table_of(svms, vectors):
 
 @pytest.mark.parametrize("n_rows", [1, 255, 700])
 @pytest.mark.parametrize("n_vectors", [4, 64, 1300])
-@pytest.mark.parametrize(("allowed", "atol"), [(0, 1e-10), (1e-4, 1e-5)])
-def test_every_view_of_the_table_matches_the_formula(
-    n_rows, n_vectors, allowed, atol, monkeypatch
-):
-    monkeypatch.setattr(kernel_table, "_ALLOWED_ERROR", allowed)
+@pytest.mark.parametrize(("exact", "atol"), [(True, 1e-10), (False, 1e-5)])
+def test_every_view_of_the_table_matches_the_formula(n_rows, n_vectors, exact, atol):
     rng = np.random.default_rng(0)
     vectors, X = (
         rng.normal(size=(n_vectors, 4)) + 1e6,
         rng.normal(size=(n_rows, 4)) + 1e6,
     )
     svms = random_svms(rng, n_vectors, 4)
-    table, shares = table_of(svms, vectors), rng.uniform(size=4)
+    table, shares = replace(table_of(svms, vectors), exact=exact), rng.uniform(size=4)
     expected = np.column_stack([plain(svm, vectors, X) for svm in svms])
     assert_allclose(table.values(X), expected, atol=atol)
     assert_allclose(table.mixed(shares).values(X)[:, 0], expected @ shares, atol=atol)
-    assert_allclose(table.column(2).values(X)[:, 0], expected[:, 2], atol=atol)
+    assert_allclose(table.part(2).values(X)[:, 0], expected[:, 2], atol=atol)
+    assert_allclose(table.part(1, width=2).values(X), expected[:, 2:], atol=atol)
 
 
 def test_joined_tables_keep_their_values_and_share_vectors():
@@ -61,19 +63,23 @@ def test_joined_tables_keep_their_values_and_share_vectors():
     assert len(joined.extended) == len({*svms[0].support, *svms[1].support})
 
 
-def test_a_remote_support_vector_loses_no_digits():
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_remote_support_vector_loses_no_digits(container):
     rng = np.random.default_rng(2)
     vectors = rng.normal(size=(30, 3))
     vectors[0] += 1e10
     svm = Solution(np.arange(30), rng.normal(size=30), 0.0)
-    values = table_of([svm], vectors).values(vectors)[:, 0]
+    values = table_of([svm], container(vectors)).values(vectors)[:, 0]
     assert_allclose(values, plain(svm, vectors, vectors), atol=1e-6)
 
 
-def test_gram_matrix_matches_the_formula():
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_the_exponent_matrix_matches_the_formula(container):
     X = np.random.default_rng(3).normal(size=(300, 5))
-    expected = np.exp(-GAMMA * cdist(X, X, "sqeuclidean"))
-    assert_allclose(gram_matrix(X, GAMMA, np.float64), expected, atol=1e-12)
+    expected = -GAMMA * cdist(X, X, "sqeuclidean")
+    assert_allclose(
+        exponent_matrix(container(X), GAMMA, np.float64), expected, atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("C", [1, 30, 1e3, 1e7])
@@ -81,5 +87,56 @@ def test_large_coefficients_that_cancel_keep_their_digits(C):
     rng = np.random.default_rng(4)
     vectors, X = 0.1 * rng.normal(size=(2, 1000, 3))
     svm = Solution(np.arange(1000), np.tile([C, -C], 500), 0.0)
-    values = table_of([svm], vectors).values(X)[:, 0]
+    values = replace(table_of([svm], vectors), exact=False).values(X)[:, 0]
     assert_allclose(values, plain(svm, vectors, X), rtol=0, atol=3e-4)
+
+
+@pytest.mark.parametrize("n_rows", [3, 300])
+@pytest.mark.parametrize(("exact", "atol"), [(True, 1e-10), (False, 1e-5)])
+@pytest.mark.parametrize("copies", [1, 8])
+def test_columns_with_gammas_of_their_own_match_the_formula(
+    n_rows, exact, atol, copies
+):
+    rng = np.random.default_rng(5)
+    vectors, X = rng.normal(size=(600, 3)), rng.normal(size=(n_rows, 3))
+    X[0] = 30  # so far away that its kernel values underflow
+    gammas = [0.25, 1, 1, 4, 0.7, 0.0625] * copies
+    svms = random_svms(rng, 600, len(gammas))
+    table = replace(KernelTable.of_centred(svms, vectors, gammas), exact=exact)
+    expected = [plain(svm, vectors, X, g) for svm, g in zip(svms, gammas, strict=True)]
+    assert_allclose(table.values(X).T, expected, rtol=0, atol=atol)
+
+
+def test_an_exact_table_answers_alike_without_numba_and_row_by_row(monkeypatch):
+    pytest.importorskip("numba")
+    rng = np.random.default_rng(6)
+    vectors, X = rng.normal(size=(2, 500, 3))
+    svm = Solution(np.arange(500), np.tile([1000.0, -1000.0], 250), 0.0)
+    table = KernelTable.of_centred([svm] * 4, vectors, [1 / 48, 1 / 12, 1 / 3, 4 / 3])
+    compiled = table.values(X)
+    one_by_one = np.vstack([table.values(row[np.newaxis]) for row in X])
+    monkeypatch.setattr(kernel_sums, "compiled_loops", lambda: None)
+    assert table.exact
+    assert_allclose(table.values(X), compiled, rtol=0, atol=1e-9)
+    assert_allclose(one_by_one, compiled, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("cells", [2**21, 50])
+def test_a_sparse_table_matches_the_formula_and_stays_sparse(cells, monkeypatch):
+    monkeypatch.setattr(rbf, "_DENSIFIED_CELLS", cells)
+    rng = np.random.default_rng(7)
+    vectors, X = rng.normal(size=(2, 300, 90)) * (rng.random((2, 300, 90)) < 0.05)
+    vectors[:, 3] += 1e7  # as a timestamp would be
+    X[:, 3] += 1e7
+    svms = random_svms(rng, 300, 3)
+    table = pickle.loads(pickle.dumps(table_of(svms, sparse.csr_array(vectors))))
+    expected = np.column_stack([plain(svm, vectors, X) for svm in svms])
+    nearest = cdist(X, vectors[np.concatenate([s.support for s in svms])]).min(axis=1)
+    assert table.extended.nnz < 10 * table.extended.shape[0]
+    for rows in (X, sparse.csr_matrix(X)):
+        assert_allclose(table.values(rows), expected, atol=1e-5)
+        assert_allclose(table.max_kernel(rows), np.exp(-GAMMA * nearest**2))
+    other = table_of(svms[1:2], sparse.csr_array(vectors + np.eye(90)[3]))
+    joined = table.part(0).joined(other).values(X)
+    assert_allclose(joined[:, 0], expected[:, 0], atol=1e-5)
+    assert_allclose(joined[:, 1], other.values(X)[:, 0], atol=1e-5)
