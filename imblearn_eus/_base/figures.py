@@ -1,5 +1,7 @@
 """What all figures share. Importing this module needs matplotlib."""
 
+from io import BytesIO
+
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
@@ -9,6 +11,15 @@ from imblearn_eus._base.atomic_writes import FilePath, replacing
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#000000")
 
 _LONGEST_NAME = 24
+
+
+class NotebookFigure(Figure):
+    """A figure that a notebook shows even if pyplot has never been imported."""
+
+    def _repr_png_(self) -> bytes:
+        picture = BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
 
 
 def save(figure: Figure, path: FilePath | None) -> Figure:

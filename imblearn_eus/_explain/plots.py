@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
-from imblearn_eus._base.figures import COLOURS, shorten
+from imblearn_eus._base.figures import COLOURS, NotebookFigure, shorten
 from imblearn_eus._explain.curves import Curves
 
 _MOST_COLUMNS = 12
@@ -18,7 +17,7 @@ def plot_model(
     curves: Sequence[Curves], importances: Mapping[object, float], title: str
 ) -> Figure:
     """Draw precision and recall, calibration and importance, side by side."""
-    figure = Figure(figsize=(12, 4.2), dpi=120, layout="constrained")
+    figure = NotebookFigure(figsize=(12, 4.2), dpi=120, layout="constrained")
     flagging, calibration, importance = figure.subplots(1, 3, width_ratios=[5, 4, 3])
     if len(curves) == 1:
         _draw_one_class(flagging, curves[0])
@@ -29,7 +28,7 @@ def plot_model(
     _draw_importances(importance, importances)
     for axes in figure.axes:
         axes.spines[["top", "right"]].set_visible(False)
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.xaxis.set_major_formatter(_percent)
         axes.grid(axis="x" if axes is importance else "both", color="0.92")
         axes.set_axisbelow(True)
     figure.suptitle(title, parse_math=False)
@@ -68,7 +67,7 @@ def _frame_flagging(axes: Axes, curves: Sequence[Curves]) -> None:
     )
     axes.set(xlim=(0, min(1, 4 * widest)), ylim=(0, 1.02))
     axes.set(title="Precision and recall", xlabel="Share of rows flagged")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
 
 
 def _draw_calibration(axes: Axes, curves: Sequence[Curves]) -> None:
@@ -80,7 +79,7 @@ def _draw_calibration(axes: Axes, curves: Sequence[Curves]) -> None:
     ]
     axes.set(xlim=(0, min(top, 1.02)), ylim=(0, min(top, 1.02)), title="Calibration")
     axes.set(xlabel="Predicted probability", ylabel="Observed share")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
     legend = axes.legend(lines, [shorten(each.label) for each in curves], title="class")
     for text in legend.get_texts():
         text.set_parse_math(False)
@@ -96,3 +95,7 @@ def _draw_importances(axes: Axes, importances: Mapping[object, float]) -> None:
     axes.locator_params(axis="x", nbins=4)
     part = f" (top {len(shown)} of {len(names):,})" if len(shown) < len(names) else ""
     axes.set(title=f"Importance{part}", xlabel="Share of the total")
+
+
+def _percent(share: float, _: int) -> str:
+    return f"{100 * share:g}%"

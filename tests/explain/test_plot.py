@@ -62,6 +62,7 @@ def test_the_chosen_point_is_what_predict_does(make, tmp_path):
     held_out = np.where(model.cv_decision_function_ > 0, "ok", "fraud")
     assert_allclose(points(figure), expected_points(y, held_out, ["fraud"]))
     assert b"<svg" in (tmp_path / "model.svg").read_bytes()
+    assert figure._repr_png_().startswith(b"\x89PNG")
     bars = figure.axes[2]
     shown = zip(bars.get_yticklabels(), bars.patches, strict=True)
     assert {name.get_text(): bar.get_width() for name, bar in shown} == pytest.approx(
