@@ -24,6 +24,7 @@ class Options:
     quick: bool
     folds: int | None = None
     jobs: int = 2
+    released: Path | None = None
 
 
 Part = Callable[[Options], None]
@@ -46,9 +47,14 @@ def run(description: str | None, available: Sequence[Part]) -> None:
         "--folds", type=int, help="folds of a comparison (default: five, made twice)"
     )
     parser.add_argument("--jobs", type=int, default=2, help="its fits to run at once")
+    parser.add_argument(
+        "--released", type=Path, help="a checkout of the release to compare with"
+    )
     given = parser.parse_args()
     if given.data is not None and not given.data.is_dir():
         parser.error(f"--data must be a folder, and {given.data} is not.")
+    if given.released is not None and not (given.released / "imblearn_eus").is_dir():
+        parser.error(f"--released must be a checkout, and {given.released} is not.")
     packages = "imblearn-eus", "scikit-learn", "imbalanced-learn", "numpy", "numba"
     print(
         f"{os.cpu_count()} {platform.machine()} cores,",
