@@ -3,10 +3,10 @@
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
-from imblearn_eus._svm.smo_loops import _compile
+from imblearn_eus._svm.compilation import entry_point
 
 
-@_compile
+@entry_point
 def add_steps(
     X: Array,
     bounds: Array,

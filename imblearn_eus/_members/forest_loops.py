@@ -12,12 +12,12 @@ each part, and its *span* holds the starts and stops of the two.
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
-from imblearn_eus._svm.smo_loops import _compile
+from imblearn_eus._svm.compilation import compiled, entry_point
 
 _PASSES = 4  # over the columns, before a node's rows are taken to be alike
 
 
-@_compile
+@entry_point
 def grow_tree(
     columns: Array,
     weights: Floats,
@@ -67,7 +67,7 @@ def grow_tree(
     )
 
 
-@_compile
+@compiled
 def _choose_split(
     columns: Array,
     weights: Floats,
@@ -104,7 +104,7 @@ def _choose_split(
     return best[:2]
 
 
-@_compile
+@compiled
 def _weigh(
     cells: Array, weights: Floats, rare: Array, common: Array, cut: np.float32
 ) -> tuple[float, float]:
@@ -117,7 +117,7 @@ def _weigh(
     return rare_weight, common_weight
 
 
-@_compile
+@compiled
 def _partition(cells: Array, rows: Array, cut: np.float32) -> int:
     """Move the rows at or below a cut to the front, and count them."""
     count = 0

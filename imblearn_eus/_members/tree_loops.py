@@ -6,12 +6,12 @@ Which way a row goes cannot be foreseen, so neither loop branches on it.
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
-from imblearn_eus._svm.smo_loops import _compile
+from imblearn_eus._svm.compilation import compiled, entry_point
 
 _SMALL_TREE = 200  # nodes; up to here, trying every split on every row is quicker
 
 
-@_compile
+@entry_point
 def sum_leaves(
     columns: Array,
     bounds: Array,
@@ -37,7 +37,7 @@ def sum_leaves(
     return total
 
 
-@_compile
+@compiled
 def _sweep(
     columns: Array,
     root: int,
@@ -58,7 +58,7 @@ def _sweep(
             nodes[row] = child if here == node else here
 
 
-@_compile
+@compiled
 def _walk(
     columns: Array,
     feature: Array,
