@@ -6,8 +6,8 @@ Lines are numbered as a spreadsheet's rows: a quoted cell that spans lines count
 
 import csv
 import re
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, repeat
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from imblearn_eus._io.header import Row, usual_width
 from imblearn_eus._io.names import LAYOUT_HELP
 from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.text import open_text
+
+_BLOCK_LENGTH = 50_000
 
 
 def split_lines(lines: Iterable[str], separator: str, **dialect: Any) -> Iterator[Row]:
@@ -43,46 +45,49 @@ def check_lines(
     with open_text(path, options.encoding) as file:
         above = list(islice(split_lines(file, separator), first - 1))
         heading = above[-1] if first > top else []
-        is_plain = _quick_check(separator, width, heading)
         line = first - 1
-        for line, text in enumerate(file, first):
+        while block := file.readlines(_BLOCK_LENGTH):
             if line > last:
                 limits.check_cells((line - top) * width)
-            if is_plain(text) and line not in dropped:
+            has_dropped = any(line < number <= line + len(block) for number in dropped)
+            if not has_dropped and _are_plain(block, separator, width, heading):
+                line += len(block)
                 continue
-            row = _read_row(chain([text], file), separator, line, line not in dropped)
-            if line in dropped or row == heading or _is_empty(row, width):
-                skipped.append(line)
-            elif len(row) != width and not (
-                width < len(row) <= longest and not "".join(row[width:]).strip()
-            ):
-                raise ValueError(
-                    f"Line {line} has {'more' if len(row) > width else 'fewer'} cells "
-                    f"({len(row)}) than line {top} ({width}), where the table starts. "
-                    f"Correct it, or pass `drop_lines=[{line}]`. {LAYOUT_HELP}"
-                )
+            lines = iter(block)
+            for text in lines:
+                line += 1
+                is_kept = line not in dropped
+                row = _read_row(chain([text], lines, file), separator, line, is_kept)
+                if not is_kept or row == heading or _is_empty(row, width):
+                    skipped.append(line)
+                elif not width <= len(row) <= longest or "".join(row[width:]).strip():
+                    raise _width_error(line, len(row), top, width)
     if absent := dropped.difference(skipped):
         raise ValueError(f"`drop_lines` {min(absent)} is not a line below the header.")
     return line - first + 1 - len(skipped), skipped
 
 
-def _quick_check(separator: str, width: int, heading: Row) -> Callable[[str], bool]:
-    """Return a test that passes only good lines, and most of them, quickly."""
-    mark = re.escape(separator)
-    without_quoted = re.compile(rf'"(?<![^{mark}]")[^"]*"(?![^{mark}\n])').sub
-    n_separators = width - 1 if separator != " " else -1
-    padding = f' \t\n"{separator}'
-    first_name = tuple(filter(None, heading))[:1]
+def _are_plain(lines: list[str], separator: str, width: int, heading: Row) -> bool:
+    """Tell quickly that each line is one good row. If False, some may still be."""
+    text = "".join(lines)
+    if separator == " " or "\0" in text or (heading and max(heading, key=len) in text):
+        return False
+    if not all(map(str.lstrip, lines, repeat(f' \t\n"{separator}'))):  # an empty row
+        return False
+    if '"' in text:
+        edge = re.escape(separator) + "\n"
+        text = re.sub(rf'"(?<![^{edge}]")[^"\n]*"(?![^{edge}])', "_", text)
+        lines = text.removesuffix("\n").split("\n")
+    counts = set(map(str.count, lines, repeat(separator)))
+    return '"' not in text and counts == {width - 1}
 
-    def is_plain(text: str) -> bool:
-        content = text.lstrip(padding)
-        if not content or content.startswith(first_name) or "\0" in text:
-            return False
-        if '"' in text and '"' in (text := without_quoted("", text)):
-            return False
-        return text.count(separator) == n_separators
 
-    return is_plain
+def _width_error(line: int, n_cells: int, top: int, width: int) -> ValueError:
+    return ValueError(
+        f"Line {line} has {'more' if n_cells > width else 'fewer'} cells ({n_cells}) "
+        f"than line {top} ({width}), where the table starts. Correct it, or pass "
+        f"`drop_lines=[{line}]`. {LAYOUT_HELP}"
+    )
 
 
 def _read_row(lines: Iterator[str], separator: str, line: int, strict: bool) -> Row:

@@ -19,7 +19,7 @@ pytest.importorskip("pandas")
 import pandas as pd
 from pandas.testing import assert_frame_equal
 
-from imblearn_eus._io import limits, table
+from imblearn_eus._io import limits, lines, table
 from imblearn_eus._io.formats import open_table
 from imblearn_eus._io.options import ReadOptions
 from imblearn_eus.datasets import read_table
@@ -279,12 +279,21 @@ def test_a_table_past_a_limit_is_refused_before_its_later_faults(
 ):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(ValueError, match=message):
-        read(save(text + "a short line"))
+        read(save(text * 100 + "a short line"))
 
 
 def test_a_table_that_is_too_wide_is_refused(save):
     with pytest.raises(ValueError, match="100,001 columns, and the limit is 100,000"):
         read_table(save(("1," * 100_000 + "1\n") * 2))
+
+
+@pytest.mark.parametrize("size", [1, 100, 10**6])
+def test_lines_are_counted_alike_in_blocks_of_any_size(save, monkeypatch, size):
+    monkeypatch.setattr(lines, "_BLOCK_LENGTH", size)
+    rows = ["name,size", *['"a, b",1', "c,2", '"d\ne",3', '"",""', '5" disk,4'] * 20]
+    assert len(read_table(save("\n".join(rows)))[0]) == 80
+    with pytest.raises(ValueError, match="Line 102 has more cells"):
+        read_table(save("\n".join([*rows, 'f"g,h",5'])))
 
 
 CELL = st.text(st.sampled_from('ab,;"\n\t é'), max_size=4).map(lambda cell: f"x{cell}x")
