@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from imblearn_eus._estimators.eus import EUSClassifier
     from imblearn_eus._estimators.eus_cv import EUSClassifierCV
     from imblearn_eus._estimators.hybrid import HybridSVMClassifier
+    from imblearn_eus._io.model_file import load_model, save_model
     from imblearn_eus._tables.encoder import TableEncoder
 
 __version__ = "0.1.0"
@@ -30,7 +31,9 @@ __all__ = [
     "compare_datasets",
     "datasets",
     "exceptions",
+    "load_model",
     "metrics",
+    "save_model",
 ]
 
 register_old_paths()
@@ -47,6 +50,8 @@ _MODULES = {
     "TableEncoder": "_tables.encoder",
     "compare": "_compare",
     "compare_datasets": "_compare",
+    "load_model": "_io.model_file",
+    "save_model": "_io.model_file",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, which would then accept any name

@@ -31,9 +31,9 @@ def save_model(model: Estimator, path: FilePath) -> None:
     The file is written whole or not at all. It is in the format of ``skops.io``, and
     records the versions that wrote it. This function needs the ``auto`` extra.
 
-    The file holds training data: the rows that became support vectors, each row's
-    held-out score and class, and the categories and common words of its columns.
-    Guard it as you guard the table.
+    The file holds training data: the rows that became support vectors, about 200
+    rows for ``explain``, each row's held-out score and class, and the categories and
+    common words of its columns. Guard it as you guard the table.
 
     Parameters
     ----------
@@ -146,11 +146,15 @@ def _read_note(path: Path) -> dict[str, Any]:
     """Return the file's note, or say what the file is instead of a model."""
     with path.open("rb") as file:
         start = file.read(2)
-    foreign = f"{path} is not a model file of imblearn-eus."
+    advice = "load it with pickle or joblib and pass it to save_model"
+    foreign = (
+        f"{path} is not a model file of imblearn-eus. If it is a pickle that you "
+        f"trust, {advice}."
+    )
     if start.startswith(b"\x80"):
         raise ValueError(
             f"{path} is a pickle, which could run code, so it is not loaded. If you "
-            "trust it, load it with pickle or joblib and pass it to save_model."
+            f"trust it, {advice}."
         )
     if start != b"PK":
         raise ValueError(foreign if start else f"{path} is empty.")

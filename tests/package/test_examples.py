@@ -38,6 +38,10 @@ def test_docstrings(name):
         pytest.importorskip("pandas")
     if ".auto" in name:
         pytest.importorskip("lightgbm")
+    if name.endswith("datasets"):
+        pytest.importorskip("pandas")
+    if name.endswith("model_file"):
+        pytest.importorskip("skops")
     result = doctest.testmod(import_module(name))
     assert result.attempted
     assert not result.failed
