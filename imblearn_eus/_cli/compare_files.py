@@ -1,14 +1,13 @@
 """The files that ``imblearn-eus compare`` reads and writes."""
 
-import os
 from argparse import Namespace
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from scipy.sparse import issparse
 
 from imblearn_eus._base.aliases import Table
 from imblearn_eus._base.extras import require
+from imblearn_eus._cli.paths import FIGURE_SUFFIXES, check_paths, check_writable
 from imblearn_eus._compare import report
 from imblearn_eus._compare.ranking import DatasetComparison
 from imblearn_eus._compare.result import Comparison
@@ -20,7 +19,7 @@ _WRITERS = {
     ".md": "to_markdown",
     ".tex": "to_latex",
     ".csv": "to_csv",
-    **dict.fromkeys((".pdf", ".png", ".svg"), "plot"),
+    **dict.fromkeys(FIGURE_SUFFIXES, "plot"),
 }
 
 
@@ -53,21 +52,12 @@ def _short_name(path: Path) -> str:
 def check_outputs(options: Namespace) -> None:
     """Refuse now whatever could not be written after the run."""
     endings = [(path, list(_WRITERS)) for path in options.output]
-    if options.scores is not None:
-        endings.append((options.scores, [".csv"]))
-    taken = {path.resolve() for path in options.files}
-    for path, allowed in endings:
-        if path.suffix.lower() not in allowed:
-            raise ValueError(f"Cannot write {path}: end it in {', '.join(allowed)}.")
-        if path.resolve() in taken:
-            raise ValueError(f"Cannot write {path}: it is an input, or named twice.")
-        taken.add(path.resolve())
-        _check_writable(path)
+    check_paths([*endings, (options.scores, [".csv"])], options.files)
     if any(_WRITERS[path.suffix.lower()] == "plot" for path in options.output):
         _check_figure(options)
     if options.memory is not None:
         options.memory.mkdir(parents=True, exist_ok=True)
-        _check_writable(options.memory / "scores")
+        check_writable(options.memory / "scores")
 
 
 def write_outputs(result: Comparison | DatasetComparison, options: Namespace) -> None:
@@ -77,15 +67,6 @@ def write_outputs(result: Comparison | DatasetComparison, options: Namespace) ->
     writers = {path: _WRITERS[path.suffix.lower()] for path in options.output}
     for path in sorted(writers, key=lambda path: writers[path] == "plot"):
         getattr(result, writers[path])(path)
-
-
-def _check_writable(path: Path) -> None:
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-        raise ValueError(f"Cannot write {path}: it is a folder, or read-only.")
-    try:
-        TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        raise ValueError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 def _check_figure(options: Namespace) -> None:

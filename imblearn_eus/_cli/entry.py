@@ -6,14 +6,15 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import NoReturn
 
 from imblearn_eus import __version__
-from imblearn_eus._cli import compare
+from imblearn_eus._cli import compare, evaluate, fit, predict
 from imblearn_eus._cli.messages import PROGRAM, tell
 from imblearn_eus._cli.options import to_read_options
 
-_COMMANDS = {"compare": compare}
+_COMMANDS = {"fit": fit, "predict": predict, "evaluate": evaluate, "compare": compare}
 _BAD_INPUT = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
@@ -50,8 +51,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as after `| head`; Python would complain again on exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
+    except MemoryError:
+        tell("error: There is not enough memory. Use a sample of the rows.")
+        return _BAD_INPUT
     except (ImportError, OSError, ValueError) as error:
-        tell(f"error: {error}")
+        if isinstance(error, OSError) and error.filename:
+            tell(f"error: {error.filename}: {error.strerror}.")
+        else:
+            tell(f"error: {error}")
         return _BAD_INPUT
 
 
@@ -59,7 +66,7 @@ def make_parser() -> argparse.ArgumentParser:
     """Build the parser. Abbreviations are off, so that a new flag breaks no script."""
     parser = _Parser(
         prog=PROGRAM,
-        description="Ensembles of under-sampled SVMs for imbalanced data.",
+        description="Find a rare class: fit a model, use it, or compare methods.",
         allow_abbrev=False,
     )
     parser.add_argument(
@@ -73,15 +80,20 @@ def make_parser() -> argparse.ArgumentParser:
 
 def _run(argv: Sequence[str] | None) -> int:
     options = make_parser().parse_args(argv)
-    to_read_options(options)  # refuses a contradiction before any slow import
+    if options.decimal is not None:  # refuse a contradiction before any slow import
+        to_read_options(options)
     if options.jobs == 0:
         raise ValueError("--jobs cannot be 0. Use -1 for all cores.")
     with warnings.catch_warnings():
         for category in (UserWarning, RuntimeWarning):  # notes, and failed methods
             warnings.simplefilter("default", category)
-        warnings.showwarning = _show_warning
+        warnings.showwarning = partial(_show_warning, set())
         return int(_COMMANDS[options.command].run(options))
 
 
-def _show_warning(message: Warning | str, *args: object, **kwargs: object) -> None:
-    tell(f"warning: {message}")
+def _show_warning(
+    shown: set[str], message: Warning | str, *args: object, **kwargs: object
+) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        tell(f"warning: {message}")

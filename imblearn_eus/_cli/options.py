@@ -3,17 +3,54 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import fields
+from math import inf
+from pathlib import Path
 from typing import Any
 
 from imblearn_eus._io.options import ReadOptions
 
+FORMATS = "CSV, KEEL, ARFF, LIBSVM, Parquet or Excel"
+TABLE_SUFFIXES = ".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".arff", ".dat", ".data"
 Add = Callable[..., object]
 MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
 
 
 def to_read_options(options: argparse.Namespace) -> ReadOptions:
     """Return the options that concern the file."""
-    return ReadOptions(**{f.name: vars(options)[f.name] for f in fields(ReadOptions)})
+    return ReadOptions(**given_options(options))
+
+
+def given_options(options: argparse.Namespace) -> dict[str, Any]:
+    """Return those of the options about the file that have a value."""
+    values = {f.name: vars(options).get(f.name) for f in fields(ReadOptions)}
+    return {name: value for name, value in values.items() if value not in (None, [])}
+
+
+def add_model_and_file(add: Add) -> None:
+    """Add the arguments of a command that uses a saved model."""
+    add("model", type=Path, metavar="MODEL", help="a file from fit or from save_model")
+    add("file", type=Path, metavar="FILE", help=FORMATS)
+
+
+def add_plot(add: Add) -> None:
+    """Add the option for a model's figure."""
+    text = "draw precision, recall, calibration and importance (.pdf, .png, .svg)"
+    add("--plot", type=Path, metavar="FILE", help=text)
+
+
+def add_jobs(add: Add) -> None:
+    """Add the option for the number of cores."""
+    text = "cores to use, or -1 for all (default: -1)"
+    add("--jobs", type=at_least(-1), default=-1, metavar="N", help=text)
+
+
+def add_remembered_reading(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say how a file is written, with no defaults of their own."""
+    group = parser.add_argument_group(
+        "reading the file", "The model remembers these from fit, but for --drop-lines."
+    )
+    add_reading(group.add_argument)
+    parser.set_defaults(decimal=None, encoding=None, skip_rows=None)
 
 
 def add_columns(add: Add) -> None:
@@ -57,6 +94,22 @@ def at_least(least: int) -> Callable[[str], int]:
         return int(text)
 
     return integer
+
+
+def positive(text: str) -> float:
+    """Parse a finite number above zero."""
+    if not 0 < float(text) < inf:
+        raise argparse.ArgumentTypeError(f"must be above 0, not {text}")
+    return float(text)
+
+
+def share(text: str) -> float:
+    """Parse a share, as 0.05 or as 5%."""
+    value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    if not 0 < value <= 1:
+        problem = f"must be a share such as 0.05 or 5%, not {text}"
+        raise argparse.ArgumentTypeError(problem)
+    return value
 
 
 def _character(text: str) -> str:

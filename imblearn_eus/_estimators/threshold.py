@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
@@ -197,6 +197,15 @@ class BaseThresholdClassifier(BaseRareClassifier):
         with defer_warnings():  # They were given by ``predict``.
             probabilities = self.predict_proba(X)[:, self._order.positions]
         return Answers(codes, predicted, probabilities, np.ones(len(codes)))
+
+    def _predict_with_proba(self, X: Table) -> tuple[Array, Floats]:
+        """Return what ``predict`` and ``predict_proba`` do, for the cost of one."""
+        decision = self.decision_function(X)
+        if decision.ndim == 1:
+            sign = self._order.sign
+            log_odds = self._calibration(sign * decision + self.threshold_)
+            return self._order.decide(decision), two_columns(sign * log_odds)
+        return self._order.decide(decision), softmax(decision + self.threshold_, axis=1)
 
     def _named_importances(self) -> dict[Any, float]:
         sizes = self.feature_importances_  # type: ignore[attr-defined]

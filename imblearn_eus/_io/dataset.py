@@ -1,6 +1,6 @@
 """A labelled file as the commands use it: checked, ordered in time, and described."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,9 +17,10 @@ from imblearn_eus._io.formats import open_table
 from imblearn_eus._io.names import find_column
 from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.source import FrameSource, Source
-from imblearn_eus._io.spelling import parse_numbers
+from imblearn_eus._io.spelling import parse_cells
 from imblearn_eus._io.table import read_whole
 from imblearn_eus._tables.cells import CellError
+from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.schema import Column, Spelling, infer_schema, to_typed_frame
 
 _SHOWN = 12
@@ -43,6 +44,13 @@ class Dataset:
     def X(self) -> Table:
         """The features in use, each with the dtype of its kind."""
         return to_typed_frame(self.table, self.schema) if self.schema else self.table
+
+    def make_encoder(self) -> TableEncoder | None:
+        """Return an unfitted encoder that reads the table as ``schema`` says."""
+        if not self.schema:
+            return None
+        spelling = vars(_spelling(self.options))
+        return TableEncoder(kinds=_kinds(self.table, self.options) or None, **spelling)
 
     def describe(self, name: str) -> list[str]:
         """Return lines that say how the table was read."""
@@ -105,6 +113,21 @@ def naming_lines(index: pd.Index) -> Iterator[None]:
         ) from error
 
 
+def read_numbers(column: pd.Series, options: ReadOptions) -> pd.Series:
+    """Return a column as numbers, which may have a unit such as a currency."""
+    frame = parse_cells(column.to_frame(), [column.name], (), options)
+    # The marks are the file's, so that no chunk of it is read with others.
+    return _read_as(
+        "numeric", frame, replace(_spelling(options), decimal=options.decimal)
+    )
+
+
+def _read_as(kind: str, frame: pd.DataFrame, spelling: Spelling) -> pd.Series:
+    with naming_lines(frame.index):
+        schema = infer_schema(frame, dict.fromkeys(frame, kind), spelling)
+        return to_typed_frame(frame, schema).iloc[:, 0]
+
+
 def _load(source: Source) -> Dataset:
     if source.target is None:
         find_column(source.names, source.options.target, "target")
@@ -117,9 +140,8 @@ def _load(source: Source) -> Dataset:
     if source.matrix is None:
         if not X.shape[1]:
             raise ValueError("There is no column to learn from.")
-        kinds = {name: "categorical" for name in X if name in options.categorical}
         with naming_lines(y.index):
-            schema = infer_schema(X, kinds, _spelling(options))
+            schema = infer_schema(X, _kinds(X, options), _spelling(options))
     if table.times is not None:
         times = _read_times(table.times, options)
         order = np.argsort(times.to_numpy(), kind="stable")
@@ -129,6 +151,10 @@ def _load(source: Source) -> Dataset:
     return Dataset(
         X, y, groups, times, pos_label, schema, options, source.names, first_index
     )
+
+
+def _kinds(X: pd.DataFrame, options: ReadOptions) -> dict[Hashable, str]:
+    return {name: "categorical" for name in X if name in options.categorical}
 
 
 def _spelling(options: ReadOptions) -> Spelling:
@@ -142,14 +168,10 @@ def _spelling(options: ReadOptions) -> Spelling:
 def _read_times(column: pd.Series, options: ReadOptions) -> pd.Series:
     """Return numbers, or dates in UTC without a time zone."""
     labels.require_cells(column)
-    if column.dtype.kind == "O":
-        column = parse_numbers(column, options)
-    if column.dtype.kind in "iuf":
-        return column
-    with naming_lines(column.index):
-        frame = column.to_frame()
-        schema = infer_schema(frame, {column.name: "date"}, _spelling(options))
-        return to_typed_frame(frame, schema)[column.name].dt.tz_localize(None)
+    frame = parse_cells(column.to_frame(), [column.name], (), options)
+    if frame.dtypes.iloc[0].kind in "iuf":
+        return frame[column.name]
+    return _read_as("date", frame, _spelling(options)).dt.tz_localize(None)
 
 
 def _describe_times(times: pd.Series) -> str:

@@ -36,6 +36,12 @@ class ParquetSource(Source):
                         ignore_metadata=True, date_as_object=False
                     )
                     chunk.columns = list(names)
+                    # Beside a missing cell an identifier would turn into a float.
+                    for name in (
+                        set(names).intersection(self.numeric).difference(numeric)
+                    ):
+                        column = batch.column(self.fields[name])
+                        chunk[name] = pd.arrays.ArrowExtensionArray(column)
                     chunk.index = pd.RangeIndex(start, start + len(chunk), name="row")
                     start += len(chunk)
                     yield chunk[~chunk.index.isin(self.options.drop_lines)]
@@ -51,10 +57,10 @@ def open_parquet(path: Path, options: ReadOptions) -> Source:
 
     try:
         with pq.ParquetFile(path) as file:
-            fields, n_rows = file.schema_arrow.names, file.metadata.num_rows
+            schema, n_rows = file.schema_arrow, file.metadata.num_rows
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"The file is not Parquet, or is damaged: {error}") from error
-    fields = [field for field in fields if not field.startswith("__index_level_")]
+    fields = [field for field in schema.names if not field.startswith("__index_level_")]
     limits.check_columns(len(fields))
     if len(set(fields)) < len(fields):
         repeated = next(field for field in fields if fields.count(field) > 1)
@@ -64,6 +70,11 @@ def open_parquet(path: Path, options: ReadOptions) -> Source:
         names=names,
         n_rows=n_rows - sum(row <= n_rows for row in set(options.drop_lines)),
         options=options,
+        numeric={
+            name
+            for name, field in zip(names, fields, strict=True)
+            if pa.types.is_integer(schema.field(field).type)
+        },
         path=path,
         fields=dict(zip(names, fields, strict=True)),
     )

@@ -96,7 +96,7 @@ def parse_cells(
         if is_string_dtype(dtype) and name in dates and options.date_format:
             column = _parse_dates(column, options)
         elif is_string_dtype(dtype) and name in numeric:
-            column = parse_numbers(column, options)
+            column = _parse_numbers(column, options)
         changed[name] = column
     if not changed:
         return chunk
@@ -104,19 +104,16 @@ def parse_cells(
     return pd.concat([kept, pd.DataFrame(changed)], axis="columns")[chunk.columns]
 
 
-def parse_numbers(
-    column: pd.Series, options: ReadOptions, *, required: bool = False
-) -> pd.Series:
+def _parse_numbers(column: pd.Series, options: ReadOptions) -> pd.Series:
     """Return numbers if every cell is one, and otherwise the column as it is.
 
-    It is an error instead if they are ``required``, or if text would be read later
-    with other marks than this file's.
+    It is an error instead if the text could later be read with the wrong marks.
     """
     marks: Marks = options.decimal, options.thousands
     spelled = {cell: _respell(cell, marks) for cell in column.dropna().unique()}
     if None not in spelled.values():
         return pd.to_numeric(column.map(spelled).astype(object))
-    if required or (marks != _PLAIN and _look_numeric(map(str, spelled), marks)):
+    if marks != _PLAIN and _look_numeric(map(str, spelled), marks):
         bad = column.isin([cell for cell, plain in spelled.items() if plain is None])
         advice = "For another way of writing numbers, use `decimal` or `thousands`"
         raise _cell_error(column[bad], "is not a number", advice)

@@ -1,0 +1,144 @@
+"""What ``fit`` and ``evaluate`` print."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
+
+from imblearn_eus._base.aliases import Estimator, Floats
+from imblearn_eus._cli.messages import as_flags
+from imblearn_eus._cli.outcomes import Outcomes, held_out_outcomes
+from imblearn_eus._cli.reasons import name_column
+from imblearn_eus._cli.scoring import find_positive
+from imblearn_eus._compare.report import TextTable, number, one_line
+from imblearn_eus._decision.objectives import Cost
+
+_COLUMNS_SHOWN = 10
+_BAR_LENGTH = 30
+
+
+def show(lines: Iterable[str], end: str = "\n\n") -> None:
+    """Print lines, in which users' text cannot steer the terminal."""
+    print(as_flags("\n".join(map(one_line, lines))), end=end, flush=True)
+
+
+def describe_fit(model: Estimator, goal: str, in_time: bool) -> list[str]:
+    """Return the held-out figures, and the columns that mattered."""
+    members = "fitted on earlier rows" if in_time else "that never saw it"
+    return [
+        f"The model is set for {goal}.",
+        f"To estimate how it does, each row was scored by members {members}:",
+        "",
+        *describe_outcomes(model, held_out_outcomes(model)),
+        "",
+        "What mattered:",
+        *_describe_importances(model),
+    ]
+
+
+def describe_outcomes(model: Estimator, outcomes: Outcomes) -> list[str]:
+    """Return the figures for the class to find, or for each of several."""
+    classes = model.classes_.tolist()
+    places = (np.searchsorted(model.classes_, v) for v in (outcomes.y, outcomes.labels))
+    counts = confusion_matrix(
+        *places, labels=np.arange(len(classes)), sample_weight=outcomes.weights
+    )
+    with np.errstate(invalid="ignore", divide="ignore"):  # a dash stands for 0 / 0
+        if (positive := find_positive(model)) is None:
+            return _describe_classes(classes, counts, outcomes)
+        return _describe_flagging(model, positive, counts, outcomes)
+
+
+def _describe_flagging(
+    model: Estimator, positive: Any, counts: Floats, outcomes: Outcomes
+) -> list[str]:
+    place = model.classes_.tolist().index(positive)
+    (tp, fn), (fp, tn) = counts[::-1, ::-1] if place else counts
+    n_rows, precision, recall = counts.sum(), tp / (tp + fp), tp / (tp + fn)
+    base, name = (tp + fn) / n_rows, repr(str(positive))
+    flagged = f"{tp + fp:,.0f} of {n_rows:,.0f} rows"
+    right = f"{tp:,.0f} of those are {name}, against {base:.1%} of all rows"
+    if outcomes.probabilities is not None and tp + fp:
+        chosen = outcomes.probabilities[outcomes.labels == positive, place]
+        flagged += f", with probabilities from {chosen.min():.3g}"
+    rows = [
+        ("flagged", _percent((tp + fp) / n_rows), flagged),
+        ("precision", _percent(precision), right),
+        ("recall", _percent(recall), f"{fn:,.0f} of {tp + fn:,.0f} {name} are missed"),
+    ]
+    if isinstance(cost := getattr(model, "objective", None), Cost):
+        per_row = -cost.score(tp, fn, fp, tn) / n_rows
+        none, every = cost.false_negative * base, cost.false_positive * (1 - base)
+        others = f"per row; flagging none costs {none:.4g}, and all {every:.4g}"
+        rows.append(("cost", f"{per_row:.4g}", others))
+    roc_auc, average_precision = _rank_scores(outcomes, positive, place)
+    rows += [
+        ("G-mean", number(np.sqrt(recall * tn / (tn + fp))), ""),
+        ("F1", number(2 * tp / (2 * tp + fn + fp)), ""),
+        ("ROC AUC", number(roc_auc), ""),
+        ("average precision", number(average_precision), ""),
+    ]
+    return [f"  {row[0]:18}{row[1]:>7}  {row[2]}".rstrip() for row in rows]
+
+
+def _describe_classes(
+    classes: list[Any], counts: Floats, outcomes: Outcomes
+) -> list[str]:
+    right, sizes, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+    recall, f1 = right / sizes, 2 * right / (sizes + predicted)
+    rows = [
+        ["class", "rows", "predicted", "precision", "recall", "F1", "ROC AUC", "AP"]
+    ]
+    for place in np.argsort(sizes, kind="stable"):
+        scores = f1[place], *_rank_scores(outcomes, classes[place], place)
+        rows.append(
+            [
+                str(classes[place]),
+                *(f"{count:,.0f}" for count in (sizes[place], predicted[place])),
+                *map(_percent, (right[place] / predicted[place], recall[place])),
+                *map(number, scores),
+            ]
+        )
+    recall, f1 = recall[sizes > 0], f1[sizes > 0]
+    overall = (
+        f"  G-mean {np.exp(np.log(recall).mean()):.3f}, balanced accuracy "
+        f"{recall.mean():.3f}, macro-F1 {f1.mean():.3f}, accuracy "
+        f"{right.sum() / sizes.sum():.3f}"
+    )
+    return [*_indented(rows), "", overall]
+
+
+def _rank_scores(outcomes: Outcomes, label: Any, place: int) -> tuple[float, float]:
+    """Return the ROC AUC and the average precision of one class against the rest."""
+    truth = outcomes.y == label
+    if outcomes.probabilities is None or truth.all() or not truth.any():
+        return np.nan, np.nan
+    scores, weights = outcomes.probabilities[:, place], outcomes.weights
+    return (
+        float(roc_auc_score(truth, scores, sample_weight=weights)),
+        float(average_precision_score(truth, scores, sample_weight=weights)),
+    )
+
+
+def _describe_importances(model: Estimator) -> list[str]:
+    shares, names = model.feature_importances_, list(model.columns_)
+    order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+    shown, rest = order[:_COLUMNS_SHOWN], order[_COLUMNS_SHOWN:]
+    if not len(shown):
+        return ["  no column"]
+    rows = [[name_column(model, names[i]), _percent(shares[i])] for i in shown]
+    bars = ["#" * round(_BAR_LENGTH * shares[i] / shares.max()) for i in shown]
+    if len(rest):
+        rows.append([f"{len(rest):,} more", _percent(shares[rest].sum())])
+        bars.append("")
+    lines = zip(_indented(rows), bars, strict=True)
+    return [f"{line}  {bar}".rstrip() for line, bar in lines]
+
+
+def _indented(rows: list[list[str]]) -> list[str]:
+    return [f"  {line}" for line in TextTable(rows, []).plain().splitlines()]
+
+
+def _percent(share: float) -> str:
+    return "-" if np.isnan(share) else f"{share:.1%}"
