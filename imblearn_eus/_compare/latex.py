@@ -1,6 +1,9 @@
 """LaTeX that needs no package, and in which names stay text."""
 
 import unicodedata
+from textwrap import wrap
+
+PAGE_WIDTH = 100  # characters of a small font
 
 _SPECIAL = {
     **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -60,8 +63,10 @@ def tabular(sections: list[list[list[str]]], below: list[str]) -> list[str]:
         lines.append(r"\midrule" if lines[1:] else r"\toprule")
         lines += [" & ".join(row) + r" \\" for row in section]
     lines.append(r"\bottomrule")
-    for text in map(escape, below):
-        lines.append(rf"\multicolumn{{{n_columns}}}{{l}}{{\footnotesize {text}}} \\")
+    for text in (line for note in below for line in wrap(note, PAGE_WIDTH)):
+        # A box of no width keeps a long note from stretching the last column.
+        box = rf"\makebox[0pt][l]{{\footnotesize {escape(text)}}}"
+        lines.append(rf"\multicolumn{{{n_columns}}}{{l}}{{{box}}} \\")
     return [*lines, r"\end{tabular}"]
 
 

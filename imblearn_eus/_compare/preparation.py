@@ -41,6 +41,7 @@ def make_encoder(data: SplitDataset, standardize: bool = False) -> TableEncoder:
 
 def make_preparation(data: SplitDataset, standardize: bool) -> Steps:
     """Return the steps that give complete rows of numbers."""
+    steps: Steps
     if issparse(data.X):  # centring would fill it
         steps = [("prepare", preprocessing.MaxAbsScaler())] if standardize else []
     elif data.is_numeric:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 _MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _MARKDOWN_BLOCK = re.compile(r"^(\d+(?=[.)])|(?=[-+#=]))")  # lists, headings and rules
-_PAGE_WIDTH = 100  # characters of a small font, across a page
 
 
 class Bold(str):
@@ -180,7 +179,8 @@ def _wrap_columns(rows: list[list[str]]) -> Iterator[list[list[str]]]:
     first, *widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
     start = 0
     for stop in range(1, len(widths) + 1):
-        if stop == len(widths) or first + sum(widths[start : stop + 1]) > _PAGE_WIDTH:
+        with_next = first + sum(widths[start : stop + 1])
+        if stop == len(widths) or with_next > latex.PAGE_WIDTH:
             yield [[row[0], *row[start + 1 : stop + 1]] for row in rows]
             start = stop
 

@@ -34,7 +34,7 @@ class InnerFolds(BaseCrossValidator):
     A training part keeps at most ``max_rows`` rows of each class, if that is set.
     """
 
-    __metadata_request__split: ClassVar = {"groups": True}
+    __metadata_request__split: ClassVar[Any] = {"groups": True}  # type: ignore[misc]
 
     def __init__(self, n_splits: int, seed: int, max_rows: int | None = None) -> None:
         self.n_splits, self.seed, self.max_rows = n_splits, seed, max_rows
