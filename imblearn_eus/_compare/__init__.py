@@ -83,8 +83,8 @@ def compare(
         What your own estimators get. True: X encoded, imputed and standardised, as
         for the built-in SVMs. False: X as given. ``"auto"``: X encoded and imputed
         but not scaled, so a complete numeric array is unchanged; an estimator that
-        holds a ``ColumnTransformer`` or ``TableEncoder`` gets X as given. A warning
-        names any that may lose by the lack of scaling.
+        holds a ``ColumnTransformer``, ``TableEncoder`` or ``AutoEUSClassifier`` gets X
+        as given. A warning names any that may lose by the lack of scaling.
     n_jobs : int, default=None
         The number of fits that joblib runs at once. The scores do not depend on it.
     random_state : int or RandomState, default=None

@@ -14,6 +14,7 @@ from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._compare.dataset import SplitDataset
 from imblearn_eus._compare.methods import SEARCH_FOLDS, Method
 from imblearn_eus._compare.tuning import InnerFolds, TunedThreshold
+from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._estimators.eus import EUSClassifier
 from imblearn_eus._estimators.eus_cv import EUSClassifierCV
 from imblearn_eus._estimators.hybrid import HybridSVMClassifier
@@ -87,6 +88,7 @@ def make_classifier(name: str, objective: str = "g_mean") -> Estimator:
         ),
         "forest": ensemble.BalancedRandomForestClassifier(),
         "adaboosts": ensemble.EasyEnsembleClassifier(),
+        "auto": AutoEUSClassifier(objective=objective),
         "eus_cv": EUSClassifierCV(objective=objective),
         "hybrid": HybridSVMClassifier(svm),
     }.get(name, EUSClassifier(svm, _MEMBERS, aggregation=name))

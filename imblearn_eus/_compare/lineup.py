@@ -131,7 +131,11 @@ def _is_sampler(method: Estimator) -> bool:
 
 def _built_in_steps(method: Method, data: SplitDataset, aim: str, seed: int) -> Steps:
     steps = classifiers.make_steps(method, data, aim, seed)
-    return preparation.make_preparation(data, method.features == "scaled") + steps
+    if method.features != "raw":
+        return preparation.make_preparation(data, method.features == "scaled") + steps
+    if data.table is not None:
+        steps[-1][1].set_params(encoder=preparation.make_encoder(data))
+    return steps
 
 
 def _own_steps(method: Estimator, data: SplitDataset, prepare: bool | str) -> Steps:

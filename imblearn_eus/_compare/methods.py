@@ -33,6 +33,12 @@ _searched = partial(
 
 # SMOTE needs a row and its five neighbours, also inside a search's own folds.
 METHODS = {
+    "auto": _holds_out(
+        "auto",
+        tunes="its SVMs, the families' weights and threshold",
+        features="raw",
+        needs_lightgbm=True,
+    ),
     "eus": _balanced("function_value"),
     "eus_majority_vote": _balanced("majority_vote"),
     "eus_weighted_vote": _balanced("weighted_vote"),

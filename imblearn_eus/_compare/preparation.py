@@ -9,6 +9,7 @@ from sklearn.impute import SimpleImputer
 from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._compare.classifiers import Steps
 from imblearn_eus._compare.dataset import SplitDataset
+from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._estimators.eus import EUSClassifier
 from imblearn_eus._estimators.hybrid import HybridSVMClassifier
 from imblearn_eus._tables.encoder import TableEncoder
@@ -36,7 +37,7 @@ _SAMPLED_ROWS = 2000
 def make_encoder(data: SplitDataset, standardize: bool = False) -> TableEncoder:
     """Return an encoder that reads the columns alike in every fold."""
     kinds = {column.name: column for column in data.schema}
-    return TableEncoder(kinds=kinds or None, standardize=standardize)
+    return TableEncoder(kinds=kinds, standardize=standardize)
 
 
 def make_preparation(data: SplitDataset, standardize: bool) -> Steps:
@@ -69,7 +70,7 @@ def takes_raw_table(estimator: Estimator, prepare: bool | str) -> bool:
     """Tell whether an estimator of the user's gets X as it was given."""
     if prepare != "auto":
         return not prepare
-    readers = ColumnTransformer, TableEncoder
+    readers = AutoEUSClassifier, ColumnTransformer, TableEncoder
     return any(isinstance(part, readers) for part in list_parts(estimator))
 
 

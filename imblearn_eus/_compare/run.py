@@ -141,7 +141,8 @@ class Run:
             _pipelines=lineup.pipelines,
             reference=self.reference,
             tuned=lineup.tuned,
-            notes=data.describe_order()
+            notes=_describe_text(lineup)
+            + data.describe_order()
             + data.describe_copies()
             + _describe_unscaled(lineup),
             n_classes=len(data.target.counts),
@@ -190,6 +191,16 @@ def _describe_unscaled(lineup: Lineup) -> list[str]:
         "built-in SVMs got standardised ones. Pass prepare=True to treat all alike."
     )
     return [sentence] if lineup.unscaled else []
+
+
+def _describe_text(lineup: Lineup) -> list[str]:
+    sentence = (
+        "Every method gets the same dense features of the text. auto also gets its "
+        "sparse term weights, which the others do not."
+    )
+    return (
+        [sentence] if lineup.data.columns["text"] and "auto" in lineup.built_in else []
+    )
 
 
 def _repeat_warnings(outcomes: dict[FitId, Outcome]) -> None:

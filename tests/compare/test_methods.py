@@ -25,7 +25,7 @@ from imblearn_eus.exceptions import ProblemSizeWarning
 
 pytest.importorskip("lightgbm")
 
-UNSCALED = {"boosting", "eus_cv", "balanced_random_forest", "easy_ensemble"}
+UNSCALED = {"auto", "boosting", "eus_cv", "balanced_random_forest", "easy_ensemble"}
 
 
 def line_up(y, names=None, rank_by="g_mean", groups=None, cv=5):
@@ -76,7 +76,8 @@ def test_svm_methods_share_one_svc_on_standardised_features(signal):
 def test_tuned_methods_aim_at_the_ranking_metric(signal, rank_by):
     X, y = signal[0], np.where(signal[1], "a", "b")
     pipelines = line_up(y, rank_by=rank_by).pipelines
-    assert pipelines["eus_cv"][-1].objective == rank_by
+    for name in ("auto", "eus_cv", "boosting"):
+        assert pipelines[name][-1].objective == rank_by
     reference = compare(X, y, methods={"svm": SVC()}, cv=2, random_state=0)
     train, test = reference.folds[0]
     scorer = pipelines["class_weight_tuned"][-1].scoring
@@ -111,6 +112,7 @@ def test_methods_with_folds_of_their_own_are_left_out_for_too_few_groups():
     y = np.repeat([0, 1], [96, 24])
     left_out = line_up(y, groups=np.arange(120) // 12, cv=2).left_out
     assert set(left_out) == {
+        "auto",
         "eus_cv",
         "hybrid",
         "boosting",
@@ -131,7 +133,8 @@ def test_a_fit_that_may_take_hours_is_warned_of_before_it_starts(own):
 def test_without_lightgbm_its_methods_are_left_out_unless_named(signal, monkeypatch):
     monkeypatch.setitem(sys.modules, "lightgbm", None)
     found = line_up(signal[1])
-    assert "imblearn-eus[auto]" in found.left_out["boosting"]
+    assert set(found.left_out) == {"auto", "boosting"}
+    assert "imblearn-eus[auto]" in found.left_out["auto"]
     assert {"eus_cv", "logistic", "smote_tuned"} <= set(found.pipelines)
     with pytest.raises(ImportError, match=r"imblearn-eus\[auto\]"):
         line_up(signal[1], ["boosting"])
