@@ -92,7 +92,7 @@ def _compare(collection: str, options: Options) -> None:
     for measure in results:
         by_set = results[measure].unstack(sort=False)
         show(f"{collection}: {measure}", by_set)
-        if measure != CPU:
+        if measure != CPU and by_set.notna().all(axis=None):
             peers = by_set.drop(columns=AUTO)
             peers["best peer of each set"] = peers.max(axis=1)
             verdicts[measure] = (-peers.sub(by_set[AUTO], axis=0)).apply(_verdict)
@@ -108,14 +108,36 @@ def _verdict(leads: pd.Series) -> str:
 
 
 def _rows(name: str, options: Options) -> Iterator[dict[str, object]]:
-    for fold, split in enumerate(splits(name, options.data)):
-        key = {"set": name.rpartition("/")[2]}
+    folds, key = list(splits(name, options.data)), {"set": name.rpartition("/")[2]}
+    for split in folds:
         yield key | {"method": AUTO} | _measure_auto(split)
-        binary = split.y_train.max() == 1
-        for peer in PEERS if binary else PEERS[:-1]:
-            file = f"{name.replace('/', '-')}-{fold}-{peer}.npz"
-            scores = _remember(partial(run_peer, peer, split), options.memory, file)
-            yield key | {"method": peer} | _measure_peer(scores, split)
+    for peer in PEERS if folds[0].y_train.max() == 1 else PEERS[:-1]:
+        for measures in measure_peer(peer, name, folds, options.memory):
+            yield key | {"method": peer} | measures
+
+
+def measure_peer(
+    peer: str, name: str, folds: list[Split], memory: Path | None
+) -> Iterator[dict[str, float]]:
+    """Yield a peer's measures on each fold; on a lone fold, those of ranking only.
+
+    A fold's training rows are the other folds' test rows, so they have held-out scores
+    already, from models of the full size. The thresholds are tuned on those.
+    """
+    stem = name.replace("/", "-")
+    runs = [
+        _remember(partial(run_peer, peer, split), memory, f"{stem}-{fold}-{peer}.npz")
+        for fold, split in enumerate(folds)
+    ]
+    order = np.concatenate([split.test for split in folds]).argsort()
+    held_out = np.concatenate([run.test for run in runs])[order]
+    for split, run in zip(folds, runs, strict=True):
+        decide = _threshold if split.y_train.max() == 1 else _rescale
+        labels = [
+            decide(held_out[split.train], split.y_train, run.test, goal)
+            for goal in (("g_mean", "f1") if len(folds) > 1 else ())
+        ]
+        yield _measure(split.y_test, run.test, *labels) | {CPU: run.cpu_seconds}
 
 
 def _remember(run: Callable[[], Scores], folder: Path | None, file: str) -> Scores:
@@ -125,7 +147,7 @@ def _remember(run: Callable[[], Scores], folder: Path | None, file: str) -> Scor
         folder.mkdir(parents=True, exist_ok=True)
         np.savez(folder / file, **vars(run()))
     with np.load(folder / file) as saved:
-        return Scores(saved["held_out"], saved["test"], float(saved["cpu_seconds"]))
+        return Scores(saved["test"], float(saved["cpu_seconds"]))
 
 
 def _measure_auto(split: Split) -> dict[str, float]:
@@ -138,39 +160,33 @@ def _measure_auto(split: Split) -> dict[str, float]:
     return measures | {CPU: seconds, "best_score_": model.best_score_}
 
 
-def _measure_peer(scores: Scores, split: Split) -> dict[str, float]:
-    decide = _threshold if split.y_train.max() == 1 else _rescale
-    labels = [decide(scores, split.y_train, goal) for goal in ("g_mean", "f1")]
-    return _measure(split.y_test, scores.test, *labels) | {CPU: scores.cpu_seconds}
-
-
-def _threshold(scores: Scores, y: Array, goal: str) -> Array:
+def _threshold(held_out: Floats, y: Array, test: Floats, goal: str) -> Array:
     """Label the test rows by the held-out rows' best threshold."""
-    points = HeldOut(scores.held_out[:, 1], y == 1, np.ones(len(y))).operating_points()
+    points = HeldOut(held_out[:, 1], y == 1, np.ones(len(y))).operating_points()
     tp, tn = points["recall"] * y.mean(), points["a_minus"] * (1 - y.mean())
     merits = check_objective(goal).score(tp, y.mean() - tp, 1 - y.mean() - tn, tn)
-    return scores.test[:, 1] >= points["threshold"][merits.argmax()]
+    return test[:, 1] >= points["threshold"][merits.argmax()]
 
 
-def _rescale(scores: Scores, y: Array, goal: str) -> Array:
+def _rescale(held_out: Floats, y: Array, test: Floats, goal: str) -> Array:
     """Label the test rows, dividing by the best power of the class frequencies."""
     measure = _macro_f1 if goal == "f1" else metrics.balanced_accuracy_score
     factors = [np.bincount(y) ** -power for power in np.linspace(-1, 1.5, 26)]
-    best = max(factors, key=lambda f: measure(y, (scores.held_out * f).argmax(axis=1)))
-    return (scores.test * best).argmax(axis=1)
+    best = max(factors, key=lambda f: measure(y, (held_out * f).argmax(axis=1)))
+    return (test * best).argmax(axis=1)
 
 
-def _measure(
-    y: Array, scores: Floats, balanced: Array, for_f1: Array
-) -> dict[str, float]:
-    g_mean = {"G-mean": geometric_mean_score(y, balanced.astype(int))}
+def _measure(y: Array, scores: Floats, *labels: Array) -> dict[str, float]:
+    """Measure scores, and any labels: those chosen for G-mean, then those for F1."""
+    found = {"G-mean": geometric_mean_score(y, labels[0].astype(int))} if labels else {}
     if scores.shape[1] > 2:
-        return g_mean | {
-            "balanced accuracy": metrics.balanced_accuracy_score(y, balanced),
-            "macro-F1": _macro_f1(y, for_f1),
+        return found | {
+            "balanced accuracy": metrics.balanced_accuracy_score(y, labels[0]),
+            "macro-F1": _macro_f1(y, labels[1]),
         }
-    return g_mean | {
-        "F1": metrics.f1_score(y, for_f1),
+    if labels:
+        found["F1"] = metrics.f1_score(y, labels[1])
+    return found | {
         "ROC AUC": metrics.roc_auc_score(y, scores[:, 1]),
         "AP": metrics.average_precision_score(y, scores[:, 1]),
     }

@@ -2,7 +2,7 @@
 
 Dates become a trend and calendar fields, and free text becomes TF-IDF. The boosters
 take categories and missing cells as they are. The others get one-hot columns, medians
-and missing indicators. Every peer scores held-out rows, to tune its threshold on.
+and missing indicators.
 """
 
 import time
@@ -34,32 +34,31 @@ _TEXTS = {"title"}
 
 @dataclass(frozen=True)
 class Scores:
-    """A column per class, for the training rows when held out and for the test rows."""
+    """A column per class, for the test rows."""
 
-    held_out: Floats
     test: Floats
-    cpu_seconds: float  # to fit, with the search for a threshold
+    cpu_seconds: float  # of one fit, with no search for a threshold
 
 
 def run_peer(name: str, split: Split) -> Scores:
-    """Fit a peer on three inner folds and on all the training rows."""
+    """Fit a peer on the training rows, and score the test rows."""
     X, X_test = prepare(split)
-    y, start = split.y_train, time.process_time()
+    start = time.process_time()
     if name not in ("CatBoost", "LightGBM"):
         encoder = one_hot().fit(X)
         X, X_test = (pd.DataFrame(encoder.transform(part)) for part in (X, X_test))
-    if name == "EUSClassifierCV":
-        model = EUSClassifierCV(random_state=0).fit(X, y)
-        seconds = time.process_time() - start
-        margins = model.cv_decision_function_, model.decision_function(X_test)
-        return Scores(*(np.column_stack([-m, m]) for m in margins), seconds)
-    held_out = np.empty((len(y), y.max() + 1))
-    for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
-        model = fit_peer(name, X.iloc[train], y[train])
-        held_out[test] = model.predict_proba(X.iloc[test])
-    model = fit_peer(name, X, y)
+    model = fit_peer(name, X, split.y_train)
     seconds = time.process_time() - start
-    return Scores(held_out, model.predict_proba(X_test), seconds)
+    return Scores(model.predict_proba(X_test), seconds)
+
+
+def time_threshold_search(name: str, split: Split) -> float:
+    """Return a booster's CPU seconds for three inner folds and a last fit."""
+    X, y, start = prepare(split)[0], split.y_train, time.process_time()
+    for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
+        fit_peer(name, X.iloc[train], y[train]).predict_proba(X.iloc[test])
+    fit_peer(name, X, y)
+    return time.process_time() - start
 
 
 def fit_peer(name: str, X: pd.DataFrame, y: Array) -> Any:
@@ -75,6 +74,8 @@ def fit_peer(name: str, X: pd.DataFrame, y: Array) -> Any:
         model = LGBMClassifier(reg_lambda=1, n_jobs=1, verbose=-1, random_state=0)
     elif name == "Balanced forest":
         model = BalancedRandomForestClassifier(random_state=0)
+    elif name == "EUSClassifierCV":
+        model = EUSClassifierCV(random_state=0)
     else:
         logistic = LogisticRegression(class_weight="balanced", max_iter=1000)
         model = make_pipeline(StandardScaler(), logistic)

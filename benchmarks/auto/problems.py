@@ -43,6 +43,8 @@ class Split:
     y_train: Array
     X_test: pd.DataFrame
     y_test: Array
+    train: Array  # row numbers
+    test: Array
 
 
 def read_problem(name: str, folder: Path | None) -> tuple[pd.DataFrame, Array]:
@@ -67,7 +69,7 @@ def splits(name: str, folder: Path | None, seed: int = 0) -> Iterator[Split]:
         X, y = X.iloc[kept], y[kept]
     folds = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y))
     for train, test in folds[:1] if large else folds:
-        yield Split(X.iloc[train], y[train], X.iloc[test], y[test])
+        yield Split(X.iloc[train], y[train], X.iloc[test], y[test], train, test)
 
 
 def _follow_rule(name: str) -> tuple[pd.DataFrame, Array]:
