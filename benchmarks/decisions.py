@@ -60,7 +60,10 @@ def promises(options: Options) -> None:
     rows = {}
     for name, problem in _problems(options).items():
         jobs = (delayed(_promises)(*problem, *s) for s in _splits(problem, options))
-        rows[name] = {"rows": len(problem[1]), **pd.DataFrame(Parallel(2)(jobs)).mean()}
+        rows[name] = {
+            "rows": len(problem[1]),
+            **pd.DataFrame(Parallel(options.jobs)(jobs)).mean(),
+        }
     table = pd.DataFrame(rows).T
     table.loc["mean"] = table.mean()
     show("Promises on new rows", table.astype({"rows": int}))
@@ -102,7 +105,7 @@ def probabilities(options: Options) -> None:
     """Set the top rows' probability against their rate; with --released, beside it."""
     problems = _problems(options)
     jobs = (delayed(_probabilities)(each, options) for each in problems.values())
-    table = pd.DataFrame(Parallel(2)(jobs), index=list(problems))
+    table = pd.DataFrame(Parallel(options.jobs)(jobs), index=list(problems))
     in_suite = table.index.isin(SUITE)
     table.loc["mean size"], table.loc["mean size, suite"] = (
         table.abs().mean(),

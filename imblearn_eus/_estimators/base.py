@@ -112,7 +112,7 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
             raise ValueError(
                 f"Only binary classification is supported by {type(self).__name__}, "
                 f"but y has {len(self.classes_)} classes. EUSClassifier takes more "
-                "than two classes."
+                "than two classes, and so does AutoEUSClassifier."
             )
 
     def _workers(self) -> Workers:

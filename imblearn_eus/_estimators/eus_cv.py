@@ -238,6 +238,7 @@ def _check_dense(X: Table) -> Table:
     if sparse.issparse(X):
         raise TypeError(
             "EUSClassifierCV does not support sparse input, because its scalings "
-            "would make it dense. Use EUSClassifier, or pass X.toarray()."
+            "would make it dense. Use EUSClassifier or AutoEUSClassifier, or pass "
+            "X.toarray()."
         )
     return check_numeric(X)
