@@ -1,24 +1,20 @@
 """The samplers and classifiers that the built-in methods are made of."""
 
-from typing import Any
-
 from imblearn import combine, ensemble, over_sampling, under_sampling
 from imblearn.pipeline import Pipeline
 from sklearn.ensemble import BaggingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score, make_scorer, matthews_corrcoef
-from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 
 from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._compare.dataset import SplitDataset
+from imblearn_eus._compare.grid_search import LabelScorer, SVMGridSearch
 from imblearn_eus._compare.methods import SEARCH_FOLDS, Method
 from imblearn_eus._compare.tuning import InnerFolds, TunedThreshold
 from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._estimators.eus import EUSClassifier
 from imblearn_eus._estimators.eus_cv import EUSClassifierCV
 from imblearn_eus._estimators.hybrid import HybridSVMClassifier
-from imblearn_eus.metrics import g_mean_score
 
 Steps = list[tuple[str, Estimator]]
 
@@ -34,9 +30,6 @@ _C = 10
 _MEMBERS = 30
 _GRID_C = (0.1, 1, 10, 100)
 _GRID_GAMMA = (1 / 16, 1 / 4, 1, 4)  # over the number of columns
-# SMOTE doubles the rows, and an SVM's time grows with their square. The winner of the
-# search is still fitted on every row.
-_SMOTE_SEARCH_ROWS = 1500
 
 
 def find_aim(method: Method, rank_by: str, n_classes: int) -> str:
@@ -60,11 +53,11 @@ def make_steps(method: Method, data: SplitDataset, aim: str, seed: int) -> Steps
         "svm__C": list(_GRID_C),
         "svm__gamma": [gamma / data.n_columns for gamma in _GRID_GAMMA],
     }
-    search = GridSearchCV(
+    search = SVMGridSearch(
         Pipeline([*steps, ("svm", classifier)]),
         grid,
-        scoring=_make_scorer(aim, data.pos_label),
-        cv=InnerFolds(SEARCH_FOLDS, seed, _SMOTE_SEARCH_ROWS if steps else None),
+        scoring=LabelScorer(aim, data.pos_label),
+        cv=InnerFolds(SEARCH_FOLDS, seed),
     )
     return [("classify", search)]
 
@@ -92,14 +85,3 @@ def make_classifier(name: str, objective: str = "g_mean") -> Estimator:
         "eus_cv": EUSClassifierCV(objective=objective),
         "hybrid": HybridSVMClassifier(svm),
     }.get(name, EUSClassifier(svm, _MEMBERS, aggregation=name))
-
-
-def _make_scorer(aim: str, pos_label: Any) -> Any:
-    if aim == "g_mean":
-        return make_scorer(g_mean_score, pos_label=pos_label)
-    if aim == "mcc":
-        return make_scorer(matthews_corrcoef)
-    labels = [pos_label] if aim == "f1" else None
-    return make_scorer(
-        f1_score, labels=labels, pos_label=None, average="macro", zero_division=0
-    )

@@ -11,10 +11,16 @@ from sklearn import get_config
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._compare.cache import Cache, current_versions
+from imblearn_eus._compare.grid_search import SVMGridSearch
 from imblearn_eus._compare.lineup import Lineup
 from imblearn_eus._compare.metrics import METRICS
+from imblearn_eus._compare.preparation import list_parts
 from imblearn_eus._compare.scoring import Fit, FitId, Outcome, run_fit
+from imblearn_eus._estimators.auto import AutoEUSClassifier
+from imblearn_eus._estimators.eus import EUSClassifier
+from imblearn_eus._estimators.eus_cv import EUSClassifierCV
 
+_COMPILING = AutoEUSClassifier, EUSClassifier, EUSClassifierCV, SVMGridSearch
 _ROUNDS = 8  # fits per worker between two updates of the cache and the progress bar
 
 
@@ -27,6 +33,8 @@ def run_fits(
     _warn_of_uncached([fit for fit in keys if cache.active and not keys[fit]])
     outcomes = {fit: cache.get(key) for fit, key in keys.items()}
     waiting = [fit for fit, _ in fits if outcomes[fit.id] is None]
+    if effective_n_jobs(n_jobs) > 1:
+        waiting = _compile_once(waiting)
     with limit_threads(), _progress_bar() as bar:
         done = len(fits) - len(waiting)
         task = bar.add_task("Comparing", total=len(fits), completed=done)
@@ -63,6 +71,22 @@ def _warn_of_uncached(fits: list[FitId]) -> None:
             f"The fits of {methods} are not cached, because the method or its data "
             "cannot be pickled. In place of a lambda, use a function of a module."
         )
+
+
+def _compile_once(fits: list[Fit]) -> list[Fit]:
+    """Put first one fit that needs compiled code, and last the others that do.
+
+    After an install, one worker then compiles while the rest fit other methods, and
+    they find the code on disk when they need it.
+    """
+    pipelines = {id(fit.pipeline): fit.pipeline for fit in fits}
+    compiles = {
+        key: any(isinstance(part, _COMPILING) for part in list_parts(pipeline))
+        for key, pipeline in pipelines.items()
+    }
+    compiled = [fit for fit in fits if compiles[id(fit.pipeline)]]
+    plain = [fit for fit in fits if not compiles[id(fit.pipeline)]]
+    return compiled[:1] + plain + compiled[1:]
 
 
 def _as_finished(

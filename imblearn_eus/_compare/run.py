@@ -2,7 +2,7 @@
 
 1. ``dataset`` checks and reads each data set, and ``folds`` splits it.
 2. ``lineup`` makes a pipeline for each of the ``methods`` within its ``limits``, out
-   of ``preparation``, ``classifiers`` and ``tuning``.
+   of ``preparation``, ``classifiers``, ``grid_search`` and ``tuning``.
 3. ``dispatch`` sends the fits that ``cache`` lacks to ``scoring``, in parallel.
 4. ``result`` holds one data set's scores, and ``ranking`` those of several. They use
    ``statistics``, and show themselves through ``report``, ``latex`` and ``plots``.

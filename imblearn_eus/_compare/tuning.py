@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit, softmax
 from sklearn.base import ClassifierMixin, clone
-from sklearn.metrics import f1_score, matthews_corrcoef
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,28 +15,25 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
 from imblearn_eus._base.seeds import draw_seeds, make_generator
+from imblearn_eus._compare.grid_search import LabelScorer
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import Split, make_folds, trainable_folds
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._data.target import MINORITY, Target, encode_target
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import check_objective
-from imblearn_eus.metrics import g_mean_score
 
 _TINY = 1e-15
 _PRIOR_POWERS = np.linspace(0, 3, 31)
 
 
 class InnerFolds(BaseCrossValidator):
-    """Shuffled, stratified folds that keep groups, and copies of a row, together.
-
-    A training part keeps at most ``max_rows`` rows of each class, if that is set.
-    """
+    """Shuffled, stratified folds that keep groups, and copies of a row, together."""
 
     __metadata_request__split: ClassVar[Any] = {"groups": True}  # type: ignore[misc]
 
-    def __init__(self, n_splits: int, seed: int, max_rows: int | None = None) -> None:
-        self.n_splits, self.seed, self.max_rows = n_splits, seed, max_rows
+    def __init__(self, n_splits: int, seed: int) -> None:
+        self.n_splits, self.seed = n_splits, seed
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
         """Return the number of folds."""
@@ -45,13 +41,9 @@ class InnerFolds(BaseCrossValidator):
 
     def split(self, X: Table, y: Any = None, groups: Any = None) -> Iterator[Split]:
         """Yield the rows to train and to test on, fold by fold."""
-        target, rng = encode_target(y), np.random.RandomState(self.seed)
-        folds = _make_folds(self.n_splits, X, target, groups, self.seed)
+        folds = _trainable_splits(self.n_splits, X, encode_target(y), groups, self.seed)
         # Copies can leave too few distinct rows, but a search counts on this number.
-        for train, test in islice(cycle(folds), self.n_splits):
-            classes = target.rows_by_code(train)
-            kept = [rng.permutation(rows)[: self.max_rows] for rows in classes]
-            yield np.sort(np.concatenate(kept)), test
+        yield from islice(cycle(folds), self.n_splits)
 
 
 class TunedThreshold(ClassifierMixin, StampedEstimator):
@@ -95,7 +87,7 @@ class TunedThreshold(ClassifierMixin, StampedEstimator):
         """Fit a model in each fold, and tune on the rows that it did not see."""
         X, target = validate_data(self, X, accept_sparse="csr"), encode_target(y)
         (seed,) = draw_seeds(make_generator(self.random_state), 1)
-        folds = _make_folds(self.cv, X, target, groups, seed)
+        folds = _trainable_splits(self.cv, X, target, groups, seed)
         self.estimators_ = [
             clone(self.estimator).fit(take_rows(X, train), target.codes[train])
             for train, _ in folds
@@ -140,14 +132,14 @@ class TunedThreshold(ClassifierMixin, StampedEstimator):
         if scores.ndim == 1:
             held_out = HeldOut(scores, codes == MINORITY, np.ones(len(codes)))
             return check_objective(self.objective).best_threshold(held_out)[0]
-        metric = {"g_mean": g_mean_score, "f1": _macro_f1, "mcc": matthews_corrcoef}
+        scorer = LabelScorer("macro_f1" if self.objective == "f1" else self.objective)
         offsets = np.outer(_PRIOR_POWERS, np.log(np.maximum(target.counts, 1)))
-        found = [metric[self.objective](codes, (scores - o).argmax(1)) for o in offsets]
+        found = [scorer.score(codes, (scores - o).argmax(1)) for o in offsets]
         best = np.flatnonzero(np.array(found) == max(found))
         return np.asarray(offsets[best[len(best) // 2]])
 
 
-def _make_folds(
+def _trainable_splits(
     n_splits: int, X: Table, target: Target, groups: ArrayLike | None, seed: int
 ) -> list[Split]:
     copies = find_copies(X, target)
@@ -162,7 +154,3 @@ def _score(model: Estimator, X: Table) -> Floats:
     return np.asarray(
         logit(probabilities[:, MINORITY]) if two else np.log(probabilities)
     )
-
-
-def _macro_f1(true: Array, predicted: Array) -> float:
-    return float(f1_score(true, predicted, average="macro"))

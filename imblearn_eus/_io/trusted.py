@@ -7,6 +7,7 @@ file chooses. A name stays here after its class has moved, since old files use i
 from importlib import import_module
 
 _OWN = {
+    "_compare.grid_search": "LabelScorer SVMGridSearch",
     "_compare.tuning": "InnerFolds TunedThreshold",
     "_data.subsets": "Subsets",
     "_data.target": "ClassOrder",

@@ -24,12 +24,12 @@ def test_inner_folds_are_scikit_learns_stratified_ones(signal):
         assert_array_equal(np.concatenate(ours), np.concatenate(expected))
 
 
-def test_inner_folds_keep_groups_whole_and_cut_only_the_training_part(signal):
+def test_inner_folds_keep_groups_whole(signal):
     X, y = signal
     groups = np.arange(120) // 2
-    for train, test in InnerFolds(3, 0, max_rows=20).split(X, y, groups):
+    for train, test in InnerFolds(3, 0).split(X, y, groups):
         assert not set(groups[train]) & set(groups[test])
-        assert np.bincount(y[train]).tolist() == [20, 16]
+        assert np.bincount(y[train]).tolist() == [64, 16]
         assert np.bincount(y[test]).tolist() == [32, 8]
 
 
