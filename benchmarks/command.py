@@ -26,6 +26,11 @@ class Options:
     jobs: int = 2
     released: Path | None = None
 
+    @property
+    def cpu(self) -> bool:
+        """Whether to compare CPU times, which other programs disturb less."""
+        return self.jobs == 1
+
 
 Part = Callable[[Options], None]
 
@@ -46,7 +51,9 @@ def run(description: str | None, available: Sequence[Part]) -> None:
     parser.add_argument(
         "--folds", type=int, help="folds of a comparison (default: five, made twice)"
     )
-    parser.add_argument("--jobs", type=int, default=2, help="its fits to run at once")
+    parser.add_argument(
+        "--jobs", type=int, default=2, help="n_jobs; with 1, races are in CPU time"
+    )
     parser.add_argument(
         "--released", type=Path, help="a checkout of the release to compare with"
     )

@@ -4,7 +4,6 @@ The part ``objective`` takes about five minutes; with --quick, under one.
 """
 
 import warnings
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -25,7 +24,8 @@ from benchmarks.data import (
     load_suite,
     split_at,
 )
-from benchmarks.measure import median_times
+from benchmarks.release import released
+from benchmarks.speed import Split, race, report
 from imblearn_eus import HybridSVMClassifier, compare
 from imblearn_eus._base.aliases import Array, Estimator, Floats
 from imblearn_eus._estimators.hybrid.parts import default_ann
@@ -132,30 +132,15 @@ def _score_fold(X: Floats, y: Array, train: Array, test: Array) -> dict[str, flo
 
 
 def speed(options: Options) -> None:
-    """Time the hybrid against the plain version."""
+    """Race the hybrid against the plain version, and the --released checkout's."""
     X, y = load("churn", options.data)
     [(train, test)] = split_at(CHURN_TRAINING_ROWS, len(y))
     X = StandardScaler().fit(X[train]).transform(X)
-    models = {
-        "plain": PlainHybrid(),
-        "n_jobs=2": HybridSVMClassifier(n_jobs=2, random_state=0),
-        "n_jobs=1": HybridSVMClassifier(random_state=0),
-    }
-    repeats = 1 if options.quick else 5
-    fits = {k: partial(model.fit, X[train], y[train]) for k, model in models.items()}
-    predictions = {k: partial(model.predict, X[test]) for k, model in models.items()}
-    fit, predict = median_times(fits, repeats), median_times(predictions, repeats)
-    rows = {
-        name: {
-            "fit, s": fit[name],
-            "share of plain fit": fit[name] / fit["plain"],
-            "predict, s": predict[name],
-            "share of plain predict": predict[name] / predict["plain"],
-            "G-mean": g_mean_score(y[test], predictions[name]()),
-        }
-        for name in models
-    }
-    show("The hybrid's time on churn", rows)
+    split = Split(X[train], y[train], X[test], y[test])
+    settings = {"n_jobs": options.jobs, "random_state": 0}
+    models = {"ours": HybridSVMClassifier(**settings), "plain": PlainHybrid()}
+    with released(options.released, "HybridSVMClassifier", **settings) as release:
+        report("The hybrid", {"churn": race(models | release, split, options)}, options)
 
 
 if __name__ == "__main__":

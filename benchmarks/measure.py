@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ProcessPoolExecutor
 from statistics import median
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 
@@ -15,48 +15,60 @@ Result = TypeVar("Result")
 MIB = 2**20
 
 
-def timed(call: Callable[[], object]) -> float:
-    """Return the seconds that one call takes."""
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
+class Elapsed(NamedTuple):
+    """The seconds of a call. One that runs in another process returns its own."""
+
+    wall: float
+    cpu: float
+
+
+def timed(call: Callable[[], object], cpu: bool = False) -> float:
+    """Return the seconds that one call takes, on the wall clock or of CPU time."""
+    start = Elapsed(time.perf_counter(), time.process_time())
+    if not isinstance(took := call(), Elapsed):
+        took = Elapsed(
+            time.perf_counter() - start.wall, time.process_time() - start.cpu
+        )
+    return took.cpu if cpu else took.wall
 
 
 def median_times(
-    calls: Mapping[str, Callable[[], object]], repeats: int
+    calls: Mapping[str, Callable[[], object]], repeats: int, cpu: bool = False
 ) -> dict[str, float]:
     """Warm each call up, then time them in turns, so that drift hits all alike."""
     for call in calls.values():
         call()
-    rounds = [[timed(call) for call in calls.values()] for _ in range(repeats)]
+    rounds = [[timed(call, cpu) for call in calls.values()] for _ in range(repeats)]
     return dict(zip(calls, map(median, zip(*rounds, strict=True)), strict=True))
 
 
-def private_memory() -> int:
-    """Return this process's resident bytes, less the pages of mapped files."""
-    info = psutil.Process().memory_info()
+def private_memory(pid: int | None = None) -> int:
+    """Return a process's resident bytes, less the pages of mapped files."""
+    info = psutil.Process(pid).memory_info()
     return info.rss - getattr(info, "shared", 0)
 
 
-def time_and_memory(call: Callable[[], object]) -> tuple[float, float]:
+def time_and_memory(
+    call: Callable[[], object], pid: int | None = None, cpu: bool = False
+) -> tuple[float, float]:
     """Return a call's seconds, and the most MiB that it added, sampled each 2 ms.
 
     Memory that was freed earlier would be reused unseen, so use a fresh process.
     """
-    samples, done = [private_memory()], threading.Event()
+    samples, done = [private_memory(pid)], threading.Event()
 
     def watch() -> None:
         while not done.wait(0.002):
-            samples.append(private_memory())
+            samples.append(private_memory(pid))
 
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
-        seconds = timed(call)
+        seconds = timed(call, cpu)
     finally:
         done.set()
         watcher.join()
-    return seconds, (max(*samples, private_memory()) - samples[0]) / MIB
+    return seconds, (max(*samples, private_memory(pid)) - samples[0]) / MIB
 
 
 def in_fresh_process(task: Callable[..., Result], *arguments: Any) -> Result:

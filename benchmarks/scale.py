@@ -15,6 +15,7 @@ from scipy import sparse
 
 from benchmarks.command import Options, run, show
 from benchmarks.measure import MIB, in_fresh_process, time_and_memory, timed
+from benchmarks.release import predictions, remote_model
 from imblearn_eus import EUSClassifier, EUSClassifierCV, HybridSVMClassifier
 from imblearn_eus._base.aliases import Array, Estimator, Table
 from imblearn_eus.exceptions import ProblemSizeWarning
@@ -127,6 +128,29 @@ def growth(options: Options) -> None:
     show("Growth", rows)
 
 
+def large_minority(options: Options) -> None:
+    """Fit 20,000 minority rows with this checkout, and with the --released one."""
+    case = Case(majority=200_000, minority=2000 if options.quick else 20_000)
+    X, y = case.draw(case.majority, case.minority, seed=0)
+    X_new, y_new = case.draw(5000, 5000, seed=1)
+    checkouts = {"ours": Path(__file__).parents[1], "released": options.released}
+    rows = {}
+    for name, checkout in checkouts.items():
+        if checkout is None:
+            continue
+        settings = {"n_jobs": options.jobs, "random_state": 0}
+        with remote_model(checkout, "EUSClassifier", **settings) as model:
+            model.fit(*case.draw(100, 20, seed=2))  # loads the compiled solver
+            fit, pid = partial(model.fit, X, y), model.process.pid
+            seconds, memory = time_and_memory(fit, pid, options.cpu)
+            rows[name] = {
+                "fit, CPU s" if options.cpu else "fit, s": seconds,
+                "fit with a copy of X, MiB": memory,
+                "G-mean": g_mean_score(y_new, predictions(model, X_new), pos_label=1),
+            }
+    show(f"{case.minority:,} minority rows, n_jobs={options.jobs}", rows)
+
+
 def _try_under_caps(case: Case) -> dict[str, object]:
     X, y = case.draw(case.majority, case.minority, seed=0)
     resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
@@ -147,4 +171,4 @@ def limits(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [growth, limits])
+    run(__doc__, [growth, large_minority, limits])

@@ -17,9 +17,19 @@ from benchmarks.measure import (
     private_memory,
     time_and_memory,
 )
-from benchmarks.speed import bagging
+from benchmarks.release import released
+from benchmarks.speed import bagging, race, real_sets, report
 from imblearn_eus import EUSClassifierCV
 from imblearn_eus.metrics import g_mean_score, make_scorers
+
+
+def against_release(options: Options) -> None:
+    """Race the default search against that of the --released checkout."""
+    settings = {"n_jobs": options.jobs, "random_state": 0}
+    with released(options.released, "EUSClassifierCV", **settings) as release:
+        models = {"ours": EUSClassifierCV(**settings)} | release
+        rows = {k: race(models, v, options) for k, v in real_sets(options).items()}
+    report("EUSClassifierCV", rows, options)
 
 
 def against_grid_search(options: Options) -> None:
@@ -75,4 +85,4 @@ def covertype(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [against_grid_search, covertype])
+    run(__doc__, [against_release, against_grid_search, covertype])
