@@ -9,7 +9,11 @@ from benchmarks.data import load, load_suite
 from imblearn_eus import compare, compare_datasets
 from imblearn_eus.metrics import make_scorers
 
-OURS = {"EUSClassifierCV": "eus_cv", "EUSClassifier": "eus"}
+OURS = {
+    "AutoEUSClassifier": "auto",
+    "EUSClassifierCV": "eus_cv",
+    "EUSClassifier": "eus",
+}
 PEERS = {
     "SVC": "no_sampling",
     "SVC, class weights": "class_weight",
@@ -57,8 +61,12 @@ def suite(options: Options) -> None:
     table.loc["mean"] = table.mean()
     table["which"] = g_means[list(PEERS)].idxmax(axis=1)
     show("G-mean by data set", table, digits=4)
-    p_values = study.posthoc()[["EUSClassifierCV"]]
-    show(f"Nemenyi's p-values; Friedman's is {study.friedman().p_value:.1e}", p_values)
+    for name in ("AutoEUSClassifier", "EUSClassifierCV"):
+        tests = study.wilcoxon(reference=name)[["wins", "ties", "losses", "p_value"]]
+        tests = tests.rename(columns={"p_value": "Wilcoxon-Holm p"})
+        tests["Nemenyi p"] = study.posthoc()[name]
+        show(f"{name} against each method, by G-mean", tests)
+    print(f"\nFriedman's p-value is {study.friedman().p_value:.1e}.")
 
 
 def trees_on_churn(options: Options) -> None:
