@@ -9,7 +9,6 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from catboost import CatBoostClassifier
 from imblearn.ensemble import BalancedRandomForestClassifier

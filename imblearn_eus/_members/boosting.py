@@ -12,16 +12,18 @@ from imblearn_eus._members.trees import Trees
 
 _SETTINGS = {
     "objective": "binary",
-    "feature_fraction_bynode": 0.4,
     "lambda_l2": 1,
     "min_data_in_leaf": 5,
     "min_sum_hessian_in_leaf": 0.05,
     # Left to itself, LightGBM picks a layout by timing both, so fits could differ.
-    "force_col_wise": True,
+    "force_row_wise": True,
     "deterministic": True,
     "num_threads": 1,
     "verbose": -1,
 }
+_BINS = 63  # for a small minority; the search for a split takes time in proportion
+_SPLIT_SHARE = 0.4  # of the columns, that a split chooses among
+_TREE_COLUMNS = 20  # a tree sees at least these, and half of all, since they cost time
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,12 @@ class BoostingLearner(FoldLearner):
         import lightgbm
 
         growth = np.clip(np.sqrt(data.target.counts[MINORITY] / 250), 1, 4)
-        growth = 1 if self.max_depth else growth
+        n_bins, growth = int(_BINS * growth), 1 if self.max_depth else growth
+        tree_share = np.clip(_TREE_COLUMNS / data.X.shape[1], 0.5, 1)
         settings = _SETTINGS | {
+            "feature_fraction": tree_share,
+            "feature_fraction_bynode": _SPLIT_SHARE / tree_share,
+            "max_bin": n_bins,
             "num_leaves": int(self.n_leaves * growth),
             "max_depth": self.max_depth or -1,
             "learning_rate": self.learning_rate,

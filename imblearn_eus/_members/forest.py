@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.target import MINORITY
 from imblearn_eus._members.learners import FoldLearner, class_weights
 from imblearn_eus._members.out_of_fold import FoldData
 from imblearn_eus._members.trees import Trees
 
 _MOST_RARE_LEAVES = 1000  # beyond this many minority rows, trees stop growing early
+_IMPORTANCE_TREES = 32
 
 
 @dataclass(frozen=True)
@@ -22,24 +24,46 @@ class ForestLearner(FoldLearner):
 
     def fit_member(self, data: FoldData) -> Trees:
         """Grow one forest."""
-        from imblearn_eus._members.forest_loops import grow_tree
-
-        columns, target = data.X.columns, data.target
-        rows = np.argsort(target.codes, kind="stable").astype(np.uint32)
-        n_rare, weights = int(target.counts[MINORITY]), class_weights(target)
-        n_candidates = int(1.5 * np.sqrt(len(columns)))
-        min_split = max(8 * n_rare // _MOST_RARE_LEAVES - 6, 2)
-        settings = n_rare, n_candidates, min_split, np.random.default_rng(data.seed)
-        grown = [
-            grow_tree(columns, weights, rows.copy(), *settings)
-            for _ in range(self.n_trees)
-        ]
-        feature, threshold, children, value = map(
-            np.concatenate, zip(*grown, strict=True)
-        )
-        sizes = [len(tree[0]) for tree in grown]
-        return Trees.join(sizes, feature, threshold, children, value / self.n_trees)
+        target = data.target
+        min_split = max(8 * int(target.counts[MINORITY]) // _MOST_RARE_LEAVES - 6, 2)
+        rows = data.X.columns, target.codes == MINORITY, class_weights(target)
+        return grow_forest(*rows, self.n_trees, min_split, data.seed)[0]
 
     def average(self, members: Sequence[Trees]) -> Trees:
         """Put all the trees together."""
         return Trees.mean(members)
+
+
+def grow_forest(
+    columns: Array,
+    rare: Array,
+    weights: Floats,
+    n_trees: int,
+    min_split: int,
+    seed: int,
+) -> tuple[Trees, Floats]:
+    """Return the mean of some trees on float32 columns, and each column's Gini gain."""
+    from imblearn_eus._members.forest_loops import grow_tree
+
+    rows, most = np.argsort(~rare, kind="stable").astype(np.uint32), 2 * len(rare)
+    n_candidates, rng = int(1.5 * np.sqrt(len(columns))), np.random.default_rng(seed)
+    settings = int(rare.sum()), n_candidates, min_split, rng
+    nodes = (
+        *(np.empty(most, np.intp), np.empty(most), np.empty((most, 2), np.intp)),
+        *(np.empty(most), np.empty((most, 4), np.intp)),
+    )
+    gains, grown = np.zeros(len(columns)), []
+    for _ in range(n_trees):
+        order = np.arange(len(columns))
+        size = grow_tree(columns, weights, rows.copy(), *settings, nodes, order, gains)
+        grown.append([part[:size].copy() for part in nodes[:4]])
+    feature, threshold, children, value = map(np.concatenate, zip(*grown, strict=True))
+    sizes = [len(tree[0]) for tree in grown]
+    return Trees.join(sizes, feature, threshold, children, value / n_trees), gains
+
+
+def gain_shares(X: Floats, signs: Floats, weights: Floats, seed: int) -> Floats:
+    """Return the features' importances, which sum to 1, in a small forest."""
+    columns = np.ascontiguousarray(X.T, dtype=np.float32)
+    gains = grow_forest(columns, signs > 0, weights, _IMPORTANCE_TREES, 2, seed)[1]
+    return gains / gains.sum() if gains.any() else np.full_like(gains, 1 / len(gains))

@@ -15,6 +15,7 @@ from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._svm.compilation import compiled, entry_point
 
 _PASSES = 4  # over the columns, before a node's rows are taken to be alike
+_LIGHT = 0.5  # of a mean row's weight; less of a class earns no leaf of its own
 
 
 @entry_point
@@ -26,45 +27,49 @@ def grow_tree(
     n_candidates: int,
     min_split: int,
     rng: np.random.Generator,
-) -> tuple[Array, Floats, Array, Floats]:
-    """Return each node's feature, threshold, children and value."""
-    most = 2 * len(rows)
-    spans, children = np.empty((most, 4), np.intp), np.full((most, 2), -1, np.int32)
-    feature, threshold, value = np.zeros(most, np.intp), np.zeros(most), np.zeros(most)
-    order = np.arange(len(columns))
-    spans[0], n_nodes = (0, n_rare, n_rare, len(rows)), 1
-    for node in range(most):
-        if node == n_nodes:
-            break
+    nodes: tuple[Array, Floats, Array, Floats, Array],
+    order: Array,
+    gains: Floats,
+) -> int:
+    """Write each node's feature, threshold, children, value and span; count the nodes.
+
+    ``order`` lists the columns. Each split's gain is added to its column's ``gains``.
+    The caller makes the arrays, since code that does so is slow to compile.
+    """
+    feature, threshold, children, value, spans = nodes
+    _set_span(spans[0], np.intp(0), n_rare, n_rare, len(rows))
+    node, n_nodes = -1, 1
+    while (node := node + 1) < n_nodes:
         a, b, c, d = spans[node, 0], spans[node, 1], spans[node, 2], spans[node, 3]
+        feature[node] = children[node, 0] = children[node, 1] = -1
+        threshold[node] = 0
         if a == b or c == d:
             value[node] = a < b
             continue
         rare, common = rows[a:b], rows[c:d]
         totals = _weigh(columns[0], weights, rare, common, np.float32(np.inf))
         value[node] = totals[0] / (totals[0] + totals[1])
-        if len(rare) + len(common) < min_split:
+        if len(rare) + len(common) < min_split or min(totals[0], totals[1]) < _LIGHT:
             continue
-        column, cut = _choose_split(
+        column, cut, gain = _choose_split(
             columns, weights, rare, common, totals, n_candidates, order, rng
         )
         if column < 0:
             continue
         feature[node], threshold[node] = column, cut
+        gains[column] += gain
         b_left = a + _partition(columns[column], rare, cut)
         d_left = c + _partition(columns[column], common, cut)
-        spans[n_nodes], spans[n_nodes + 1] = (
-            (a, b_left, c, d_left),
-            (b_left, b, d_left, d),
-        )
-        children[node] = n_nodes, n_nodes + 1
+        _set_span(spans[n_nodes], a, b_left, c, d_left)
+        _set_span(spans[n_nodes + 1], b_left, b, d_left, d)
+        children[node, 0], children[node, 1] = n_nodes, n_nodes + 1
         n_nodes += 2
-    return (
-        feature[:n_nodes].copy(),
-        threshold[:n_nodes].copy(),
-        children[:n_nodes].copy(),
-        value[:n_nodes].copy(),
-    )
+    return n_nodes
+
+
+@compiled
+def _set_span(span: Array, a: int, b: int, c: int, d: int) -> None:
+    span[0], span[1], span[2], span[3] = a, b, c, d
 
 
 @compiled
@@ -77,8 +82,8 @@ def _choose_split(
     n_candidates: int,
     order: Array,
     rng: np.random.Generator,
-) -> tuple[int, np.float32]:
-    """Return the column and the cut of most Gini gain; column -1 if there is none."""
+) -> tuple[int, np.float32, float]:
+    """Return the best column, its cut and its Gini gain; column -1 if there is none."""
     best, n_tried = (-1, np.float32(0), -1.0), 0
     for attempt in range(_PASSES * len(order)):
         place = attempt % len(order)
@@ -101,7 +106,7 @@ def _choose_split(
         if gain > best[2]:
             best = order[place], cut, gain
         n_tried += 1
-    return best[:2]
+    return best
 
 
 @compiled

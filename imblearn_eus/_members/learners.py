@@ -78,7 +78,7 @@ class FoldLearner:
         X, target, splits = training.X, training.target, training.splits
         run = self.runner(training.workers)
         task = partial(self._fit_and_score, training.probes)
-        jobs = [(task, self._draw_fold(target, *split, rng)) for split in splits]
+        jobs = ((task, self._draw_fold(target, *split, rng)) for split in splits)
         members: Sequence[Model]
         members, scores, probed = zip(*fit_folds(jobs, X, target, run), strict=True)
         if not trains_on_all_rows(splits, target):

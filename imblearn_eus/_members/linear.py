@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
-from imblearn_eus._base.aliases import Floats
+from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.target import MINORITY
 from imblearn_eus._members.encoded import EncodedRows
 from imblearn_eus._members.learners import FoldLearner, class_weights
 from imblearn_eus._members.out_of_fold import FoldData
 
 _C = 0.03
+_STOP = {"ftol": 1e-5, "gtol": 1e-3, "maxiter": 300}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class LinearModel:
 class LinearLearner(FoldLearner):
     """A strongly penalised logistic regression; sparse columns have their own C."""
 
-    sparse_C: float = 1.0
+    sparse_C: float = 0.3
     ratio = 10
 
     def fit_member(self, data: FoldData) -> LinearModel:
@@ -42,16 +44,10 @@ class LinearLearner(FoldLearner):
         X, counts = data.X, data.target.counts
         rare, weights = data.target.codes == MINORITY, class_weights(data.target)
         weights[rare] *= np.sqrt(counts[1] / counts[0])
-        design, scales = (
-            X.scaled,
-            _sparse_scales(X.sparse) * np.sqrt(self.sparse_C / _C),
-        )
-        if len(scales):
-            design = sparse.hstack([design, X.sparse @ sparse.diags(scales)], "csr")
-        fitted = LogisticRegression(C=_C, tol=3e-4, max_iter=2000)
-        fitted.fit(design, rare, sample_weight=weights)
-        coef, sparse_coef = np.split(fitted.coef_[0], [X.scaled.shape[1]])
-        return LinearModel(coef, sparse_coef * scales, float(fitted.intercept_[0]))
+        penalties = np.r_[
+            np.full(X.scaled.shape[1], 1 / _C), _sparse_units(X.sparse) / self.sparse_C
+        ]
+        return fit_logistic(X.scaled, X.sparse, rare, weights, penalties)
 
     def average(self, members: Sequence[LinearModel]) -> LinearModel:
         """Average the coefficients."""
@@ -62,11 +58,43 @@ class LinearLearner(FoldLearner):
         )
 
 
-def _sparse_scales(X: sparse.csr_matrix) -> Floats:
-    """Return factors that bring any column within 1, and rows to about length 1."""
-    if not X.nnz:
-        return np.zeros(X.shape[1])
+def fit_logistic(
+    dense: Floats,
+    wide: sparse.csr_matrix,
+    rare: Array,
+    weights: Floats,
+    penalties: Floats,
+) -> LinearModel:
+    """Fit a logistic regression with an L2 penalty for each dense and sparse column.
+
+    scikit-learn's takes one matrix and one penalty. Scaling the columns to suit it
+    slows its solver tenfold, while here each is scaled by its own curvature.
+    """
+    used, n_dense = np.unique(wide.indices), dense.shape[1]
+    part, share = wide[:, used], np.average(rare, weights=weights)
+    turned, curvatures = part.T, weights * share * (1 - share)
+    penalties = np.r_[penalties[:n_dense], penalties[n_dense + used], 0]
+    diagonal = curvatures @ dense**2, turned.power(2) @ curvatures, [curvatures.sum()]
+    steps = 1 / np.sqrt(np.concatenate(diagonal) + penalties)
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        coef = parameters * steps
+        log_odds = dense @ coef[:n_dense] + part @ coef[n_dense:-1] + coef[-1]
+        errors, pull = weights * (expit(log_odds) - rare), penalties * coef
+        losses = np.logaddexp(0, log_odds) - rare * log_odds
+        slopes = np.concatenate([errors @ dense, turned @ errors, [errors.sum()]])
+        return weights @ losses + pull @ coef / 2, (slopes + pull) * steps
+
+    start = np.append(np.zeros(len(steps) - 1), np.log(share / (1 - share)) / steps[-1])
+    coef = minimize(loss, start, method="L-BFGS-B", jac=True, options=_STOP).x * steps
+    sparse_coef = np.zeros(wide.shape[1])
+    sparse_coef[used] = coef[n_dense:-1]
+    return LinearModel(coef[:n_dense], sparse_coef, float(coef[-1]))
+
+
+def _sparse_units(X: sparse.csr_matrix) -> Floats:
+    """Return squared units in which cells are within 1, and rows about 1 long."""
     largest = np.ones(X.shape[1])
     np.maximum.at(largest, X.indices, np.abs(X.data))
     mean_square = np.sum((X.data / largest[X.indices]) ** 2) / X.shape[0]
-    return np.asarray(1 / (largest * (np.sqrt(mean_square) or 1.0)))
+    return np.asarray(largest**2 * (mean_square or 1.0))

@@ -1,11 +1,8 @@
 """From a raw table to a stack of under-sampled ensembles, in one call."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -16,13 +13,10 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.extras import require
-from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.batches import map_blocks
-from imblearn_eus._data.copies import find_copies
-from imblearn_eus._data.folds import check_minority_size, make_folds
-from imblearn_eus._data.labels import check_groups, warn_if_misaligned
+from imblearn_eus._data.labels import warn_if_misaligned
 from imblearn_eus._data.target import MINORITY, Target, encode_target
 from imblearn_eus._decision.multiclass import (
     ClassDecision,
@@ -35,15 +29,15 @@ from imblearn_eus._estimators.auto.explanation import (
     choose_classes,
     to_frame,
 )
-from imblearn_eus._estimators.auto.families import check_families, make_learners
-from imblearn_eus._estimators.auto.one_vs_rest import Problems
+from imblearn_eus._estimators.auto.families import check_families
+from imblearn_eus._estimators.auto.one_vs_rest import Problems, check_classes
 from imblearn_eus._estimators.auto.reading import Reader, as_table, encode, fit_encode
 from imblearn_eus._estimators.auto.sample import Sample
+from imblearn_eus._estimators.auto.training import fit_stacks, report, tabulate
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._explain.curves import Answers
 from imblearn_eus._members.encoded import EncodedRows
-from imblearn_eus._members.learners import Training
-from imblearn_eus._members.stack import StackFit, fit_stack, make_probes
+from imblearn_eus._members.stack import StackFit
 
 _FAMILIES = ("svm", "linear", "forest", "boosting")
 
@@ -168,7 +162,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             A pandas, polars or Arrow table may hold numbers, categories, dates, free
             text and missing cells.
         y : array-like of shape (n_samples,)
-            Class labels. With two classes, each needs at least three rows.
+            Labels of up to 100 classes. With two, each needs at least three rows.
         sample_weight : array-like of shape (n_samples,), default=None
             Weighs rows within their class in each member, and counts in full towards
             the objective and the probabilities. Rows of weight zero are left out.
@@ -181,18 +175,13 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             This estimator, fitted.
         """
         with self._all_or_nothing():
-            families, rng = (
-                check_families(self.families),
-                make_generator(self.random_state),
-            )
-            X = as_table(X)
+            families, X = check_families(self.families), as_table(X)
+            rng = make_generator(self.random_state)
             target = self._check_target(X, y, sample_weight)
             self._check_objective()
-            if len(self.classes_) == 2:
-                check_minority_size(target, least=3)
             sample, rows = self._read(X, target, rng)
-            problems = self._make_problems(X, target, groups, sample, rows, rng)
-            fits = self._fit_stacks(families, problems, rows, rng)
+            problems = Problems.plan(self.cv, X, target, groups, sample, rows, rng)
+            fits = fit_stacks(families, problems, rows, self.n_jobs, self.verbose, rng)
             self._keep_results(list(families), fits)
             self._decide(fits, target, sample, problems.copies)
         return self
@@ -265,6 +254,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         target = encode_target(y, sample_weight)
         check_consistent_length(range(X.shape[0]), target.codes)
         warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+        check_classes(target)
         self._order, self.classes_ = target.order, target.order.classes
         self.minority_class_ = target.order.by_code[0]
         return target
@@ -274,20 +264,14 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         if len(self.classes_) > 2:
             check_multiclass_objective(self.objective, len(self.classes_))
 
-    def _report(self, text: str, subject: str = "") -> None:
-        if self.verbose:
-            print(f"{subject}{text}", file=sys.stderr, flush=True)
-
     def _read(
         self, X: Table, target: Target, rng: np.random.RandomState
     ) -> tuple[Sample, EncodedRows]:
         """Fit the encoder, and encode the rows that the members will draw from."""
         [seed] = draw_seeds(rng, 1)
         self._reader, table = Reader.fit_parse(self.encoder, X, target, seed)
-        self.encoder_, self.columns_ = (
-            self._reader.public,
-            self._reader.encoder.columns_,
-        )
+        self.encoder_ = self._reader.public
+        self.columns_ = self._reader.encoder.columns_
         self.n_features_in_ = X.shape[1]
         vars(self).pop("feature_names_in_", None)
         names = list(getattr(X, "column_names", getattr(X, "columns", [0])))
@@ -297,59 +281,12 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         rows = fit_encode(table, target.used_rows.searchsorted(sample.rows), rng)
         self._scaler = rows.scaler
         self._reference = Reference.draw(X, sample, rows, self._reader)
-        self._report(f"Read {X.shape[0]:,} rows of {X.shape[1]:,} columns")
+        report(self.verbose, f"Read {X.shape[0]:,} rows of {X.shape[1]:,} columns")
         return sample, rows
-
-    def _make_problems(
-        self,
-        X: Table,
-        target: Target,
-        groups: ArrayLike | None,
-        sample: Sample,
-        rows: EncodedRows,
-        rng: np.random.RandomState,
-    ) -> Problems:
-        """Return the sample's problems. The user's splitter sees the whole table."""
-        warn_if_misaligned(X, groups=groups)
-        cv, copies = self.cv, find_copies(rows.given, sample.target)
-        if not (cv is None or isinstance(cv, Integral)):
-            originals = (
-                None if copies is None else sample.expand(sample.rows[copies], 0)
-            )
-            [seed] = draw_seeds(rng, 1)
-            cv = sample.restrict(
-                make_folds(cv, X, target, groups, seed, copies=originals)
-            )
-        if groups is not None:
-            groups = check_groups(groups, X.shape[0])[sample.rows]
-        return Problems(sample.target, cv, groups, copies)
-
-    def _fit_stacks(
-        self,
-        families: dict[str, Any],
-        problems: Problems,
-        rows: EncodedRows,
-        rng: np.random.RandomState,
-    ) -> list[StackFit]:
-        has_sparse = rows.sparse.shape[1] > 0
-        learners = {name: make_learners(f, has_sparse) for name, f in families.items()}
-        workers, fits = Workers(self.n_jobs, max(self.verbose - 1, 0)), []
-        for code, label in enumerate(self._order.by_code.tolist()[: len(problems)]):
-            fold_seed, seed = draw_seeds(rng, 2)
-            target, splits = problems.make(code, fold_seed)
-            probes = make_probes(rows, target, rng)
-            subject = f"Class {label!r}: " if len(problems) > 1 else ""
-            training = Training(rows, target, splits, probes, workers)
-            report = partial(self._report, subject=subject)
-            fits.append(fit_stack(learners, training, seed, report))
-        return fits
 
     def _keep_results(self, names: list[str], fits: list[StackFit]) -> None:
         self._stacks = [fit.stack for fit in fits]
-        self.cv_results_: dict[str, Any] = {"family": names}
-        for key in fits[0].results:
-            total = np.sum([fit.results[key] for fit in fits], axis=0)
-            self.cv_results_[key] = total if key == "fit_time" else total / len(fits)
+        self.cv_results_ = tabulate(names, fits)
         weights = self.cv_results_["weight"].tolist()
         self.family_weights_ = dict(zip(names, weights, strict=True))
 

@@ -6,6 +6,7 @@ from typing import Any
 from imblearn_eus._base.extras import require
 from imblearn_eus._base.parameters import check_choice
 from imblearn_eus._members.boosting import BoostingLearner
+from imblearn_eus._members.encoded import EncodedRows
 from imblearn_eus._members.estimator_learner import EstimatorLearner
 from imblearn_eus._members.forest import ForestLearner
 from imblearn_eus._members.learners import Learner
@@ -25,7 +26,7 @@ _LEARNERS: dict[str, list[Learner]] = {
 }
 _NEEDS = {"svm": ["numba"], "linear": [], "forest": ["numba"], "boosting": ["lightgbm"]}
 # Many rare categories want a strong penalty, and the words of a text a weak one.
-_SPARSE_LINEAR: list[Learner] = [LinearLearner(sparse_C=C) for C in (0.3, 100)]
+_FOR_WORDS: list[Learner] = [LinearLearner(), LinearLearner(sparse_C=100)]
 
 
 def check_families(families: Any) -> dict[str, Any]:
@@ -49,11 +50,12 @@ def check_families(families: Any) -> dict[str, Any]:
     return dict(families)
 
 
-def make_learners(family: Any, has_sparse: bool) -> list[Learner]:
+def make_learners(family: Any, rows: EncodedRows) -> list[Learner]:
     """Return the learners of a checked family."""
     if not isinstance(family, str):
         return [EstimatorLearner(family)]
-    return _SPARSE_LINEAR if family == "linear" and has_sparse else _LEARNERS[family]
+    may_be_words = rows.summarised or (rows.sparse.data != 1).any()
+    return _FOR_WORDS if family == "linear" and may_be_words else _LEARNERS[family]
 
 
 def _can_classify(estimator: Any) -> bool:

@@ -1,14 +1,28 @@
 """The two-class problems that a task is made of, and the folds of each."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from imblearn_eus._base.aliases import Array
+from imblearn_eus._base.aliases import Array, Table
+from imblearn_eus._base.seeds import draw_seeds
 from imblearn_eus._base.user_warnings import warn
-from imblearn_eus._data.folds import Split, make_folds, trainable_folds
+from imblearn_eus._data.copies import find_copies
+from imblearn_eus._data.folds import (
+    Split,
+    check_minority_size,
+    make_folds,
+    trainable_folds,
+)
+from imblearn_eus._data.labels import check_groups, warn_if_misaligned
 from imblearn_eus._data.target import MINORITY, ClassOrder, Target
+from imblearn_eus._estimators.auto.sample import Sample
+from imblearn_eus._members.encoded import EncodedRows
+
+MAX_CLASSES = 100
 
 _ONE_FOR_THE_CLASS = ClassOrder(np.array([0, 1]), np.array([1, 0]))
 
@@ -21,6 +35,28 @@ class Problems:
     cv: Any  # a number of folds, or a list of splits
     groups: Array | None
     copies: Array | None
+
+    @classmethod
+    def plan(
+        cls,
+        cv: Any,
+        X: Table,
+        target: Target,
+        groups: ArrayLike | None,
+        sample: Sample,
+        rows: EncodedRows,
+        rng: np.random.RandomState,
+    ) -> "Problems":
+        """Return the sample's problems. The user's splitter sees the whole table."""
+        warn_if_misaligned(X, groups=groups)
+        copies = find_copies(rows.given, sample.target)
+        if not (cv is None or isinstance(cv, Integral)):
+            first = None if copies is None else sample.expand(sample.rows[copies], 0)
+            [seed] = draw_seeds(rng, 1)
+            cv = sample.restrict(make_folds(cv, X, target, groups, seed, copies=first))
+        if groups is not None:
+            groups = check_groups(groups, X.shape[0])[sample.rows]
+        return cls(sample.target, cv, groups, copies)
 
     def __len__(self) -> int:
         return 1 if len(self.target.counts) == 2 else len(self.target.counts)
@@ -62,6 +98,19 @@ class Problems:
         if isinstance(self.cv, list):
             return self.cv
         return make_folds(self.cv, None, target, self.groups, seed, copies=self.copies)
+
+
+def check_classes(target: Target) -> None:
+    """Refuse too many classes, and a lone minority too small to hold any of it out."""
+    if (count := len(target.counts)) > MAX_CLASSES:
+        raise ValueError(
+            f"y has {count:,} classes, and the limit for AutoEUSClassifier is "
+            f"{MAX_CLASSES}, because it fits every family for each class. Check that "
+            "y is not an identifier; if it is not, merge classes or use another "
+            "classifier."
+        )
+    if count == 2:
+        check_minority_size(target, least=3)
 
 
 def _holds_out_both(splits: list[Split], target: Target) -> bool:
