@@ -1,0 +1,172 @@
+import re
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import dump_svmlight_file
+from sklearn.metrics import roc_auc_score
+
+from imblearn_eus import AutoEUSClassifier, load_model
+from imblearn_eus._cli import training
+from imblearn_eus.metrics import Cost, MaxFlagged, MinPrecision, MinRecall
+from tests.cli.shipping import command, customers, fit_run, listed, pd
+from tests.samples import signal
+
+__all__ = ["fit_run"]
+pytestmark = pytest.mark.usefixtures("fit_run")
+
+OLD = customers(0, 300)
+TIERS = OLD.assign(churn=np.where(OLD["calls"] == "0", "quiet", OLD["churn"]))
+QUICK = partial(AutoEUSClassifier, families=["linear"], cv=3)
+
+
+@pytest.fixture
+def fit(monkeypatch):
+    """Fit one cheap family on old.csv, which is written first if a table is given."""
+    monkeypatch.setattr(training, "AutoEUSClassifier", QUICK)
+
+    def fit(options="", table=OLD, **layout):
+        table.to_csv("old.csv", index=False, **layout)
+        return command("fit old.csv --model own.eus --target churn", options)
+
+    return fit
+
+
+def test_fit_says_how_it_read_how_it_does_and_what_mattered(fit_run):
+    model, out = load_model("model.eus"), fit_run.out
+    assert (fit_run.status, fit_run.err) == (0, "")
+    assert model.objective == MaxFlagged(0.2)
+    for line in "numeric: +calls, spend", "categorical: +plan, branch", "dropped: +id":
+        assert re.search(line, out)
+    scores, left = model.cv_decision_function_, OLD["churn"] == "left"
+    flagged = scores <= 0  # "left" is the first class
+    assert f"{flagged.sum()} of 300 rows" in out
+    assert re.search(rf"precision +{left[flagged].mean():.1%}", out)
+    assert re.search(rf"ROC AUC +{roc_auc_score(left, -scores):.3f}", out)
+    mattered = re.findall(r"^  (\w+) .*#$", out, re.MULTILINE)
+    assert set(mattered[:3]) == {"calls", "plan", "branch"}
+
+
+def test_the_model_is_the_one_that_the_library_fits(fit):
+    fit("--seed 3 --drop spend")
+    X = OLD.drop(columns=["spend", "churn"])
+    expected = QUICK(random_state=3).fit(X, OLD["churn"]).predict_proba(X)
+    assert_allclose(load_model("own.eus").predict_proba(X), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("option", "objective"),
+    [
+        ("", "g_mean"),
+        ("--objective f1", "f1"),
+        ("--cost 5 1", Cost(5, 1)),
+        ("--min-recall 0.8", MinRecall(0.8)),
+        ("--min-precision 70%", MinPrecision(0.7)),
+    ],
+)
+def test_each_objective_reaches_the_model(fit, option, objective):
+    assert fit(option).status == 0
+    assert load_model("own.eus").objective == objective
+
+
+def test_the_model_remembers_how_its_file_was_written(fit):
+    fit()
+    expected = listed(command("predict own.eus old.csv"))
+    local = OLD.assign(
+        spend=OLD["spend"].replace("", "k.A.").str.replace(".", ","),
+        joined=pd.to_datetime(OLD["joined"]).dt.strftime("%d/%m/%Y"),
+    )
+    layout = {"sep": ";", "encoding": "cp1252"}
+    fit("--encoding cp1252 --date-format %d/%m/%Y --missing k.A.", local, **layout)
+    # On its own, such a row could have its day and month the other way round.
+    rows = local["joined"].str[:2] <= "12"
+    local[rows].to_csv("new.csv", index=False, **layout)
+    found = listed(command("predict own.eus new.csv"))
+    assert_allclose(found["probability"], expected["probability"][rows], atol=1e-9)
+    local.to_excel("new.xlsx", index=False)
+    found = listed(command("predict own.eus new.xlsx"))
+    assert_allclose(found["probability"], expected["probability"], atol=1e-9)
+
+
+def test_time_scores_each_row_with_members_of_earlier_rows(fit):
+    assert "fitted on earlier rows" in fit("--time joined").out
+    is_unscored = np.isnan(load_model("own.eus").cv_decision_function_)
+    assert 0 < is_unscored.sum() < 150
+    assert is_unscored[: is_unscored.sum()].all()
+    first = listed(command("predict own.eus new.csv"))
+    fit("--time joined", OLD.sort_values("joined", kind="stable"))
+    pd.testing.assert_frame_equal(listed(command("predict own.eus new.csv")), first)
+
+
+def test_groups_reach_the_folds_and_are_no_feature(fit):
+    shops = np.arange(300) // 10
+    assert re.search("groups: +30", fit("--group shop", OLD.assign(shop=shops)).out)
+    X = OLD.drop(columns="churn")
+    expected = QUICK(random_state=0).fit(X, OLD["churn"], groups=shops)
+    found = load_model("own.eus").cv_decision_function_
+    assert_allclose(found, expected.cv_decision_function_, atol=1e-9)
+
+
+def test_several_classes_get_the_probability_of_the_predicted_one(fit):
+    assert "macro-F1" in fit(table=TIERS).out
+    found, model = listed(command("predict own.eus old.csv")), load_model("own.eus")
+    places = model.classes_.searchsorted(model.predict(TIERS))
+    assert_array_equal(found["prediction"], model.classes_[places])
+    expected = model.predict_proba(TIERS)[np.arange(300), places]
+    assert_allclose(found["probability"], expected, atol=1e-9)
+    top = listed(command("predict own.eus old.csv --top 3 --reasons 1"))
+    assert top["reason_1"].notna().all()
+    accuracy = np.mean(found["prediction"] == TIERS["churn"])
+    assert f", accuracy {accuracy:.3f}" in command("evaluate own.eus old.csv").out
+
+
+def test_pos_label_sets_one_of_several_classes_against_the_rest(fit):
+    fit("--pos-label left --max-flagged 0.1", TIERS)
+    assert load_model("own.eus").classes_.tolist() == ["left", "not left"]
+    n_left = sum(TIERS["churn"] == "left")
+    assert f"of {n_left} 'left' are missed" in command("evaluate own.eus old.csv").out
+
+
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_a_libsvm_batch_may_lack_the_first_and_last_columns(fit, zero_based):
+    X, y = signal(shift=2)
+    dump_svmlight_file(X, y, "old.txt", zero_based=zero_based)
+    X = X[:20].round(4) * [0, 1, 0]
+    dump_svmlight_file(X, y[:20], "new.txt", zero_based=zero_based)
+    assert command("fit old.txt --model own.eus").status == 0
+    found = listed(command("predict own.eus new.txt --reasons 1"))
+    expected = load_model("own.eus").predict_proba(X)[:, 1]
+    assert_allclose(found["probability"], expected, atol=1e-9)
+    best = f"column {2 - zero_based} = {X[:, 1].max()}"
+    assert found["reason_1"][X[:, 1].argmax()] == best
+
+
+def test_a_long_fit_reports_its_steps_and_draws_its_plot(fit, monkeypatch):
+    pytest.importorskip("matplotlib")
+    monkeypatch.setattr(training, "_LONG_FIT_CELLS", 100)
+    assert "Read 300 rows" in fit("--plot fit.svg").err
+    assert "300 held-out rows" in Path("fit.svg").read_text()
+    assert load_model("own.eus").verbose == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "table", "message"),
+    [
+        ("--target nothing", OLD, "'nothing' is not a column"),
+        ("--target id", OLD, "no other row has the label"),
+        ("", OLD.assign(churn="left"), "one class only"),
+        ("--max-flagged 5", OLD, "such as 0.05 or 5%"),
+        ("--cost 1 2 --objective f1", OLD, "not allowed with"),
+        ("--max-flagged 5%", TIERS, "--pos-label"),
+        ("--max-flagged 5% --pos-label stayed", OLD, "the rarer class, 'left'"),
+        ("--time plan", OLD, "Column 'plan', line 2"),
+        ("--model old.csv", OLD, "it is an input"),
+        ("--model none/own.eus", OLD, "Cannot write"),
+        ("--plot fit.txt", OLD, "end it in .pdf, .png, .svg"),
+    ],
+)
+def test_bad_input_is_one_line_and_saves_nothing(fit, options, table, message):
+    assert message in fit(options, table).refusal()
+    assert not Path("own.eus").exists()

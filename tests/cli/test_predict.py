@@ -1,0 +1,197 @@
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from imblearn_eus import load_model, save_model
+from imblearn_eus._cli import scoring
+from tests.cli.shipping import command, customers, fit_run, listed, pd
+from tests.samples import eus, eus_cv, hybrid, signal
+
+__all__ = ["fit_run"]
+pytestmark = pytest.mark.usefixtures("fit_run")
+
+NEW = customers(1, 60)
+
+
+def predict(options="", table=None):
+    if table is not None:
+        table.to_csv("new.csv", index=False)
+    return command("predict model.eus new.csv", options)
+
+
+def assert_as_library(found, table=NEW):
+    model = load_model("model.eus")
+    expected = model.predict_proba(table)[:, 0]  # "left" is the first class
+    assert_allclose(found["probability"], expected, rtol=0, atol=1e-9)
+    assert_array_equal(found["prediction"], model.predict(table))
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(scoring, "chunk_size", lambda n_columns: 25)
+
+
+@pytest.mark.parametrize("size", [1, 25, 1000])
+def test_any_chunk_size_gives_the_librarys_answers_in_order(size, monkeypatch):
+    monkeypatch.setattr(scoring, "chunk_size", lambda n_columns: size)
+    found = listed(predict("--keep id"))
+    assert list(found) == ["id", "prediction", "probability"]
+    assert found["id"].tolist() == NEW["id"].tolist()
+    assert set(found["prediction"]) == {"left", "stayed"}
+    assert_as_library(found)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        NEW.iloc[:, ::-1],
+        NEW.astype({"branch": int}),
+        NEW.drop(columns=["id", "churn"]).assign(other="x"),
+        NEW.rename(columns=str.upper),
+    ],
+    ids=["reordered", "lost zeros", "other columns", "capitals"],
+)
+def test_a_rearranged_batch_gives_the_same_answers(table):
+    assert_as_library(listed(predict(table=table)))
+
+
+def test_other_formats_and_spellings_give_the_same_answers():
+    typed = pd.read_csv("new.csv", parse_dates=["joined"])
+    typed.to_parquet("new.parquet")
+    typed.to_excel("new.xlsx", index=False)
+    typed.to_csv("new.csv.gz", sep=";", decimal=",", index=False)
+    for name in "new.parquet", "new.xlsx", "new.csv.gz":
+        assert_as_library(listed(command("predict model.eus", name)))
+
+
+def test_a_file_without_a_header_needs_the_option_and_the_columns_of_fit():
+    for table in NEW, NEW.drop(columns="churn"):
+        table.to_csv("new.csv", index=False, header=False)
+        assert "--no-header" in predict().refusal()
+        assert_as_library(listed(predict("--no-header --keep id")))
+    NEW.iloc[:, 2:].to_csv("new.csv", index=False, header=False)
+    assert "has 5 columns" in predict("--no-header").refusal()
+
+
+@pytest.mark.usefixtures("small_chunks")
+def test_a_renamed_category_gives_one_warning_on_standard_error():
+    run = predict(table=NEW.replace("Monthly", "By month"))
+    assert (run.status, run.out.count("\n"), run.err.count("\n")) == (0, 61, 1)
+    assert run.err.startswith("imblearn-eus: warning: Column 'plan'")
+    assert f"{sum(NEW['plan'] == 'Monthly')} of 60 rows: 'By month'" in run.err
+
+
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("value", [False, True])
+def test_top_gives_the_highest_rows_sorted(value):
+    expected = listed(predict("--keep id"))
+    if value:
+        expected["expected_value"] = expected["probability"] * pd.to_numeric(
+            NEW["spend"]
+        )
+    expected = expected.sort_values(expected.columns[-1], ascending=False)
+    for count in 7, 100:
+        found = listed(predict(f"--keep id --top {count}" + value * " --value spend"))
+        pd.testing.assert_frame_equal(found, expected[:count].reset_index(drop=True))
+
+
+@pytest.mark.usefixtures("small_chunks")
+def test_reasons_are_the_largest_parts_with_their_values():
+    found = listed(predict("--keep id --top 5 --reasons 2"))
+    rows = NEW.set_index("id", drop=False).loc[found["id"]]
+    parts = load_model("model.eus").explain(rows, "left").drop(columns="baseline")
+    for place, reasons in enumerate(found[["reason_1", "reason_2"]].to_numpy()):
+        names = parts.iloc[place].nlargest(2).index
+        assert list(reasons) == [f"{name} = {rows[name].iloc[place]}" for name in names]
+    safe = NEW[:1].assign(calls=0, plan="Yearly", branch="01")
+    assert listed(predict("--reasons 4", safe))["reason_4"].isna().all()
+
+
+@pytest.mark.usefixtures("small_chunks")
+def test_the_output_file_holds_what_standard_output_would():
+    options = "--keep id plan --value spend"
+    printed = predict(options)
+    for name in "out.csv", "out.parquet":
+        run = predict(f"{options} --output {name}")
+        assert (run.status, run.out, run.err) == (0, "", "")
+    assert Path("out.csv").read_bytes() == printed.out.encode()
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), listed(printed))
+
+
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+@pytest.mark.parametrize("column", ["calls", "joined"])
+def test_a_bad_cell_is_located_and_leaves_the_old_output(name, column):
+    Path(name).write_text("last month")
+    table = NEW.copy()
+    table.loc[55, column] = "many"
+    message = predict(f"--output {name}", table).refusal()
+    assert all(part in message for part in (repr(column), "line 57", "'many'"))
+    assert Path(name).read_text() == "last month"
+    assert {file.name for file in Path().iterdir()} == {name, "model.eus", "new.csv"}
+    assert len(listed(predict("--drop-lines 57"))) == 59
+
+
+def test_text_stays_text_in_a_spreadsheet():
+    notes = ["=1+1", "+A1", "-A1", "@SUM(A1)", "-1.5", 'a "b", c', "two\nlines", "007"]
+    table = NEW[: len(notes)].assign(**{"=note": notes})
+    rows = list(csv.reader(io.StringIO(predict("--keep =note", table).out)))
+    quoted = [f"'{note}" for note in ["=note", *notes[:4]]]
+    assert [row[0] for row in rows] == [*quoted, *notes[4:]]
+    predict("--keep =note --output out.parquet")
+    assert pd.read_parquet("out.parquet")["=note"].tolist() == notes
+
+
+@pytest.mark.usefixtures("small_chunks")
+def test_long_work_reports_its_progress(monkeypatch):
+    monkeypatch.setitem(scoring._SECONDS_PER_REPORT, False, -1)
+    expected = [f"imblearn-eus: scored {n} of 60 rows" for n in (25, 50)]
+    assert predict().err.splitlines() == expected
+
+
+@pytest.mark.parametrize("make", [eus, eus_cv, hybrid])
+@pytest.mark.parametrize("named", [False, True])
+def test_a_model_from_python_is_served_too(make, named):
+    X, y = signal(shift=2)
+    table = pd.DataFrame(X.round(6), columns=list("abc"))
+    X = table if named else table.to_numpy()
+    model = make_pipeline(StandardScaler(), make()).fit(X, y)
+    save_model(model, "model.eus")
+    found = listed(predict("--keep id", table.assign(id="x")))
+    assert_array_equal(found["prediction"], model.predict(X))
+    assert ("probability" in found) == hasattr(model, "predict_proba")
+    if "probability" in found:
+        assert_allclose(found["probability"], model.predict_proba(X)[:, 1], atol=1e-9)
+    assert "needs an AutoEUSClassifier" in predict("--reasons 1").refusal()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("none.eus new.csv", "none.eus: No such file"),
+        ("new.csv model.eus", "new.csv is not a model file"),
+        ("model.eus none.csv", "no such file"),
+        ("model.eus short.csv", "the file lacks: calls"),
+        ("model.eus header.csv", "no rows"),
+        ("model.eus new.csv --keep name", "--keep 'name' is not a column"),
+        ("model.eus new.csv --value plan", "Column 'plan', line 2"),
+        ("model.eus clash.csv --keep prediction", "Rename it"),
+        ("model.eus new.csv --top 0", "at least 1"),
+        ("model.eus new.csv --output new.csv", "it is an input"),
+        ("model.eus new.csv --output out.xlsx", "end it in .csv, .parquet"),
+        ("model.eus new.csv --output none/out.csv", "Cannot write"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(arguments, message):
+    NEW.drop(columns="calls").to_csv("short.csv", index=False)
+    NEW[:0].to_csv("header.csv", index=False)
+    NEW.assign(prediction=np.nan).to_csv("clash.csv", index=False)
+    run = command("predict", arguments)
+    assert message in run.refusal()
+    assert run.out == ""
