@@ -14,6 +14,7 @@ from imblearn_eus._io.names import find_column, listing, name_key
 from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.source import Source
 from imblearn_eus._io.spelling import parse_cells
+from imblearn_eus._io.totals import RunningTotals
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.schema import Column
 
@@ -87,10 +88,13 @@ class Batch:
             numeric = {name for name in features if kinds[name] == "numeric"}
             dates = {name for name in dates if kinds.get(name) == "date"}
         names = list(dict.fromkeys([*features, *verbatim]))
+        totals = RunningTotals()
         for chunk in source.chunks(names, numeric.difference(verbatim), size):
             if len(chunk):
                 X = parse_cells(chunk[features], numeric, dates, source.options)
+                totals.add(X)
                 yield self._for_model(X), chunk[list(verbatim)]
+        totals.warn_if_last()
 
     def _for_model(self, X: pd.DataFrame) -> Table:
         if _needed_names(self._model):

@@ -75,7 +75,7 @@ def test_the_model_remembers_how_its_file_was_written(fit):
     fit()
     expected = listed(command("predict own.eus old.csv"))
     local = OLD.assign(
-        spend=OLD["spend"].replace("", "k.A.").str.replace(".", ","),
+        spend=OLD["spend"].str.replace(".", ",").replace("", "k.A."),
         joined=pd.to_datetime(OLD["joined"]).dt.strftime("%d/%m/%Y"),
     )
     layout = {"sep": ";", "encoding": "cp1252"}

@@ -88,6 +88,18 @@ def test_a_renamed_category_gives_one_warning_on_standard_error():
 
 
 @pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("n_rows", [50, 60])
+def test_a_last_line_of_totals_is_scored_with_a_warning(n_rows):
+    table = NEW[:n_rows].copy()
+    sums = table[["calls", "spend"]].apply(pd.to_numeric).sum().round(2).astype(str)
+    table.loc[n_rows] = pd.Series({"id": "Summe", **sums})
+    run = predict(table=table)
+    assert (run.status, run.out.count("\n")) == (0, n_rows + 2)
+    assert f"--drop-lines {n_rows + 2}" in run.err
+    assert_as_library(listed(predict(f"--drop-lines {n_rows + 2}")), NEW[:n_rows])
+
+
+@pytest.mark.usefixtures("small_chunks")
 @pytest.mark.parametrize("value", [False, True])
 def test_top_gives_the_highest_rows_sorted(value):
     expected = listed(predict("--keep id"))
