@@ -20,7 +20,7 @@ from imblearn_eus._svm.one_vs_one import score_classes
 
 _FAR = 1e-4  # a kernel value
 _PAIR_CELLS = 2**17  # decision values of pairs of classes, held at a time
-_LEAST_ROWS = 64
+_LEAST_ROWS = 64  # and their number is a multiple of this, which suits vector code
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,10 @@ class PairwiseCommittee:
     def _score(self, X: Table) -> Iterator[tuple[Floats, Floats]]:
         """Yield, for a few rows at a time, wins and scores by member, code and row."""
         X, n_classes = _checked(X), len(self.order.classes)
-        size = max(_PAIR_CELLS // len(self.table.intercepts), _LEAST_ROWS)
+        size = (
+            max(_PAIR_CELLS // len(self.table.intercepts) // _LEAST_ROWS, 1)
+            * _LEAST_ROWS
+        )
         for rows in gen_batches(X.shape[0], size):
             values = self.table.values(X[rows]).T
             by_member = values.reshape(-1, comb(n_classes, 2), values.shape[1])

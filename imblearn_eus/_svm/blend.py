@@ -67,10 +67,12 @@ class Blend:
     def values(self, X: Floats) -> Floats:
         """Return the blend's score for raw rows."""
         kinds = {term.ranked for term in self.terms}
+        X = np.asfortranarray(X)  # for NumPy's loops to run down whole columns
         views = {ranked: self.scaler.transform(X, ranked) for ranked in kinds}
         total = np.zeros(len(X))
         for term, table in self._kept_tables or self._tables():
-            total += table.values(views[term.ranked] * term.feature_weights).sum(axis=1)
+            view = views[term.ranked] * term.feature_weights
+            total += table.centred_values(view).sum(axis=1)
         return total * self.factor
 
     @cached_property

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,8 +15,23 @@ _OPTIONS: Any = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"
 
 
 def compiled(function: Function) -> Function:
-    """Compile a function that other compiled functions call."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    """Compile a function for other compiled functions. From Python it runs as is."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def _prefer_wide_vectors(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # llvmlite has no name for this attribute of LLVM's, but prints what it holds.
+        if isinstance(attributes := builder.function.attributes, set):
+            set.add(attributes, '"prefer-vector-width"="512"')
+        return context.get_dummy_value()
+
+    return numba.types.none(), generate
+
+
+# A compiled function that calls this uses AVX-512 where there is any. By itself, LLVM
+# stops at half that width.
+use_wide_vectors: Callable[[], None] = intrinsic(_prefer_wide_vectors)
 
 
 def entry_point(function: Function) -> Function:
@@ -24,10 +40,11 @@ def entry_point(function: Function) -> Function:
     numba notices changes to the function's own file only, so all that it calls must
     be in that file.
     """
+    jit = partial(numba.njit, function, no_cfunc_wrapper=True, **_OPTIONS)
     try:
-        current = numba.njit(cache=True, **_OPTIONS)(function)
+        current = jit(cache=True)
     except RuntimeError:  # numba found no folder that it may write its cache to
-        return compiled(function)
+        return cast(Function, jit())
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
@@ -38,8 +55,8 @@ def entry_point(function: Function) -> Function:
             # The disk is full, or a file of the cache was cut short. An empty index
             # spares the next process the damaged file.
             with suppress(OSError):
-                numba.njit(cache=True, **_OPTIONS)(function).recompile()
-            current = compiled(function)
+                jit(cache=True).recompile()
+            current = jit()
             return current(*arguments)
 
     return cast(Function, call)

@@ -15,6 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._svm.rbf import TILE_ROWS, aligned_empty
 
 _ROUGHNESS = 1e-7  # of a float32 exponential
 _ALLOWED_ERROR = 1e-4  # in a decision value: a tenth of what the solvers leave
@@ -59,9 +60,10 @@ class KernelSums:
         """Add the tiles' sums to ``sums``, which has a row per column of the table."""
         if exact and sums.shape[1] >= _COMPILED_ROWS and (loops := compiled_loops()):
             cells = self.multiples, self.first_cell, self.columns, self.coef
+            scratch = aligned_empty(TILE_ROWS)
             for vectors, rows, tile in tiles:
                 first_kernel = self.first_kernel[vectors.start :]
-                loops.add_tile(tile, first_kernel, *cells, sums, rows.start)
+                loops.add_tile(tile, first_kernel, *cells, sums, rows.start, scratch)
             return
         rough = not exact and self.rough_error <= _ALLOWED_ERROR
         for vectors, rows, tile in tiles:

@@ -11,7 +11,13 @@ from scipy import sparse
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._svm.dual import Solution
 from imblearn_eus._svm.kernel_sums import KernelSums, compiled_loops
-from imblearn_eus._svm.rbf import centred, exponent_tiles, extend, multiples_of
+from imblearn_eus._svm.rbf import (
+    aligned_empty,
+    centred,
+    exponent_tiles,
+    extend,
+    multiples_of,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +135,14 @@ class KernelTable:
 
     def values(self, X: Table) -> Floats:
         """Return numeric rows' decision values, of shape (n_rows, n_columns)."""
-        sums = np.repeat(self.intercepts[:, np.newaxis], X.shape[0], axis=1)
-        tiles = exponent_tiles(centred(X, self.centre), self.extended, self.gamma)
+        return self.centred_values(centred(X, self.centre))
+
+    def centred_values(self, X: Table) -> Floats:
+        """Return the decision values of rows from which the centre has been taken."""
+        shape = len(self.intercepts), X.shape[0]
+        sums = aligned_empty(shape[0] * shape[1]).reshape(shape)
+        sums[:] = self.intercepts[:, np.newaxis]
+        tiles = exponent_tiles(X, self.extended, self.gamma)
         self._sums.add(tiles, sums, self.exact)
         return sums.T
 

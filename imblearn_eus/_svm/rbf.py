@@ -24,6 +24,12 @@ _REMOTE = 1e6  # past this gamma * |x|**2, fewer than ten digits would be left
 _LOWEST = -1e30  # an exponent that float32 can hold
 
 
+def aligned_empty(size: int) -> Floats:
+    """Return room that starts on a cache line, so that no vector load straddles two."""
+    room = np.empty(size + 7)
+    return room[-room.ctypes.data % 64 // 8 :][:size]
+
+
 def find_centre(X: Table) -> Table:
     """Return a point amid the rows, which a few wild cells cannot move."""
     sample = X[:: max(X.shape[0] // 64, 1)]
@@ -61,17 +67,17 @@ def multiples_of(gammas: Sequence[float]) -> list[float]:
 
 
 def exponent_tiles(
-    rows: Table, extended: Table, gamma: float
+    rows: Table, extended: Table, gamma: float, triangle: bool = False
 ) -> Iterator[tuple[slice, slice, Floats]]:
     """Yield some vectors, some centred rows, and their exponents, a row per vector.
 
-    A tile is valid until the next one is asked for.
+    A tile is valid until the next one is asked for. With ``triangle``, a span of rows
+    meets only the vectors up to its own end.
     """
     norms = gamma * squared_norms(rows)
     remote = np.flatnonzero(norms > _REMOTE)
-    factors = _append(rows * (2 * gamma), -norms, -gamma)
     products = _sparse_products if sparse.issparse(rows) else _dense_products
-    for vectors, span, tile in products(factors, extended):
+    for vectors, span, tile in products(rows, norms, gamma, extended, triangle):
         for row in remote[(span.start <= remote) & (remote < span.stop)]:
             differences = centred(extended[vectors, :-2], rows[[row]])
             tile[:, row - span.start] = -gamma * squared_norms(differences)
@@ -80,18 +86,10 @@ def exponent_tiles(
 
 def exponent_matrix(X: Table, gamma: float, dtype: type[np.floating[Any]]) -> Array:
     """Return the exponents of centred rows with themselves."""
-    n_rows, extended = X.shape[0], extend(X)
-    matrix = np.empty((n_rows, n_rows), dtype=dtype)
-    height = n_rows if sparse.issparse(X) else TILE_ROWS // 2
-    for start in range(0, n_rows, height):
-        stop = start + height
-        stripe = matrix[:stop, start:stop]
-        for vectors, span, tile in exponent_tiles(
-            X[start:stop], extended[:stop], gamma
-        ):
-            # Rounding could lift the kernel of two identical rows above 1.
-            tile.clip(_LOWEST, 0.0, out=stripe[vectors, span])
-        matrix[start:stop, :start] = stripe[:start].T
+    matrix = np.empty((X.shape[0], X.shape[0]), dtype=dtype)
+    for vectors, span, tile in exponent_tiles(X, extend(X), gamma, triangle=True):
+        # Rounding could lift the kernel of two identical rows above 1.
+        matrix[span, vectors] = tile.clip(_LOWEST, 0.0, out=matrix[vectors, span]).T
     np.fill_diagonal(matrix, 0.0)
     return matrix
 
@@ -109,14 +107,17 @@ def _spans(count: int, size: int) -> list[slice]:
 
 
 def _dense_products(
-    factors: Floats, extended: Floats
+    rows: Floats, norms: Floats, gamma: float, extended: Floats, triangle: bool
 ) -> Iterator[tuple[slice, slice, Floats]]:
-    height = min(len(factors), TILE_ROWS)
+    factors = np.empty((extended.shape[1], len(rows)))  # BLAS is quickest this way up
+    np.multiply(rows.T, 2 * gamma, out=factors[:-2])
+    factors[-2], factors[-1] = -norms, -gamma
+    height = min(len(rows), TILE_ROWS // 2 if triangle else TILE_ROWS)
     width = _TILE_CELLS // height
-    buffer = np.empty(height * min(width, len(extended)))
-    for span in _spans(len(factors), height):
-        for vectors in _spans(len(extended), width):
-            left, right = extended[vectors], factors[span].T
+    buffer = aligned_empty(height * min(width, len(extended)))
+    for span in _spans(len(rows), height):
+        for vectors in _spans(span.stop if triangle else len(extended), width):
+            left, right = extended[vectors], factors[:, span]
             tile = buffer[: len(left) * right.shape[1]].reshape(len(left), -1)
             with np.errstate(over="ignore", invalid="ignore"):  # only for remote rows
                 np.matmul(left, right, out=tile)
@@ -124,9 +125,10 @@ def _dense_products(
 
 
 def _sparse_products(
-    factors: Table, extended: Table
+    rows: Table, norms: Floats, gamma: float, extended: Table, triangle: bool
 ) -> Iterator[tuple[slice, slice, Floats]]:
     """Make a few rows at a time dense, in those columns alone that they use."""
+    factors = _append(rows * (2 * gamma), -norms, -gamma)
     n_rows, n_columns = factors.shape
     height = max(
         _DENSIFIED_CELLS // n_columns,
@@ -136,6 +138,7 @@ def _sparse_products(
     for span in _spans(n_rows, height):
         part = factors[span]
         used = np.unique(part.indices)
-        left, right = extended[:, used], part[:, used].T.toarray(order="C")
-        for vectors in _spans(extended.shape[0], _SPARSE_TILE_CELLS // height):
+        left = (extended[: span.stop] if triangle else extended)[:, used]
+        right = part[:, used].T.toarray(order="C")
+        for vectors in _spans(left.shape[0], _SPARSE_TILE_CELLS // height):
             yield vectors, span, left[vectors] @ right

@@ -87,7 +87,7 @@ class Scaler:
         if not ranked:
             return np.asarray((X.clip(*self.fences) - self.mean) / self.scale)
         columns = zip(X.T, self.knots, self.ranks, strict=True)
-        return np.column_stack([np.interp(*column) for column in columns])
+        return np.array([np.interp(*column) for column in columns]).T
 
     def outliers(self, X: Floats) -> Array:
         """Tell which rows of a batch are unlike the training rows in some column."""

@@ -25,7 +25,7 @@ from numpy import float32 as f32
 from numpy import int32 as i32
 
 from imblearn_eus._base.aliases import Array, Floats
-from imblearn_eus._svm.compilation import compiled, entry_point
+from imblearn_eus._svm.compilation import compiled, entry_point, use_wide_vectors
 
 _BARRED = -1e30  # added to a gradient whose coefficient cannot move that way
 _FLAT = 1e-12  # stands in for the zero curvature between identical rows
@@ -67,6 +67,7 @@ def _exp(x: f32) -> f32:
 @compiled
 def _load(kernel: KernelRows, i: int) -> None:
     """Compute row ``i`` of the kernel in the next slot of the cache."""
+    use_wide_vectors()
     kernel.slot_of[i] = kernel.n_cached[0]
     kernel.n_cached[0] += 1
     row, X = kernel.cache[kernel.slot_of[i]], kernel.columns
@@ -119,6 +120,7 @@ def _descend(
 
     The gradient is shifted and scaled so that the gap starts as -0.5 to 0.5.
     """
+    use_wide_vectors()
     middle, gap = (ends[0] + ends[1]) / 2, ends[0] - ends[1]
     goal = max(_NARROWING, 0.9 * tol / gap)
     n = (len(rows) + 15) // 16 * 16  # whole vectors; the padding can never move
@@ -172,6 +174,7 @@ def _descend(
 @compiled
 def _move(kernel: KernelRows, state: Floats, rows: Array, coef: Floats) -> None:
     """Give some rows new coefficients, and update the gradient four rows at a time."""
+    use_wide_vectors()
     slots, changes = np.empty(len(rows) + 3, np.uint32), np.empty(len(rows) + 3)
     count, gradient, K = 0, state[1], kernel.cache
     for a, t in enumerate(rows):

@@ -140,3 +140,11 @@ def test_a_sparse_table_matches_the_formula_and_stays_sparse(cells, monkeypatch)
     joined = table.part(0).joined(other).values(X)
     assert_allclose(joined[:, 0], expected[:, 0], atol=1e-5)
     assert_allclose(joined[:, 1], other.values(X)[:, 0], atol=1e-5)
+
+
+def test_the_compiled_exponential_keeps_fifteen_digits():
+    pytest.importorskip("numba")
+    X = np.linspace(0, 3, 2001)[:, np.newaxis]
+    svm = Solution(np.array([0]), np.array([1.0]), 0.0)
+    values = KernelTable.of_centred([svm], X, [1.0]).values(X)
+    assert_allclose(values, np.exp(-(X**2)), rtol=5e-15)

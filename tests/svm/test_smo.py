@@ -9,7 +9,7 @@ from sklearn.svm import SVC
 
 from imblearn_eus._svm.dual import Limits
 
-pytest.importorskip("numba")
+numba = pytest.importorskip("numba")
 pytest.importorskip("hypothesis")
 
 from hypothesis import given, settings
@@ -106,7 +106,8 @@ def test_tolerance_and_iteration_limit_are_obeyed():
 def test_exp_is_as_close_as_float32_allows():
     points = np.linspace(-80, 0, 5001, dtype=np.float32)
     expected = np.exp(points.astype(float))
-    assert_allclose([smo_loops._exp(x) for x in points], expected, rtol=1e-7)
+    exp = numba.njit(lambda x: smo_loops._exp(x))
+    assert_allclose([exp(x) for x in points], expected, rtol=1e-7)
 
 
 @pytest.mark.parametrize("d", [3, 40])
