@@ -226,13 +226,14 @@ def test_unusable_parts_are_named(params, weights, message):
         hybrid(**params).fit(X, Y, weights)
 
 
-def test_ctrl_c_inside_the_network_is_not_swallowed(monkeypatch):
+@pytest.mark.parametrize("ann", [None, MLPClassifier()])
+def test_ctrl_c_inside_the_network_is_not_swallowed(ann, monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(MLPClassifier, "_backprop", interrupt)
     with pytest.raises(KeyboardInterrupt):
-        hybrid().fit(X, Y)
+        hybrid(ann=ann).fit(X, Y)
 
 
 @pytest.mark.parametrize("dtype", [None, "int64", "Int64"])

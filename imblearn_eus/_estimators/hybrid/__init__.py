@@ -24,14 +24,9 @@ from imblearn_eus._data.target import MINORITY, Target
 from imblearn_eus._decision.objectives import Objective, check_objective
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._estimators.hybrid.arbitration import Arbitration
+from imblearn_eus._estimators.hybrid.network import default_ann
 from imblearn_eus._estimators.hybrid.oversampling import check_sampler
-from imblearn_eus._estimators.hybrid.parts import (
-    ANNPart,
-    Outputs,
-    SVMPart,
-    default_ann,
-    fit_parts,
-)
+from imblearn_eus._estimators.hybrid.parts import ANNPart, Outputs, SVMPart, fit_parts
 from imblearn_eus._estimators.hybrid.score_rule import ScoreRule
 from imblearn_eus._members.committees import join_committees
 from imblearn_eus._members.fitted import with_columns

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.neural_network import MLPClassifier
 
 from imblearn_eus._base.aliases import Estimator, Floats, Table
 from imblearn_eus._base.parallel import InPlace, Workers
@@ -19,6 +18,7 @@ from imblearn_eus._data.rows import numeric_rows
 from imblearn_eus._data.subsets import Subsets
 from imblearn_eus._data.target import MINORITY, ClassOrder, Target
 from imblearn_eus._data.wild_rows import clip_wild_cells
+from imblearn_eus._estimators.hybrid.network import default_ann, train
 from imblearn_eus._estimators.hybrid.oversampling import fit_balanced
 from imblearn_eus._members.committees import Committee
 from imblearn_eus._members.family import Family
@@ -33,13 +33,6 @@ class Outputs(NamedTuple):
     votes: Floats  # the SVMs' mean vote: -1 or 1, or 0 where they disagree
     values: Floats  # their mean decision value
     probabilities: Floats  # the ANN's
-
-
-def default_ann() -> MLPClassifier:
-    """Return a small network that stops by its own criterion on scaled data."""
-    return MLPClassifier(
-        (32,), alpha=0.1, learning_rate_init=0.01, tol=1e-3, max_iter=2000
-    )
 
 
 @dataclass(frozen=True)
@@ -79,7 +72,7 @@ class ANNPart:
         # The gradient from one wild cell would stall the training for good.
         X = clip_wild_cells(X if centre is None else X - centre)
         ann = seed_estimator(default_ann(), seed)
-        fit_weighted(ann, X, target.codes, target.weights)
+        train(ann, X, target.codes, target.weights_of(np.arange(X.shape[0])))
         return CodedMember(target.order, ann, centre)
 
     @staticmethod
