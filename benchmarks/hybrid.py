@@ -1,6 +1,6 @@
 """HybridSVMClassifier against its paper, its parts, and a plain version.
 
-The part ``objective`` takes about five minutes; with --quick, under one.
+The part ``objective`` takes a few minutes; with --quick, under one.
 """
 
 import warnings
@@ -95,7 +95,7 @@ def churn(options: Options) -> None:
         }
         methods = {k: make_pipeline(StandardScaler(), v) for k, v in models.items()}
         cv = split_at(CHURN_TRAINING_ROWS, len(y))
-        scores.append(compare(X, y, methods=methods, cv=cv, n_jobs=2).scores)
+        scores.append(compare(X, y, methods=methods, cv=cv, n_jobs=options.jobs).scores)
     metrics = ["accuracy", "a_minus", "a_plus", "g_mean", "f1"]
     by_method = pd.concat(scores).groupby("method", sort=False)[metrics]
     spread = by_method.std().loc[["hybrid"]].rename({"hybrid": "hybrid: sd over seeds"})

@@ -1,5 +1,6 @@
 """Measuring time and memory."""
 
+import math
 import multiprocessing
 import threading
 import time
@@ -33,13 +34,23 @@ def timed(call: Callable[[], object], cpu: bool = False) -> float:
 
 
 def median_times(
-    calls: Mapping[str, Callable[[], object]], repeats: int, cpu: bool = False
+    calls: Mapping[str, Callable[[], object]],
+    repeats: int,
+    cpu: bool = False,
+    enough: float = math.inf,
 ) -> dict[str, float]:
-    """Warm each call up, then time them in turns, so that drift hits all alike."""
+    """Warm each call up, then time them in turns, so that drift hits all alike.
+
+    A call is not repeated once its timings add up to ``enough`` seconds.
+    """
     for call in calls.values():
         call()
-    rounds = [[timed(call, cpu) for call in calls.values()] for _ in range(repeats)]
-    return dict(zip(calls, map(median, zip(*rounds, strict=True)), strict=True))
+    times: dict[str, list[float]] = {name: [] for name in calls}
+    for _ in range(repeats):
+        for name, call in calls.items():
+            if sum(times[name]) < enough:
+                times[name].append(timed(call, cpu))
+    return {name: median(seconds) for name, seconds in times.items()}
 
 
 def private_memory(pid: int | None = None) -> int:

@@ -129,7 +129,10 @@ def growth(options: Options) -> None:
 
 
 def large_minority(options: Options) -> None:
-    """Fit 20,000 minority rows with this checkout, and with the --released one."""
+    """Fit 20,000 minority rows with this checkout, and with the --released one.
+
+    Two members stand for the thirty, which all take about as long.
+    """
     case = Case(majority=200_000, minority=2000 if options.quick else 20_000)
     X, y = case.draw(case.majority, case.minority, seed=0)
     X_new, y_new = case.draw(5000, 5000, seed=1)
@@ -138,7 +141,7 @@ def large_minority(options: Options) -> None:
     for name, checkout in checkouts.items():
         if checkout is None:
             continue
-        settings = {"n_jobs": options.jobs, "random_state": 0}
+        settings = {"n_estimators": 2, "n_jobs": options.jobs, "random_state": 0}
         with remote_model(checkout, "EUSClassifier", **settings) as model:
             model.fit(*case.draw(100, 20, seed=2))  # loads the compiled solver
             fit, pid = partial(model.fit, X, y), model.process.pid
@@ -148,7 +151,7 @@ def large_minority(options: Options) -> None:
                 "fit with a copy of X, MiB": memory,
                 "G-mean": g_mean_score(y_new, predictions(model, X_new), pos_label=1),
             }
-    show(f"{case.minority:,} minority rows, n_jobs={options.jobs}", rows)
+    show(f"{case.minority:,} minority rows, two members, n_jobs={options.jobs}", rows)
 
 
 def _try_under_caps(case: Case) -> dict[str, object]:

@@ -85,12 +85,19 @@ def hold_out(X: Table, y: Array, scaler: Estimator) -> Split:
     return Split(scaler.fit_transform(X), y, scaler.transform(X_test), y_test)
 
 
+def timer(options: Options) -> Callable[..., dict[str, float]]:
+    """Return ``median_times`` for seven timings of a call, or a second's worth."""
+    return partial(
+        median_times, repeats=1 if options.quick else 7, cpu=options.cpu, enough=1.0
+    )
+
+
 def race(
     models: dict[str, Estimator], split: Split, options: Options, n_rows: int = 5000
 ) -> dict[str, float]:
     """Time the model "ours" and its rivals in turns; predictions are of ``n_rows``."""
     batch = split.X_test[np.arange(n_rows) % len(split.y_test)]
-    times = partial(median_times, repeats=1 if options.quick else 3, cpu=options.cpu)
+    times = timer(options)
     fit = times({k: partial(m.fit, split.X, split.y) for k, m in models.items()})
     predict = times({k: partial(m.predict, batch) for k, m in models.items()})
     rivals, test = [name for name in models if name != "ours"], slice(n_rows)
@@ -195,7 +202,7 @@ def wide(options: Options) -> None:
 def variants(options: Options) -> None:
     """Race the other solver and rules, one row at a time, and the saved sizes."""
     rows, ours = {}, partial(eus, n_jobs=options.jobs)
-    times = partial(median_times, repeats=1 if options.quick else 3, cpu=options.cpu)
+    times = timer(options)
     for name, (X, y, X_test, _) in real_sets(options).items():
         peer, batch = (
             bagging(SVC(C=10), n_jobs=options.jobs),

@@ -9,9 +9,10 @@ from sklearn.svm import SVC
 
 from imblearn_eus._svm.dual import Limits
 
-numba = pytest.importorskip("numba")
+pytest.importorskip("numba")
 pytest.importorskip("hypothesis")
 
+import numba
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
