@@ -16,8 +16,8 @@ from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.parameters import check_count
 from imblearn_eus._base.seeds import seed_splitter
 from imblearn_eus._base.user_warnings import warn
-from imblearn_eus._data.copies import link
 from imblearn_eus._data.labels import check_groups
+from imblearn_eus._data.row_hashes import link
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._data.target import IGNORED, MINORITY, Target
 from imblearn_eus.exceptions import DuplicateRowsWarning

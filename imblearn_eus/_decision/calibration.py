@@ -30,7 +30,7 @@ class Calibration:
     @classmethod
     def fit(cls, held_out: HeldOut) -> "Calibration":
         """Fit the line. It bends only as far as the rows give it reason to."""
-        scores, rare = held_out.scores, held_out.is_minority
+        scores, rare = held_out.clipped().scores, held_out.is_minority
         weights = held_out.weights * held_out.n_minority / held_out.weights[rare].sum()
         # Most of the knots lie among the minority, since that is where the odds change.
         emphasis = 0.7 * weights * rare / held_out.n_minority

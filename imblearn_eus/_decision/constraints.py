@@ -165,10 +165,30 @@ class MaxFlagged(Objective):
 
     def best_threshold(self, held_out: HeldOut) -> tuple[float, float]:
         """Return the lowest threshold within the budget, and the recall there."""
+        points, place = self._within_budget(held_out.tied())
+        threshold = _cut_below(points["threshold"], place)
+        points, place = self._within_budget(held_out)
+        return threshold, float(np.append(points["recall"], 0)[place])
+
+    def shortfall(self, held_out: HeldOut) -> str | None:
+        """Say how little of the budget is used, if equal scores leave much of it."""
+        points, place = self._within_budget(held_out.tied())
+        more, used = np.append(points["share_flagged"], 0)[[place - 1, place]]
+        n_tied = np.count_nonzero(
+            held_out.tied().scores == points["threshold"][place - 1]
+        )
+        if used >= 0.75 * self.share or n_tied == 1:
+            return None
+        return (
+            f"flags {used:.1%} of the rows. The next {more - used:.1%} share one "
+            "score, and would overrun the budget. To fill it, sort a batch by "
+            "predict_proba."
+        )
+
+    def _within_budget(self, held_out: HeldOut) -> tuple[dict[str, Floats], int]:
+        """Return the operating points, and the place of the first within the budget."""
         points = held_out.operating_points()
-        place = int(np.count_nonzero(points["share_flagged"] > self.share + 1e-12))
-        recall = np.append(points["recall"], 0)[place]
-        return _cut_below(points["threshold"], place), float(recall)
+        return points, int(np.sum(points["share_flagged"] > self.share + 1e-12))
 
 
 def _cut_below(scores: Floats, place: int) -> float:

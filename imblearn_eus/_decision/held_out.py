@@ -1,6 +1,6 @@
 """Held-out scores, which rise towards the minority."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.target import MINORITY, Target
 
 _BINS = 1024
+_WILD = 20  # times the range that holds most of each class
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,8 @@ class HeldOut:
     is_minority: Array
     weights: Floats
     n_copies: float = 1.0  # how many times a typical minority row is present
+    # The finished model's score for each row that has many equals, and else NaN.
+    final_scores: Floats | None = None
 
     @classmethod
     def of_rows(
@@ -56,8 +59,22 @@ class HeldOut:
 
     def spread(self) -> float:
         """Return the standard deviation of the scores, were the classes balanced."""
-        (mean_a, sd_a), (mean_b, sd_b) = (_moments(*side) for side in self.by_class())
+        sides = self.clipped().by_class()
+        (mean_a, sd_a), (mean_b, sd_b) = (_moments(*side) for side in sides)
         return float(np.sqrt((sd_a**2 + sd_b**2) / 2 + (mean_a - mean_b) ** 2 / 4))
+
+    def clipped(self) -> "HeldOut":
+        """Return these rows with no wild score, for steps that one would upset."""
+        return replace(self, scores=clip_wild_scores(self.scores, self.is_minority))
+
+    def tied(self) -> "HeldOut":
+        """Return these rows with one score for equal rows, as new rows will get.
+
+        Only the spread of these scores is to be trusted: they are not held out.
+        """
+        if (final := self.final_scores) is None:
+            return self
+        return replace(self, scores=np.where(np.isnan(final), self.scores, final))
 
     @property
     def n_minority(self) -> float:
@@ -75,10 +92,11 @@ class HeldOut:
         With few minority rows the exact counts are a coarse staircase whose highest
         step is mostly luck. So each score is spread out by a Gaussian kernel.
         """
-        sides = self.by_class()
+        rows = self.clipped()
+        sides = rows.by_class()
         widths = [_bandwidth(*side) for side in sides]
-        pad = 4 * max(widths) + 0.01 * np.ptp(self.scores) + 1e-6
-        low, high = self.scores.min() - pad, self.scores.max() + pad
+        pad = 4 * max(widths) + 0.01 * np.ptp(rows.scores) + 1e-6
+        low, high = rows.scores.min() - pad, rows.scores.max() + pad
         step, total = (high - low) / _BINS, self.weights.sum()
         counts = []
         for (scores, weights), width in zip(sides, widths, strict=True):
@@ -91,6 +109,18 @@ class HeldOut:
             counts += [below[-1] - below, below]
         tp, fn, fp, tn = counts
         return low + step * np.arange(1, _BINS + 1), (tp, fn, fp, tn)
+
+
+def clip_wild_scores(scores: Floats, is_minority: Array) -> Floats:
+    """Bring the few scores that lie far beyond all others back to the nearest one."""
+    ends = []
+    for side in (scores[is_minority], scores[~is_minority]):
+        cut = min(len(side) // 10 + 1, (len(side) - 1) // 2)
+        ends += np.partition(side, [cut, -1 - cut])[[cut, -1 - cut]].tolist()
+    low, high = min(ends), max(ends)
+    reach = _WILD * (high - low) or np.inf
+    ordinary = scores[(low - reach <= scores) & (scores <= high + reach)]
+    return scores.clip(ordinary.min(), ordinary.max())
 
 
 def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Floats:

@@ -188,7 +188,8 @@ default="g_mean"
             self._keep_results(search)
             probes = probe_rows(search.scores, target.codes == MINORITY)
             fold_scores = search.fold_scores(dense_rows(numbers, probes))
-            self._fit_decision(search.scores, target, copies, fold_scores)
+            final_scores = self._score_common_rows(X, target, numbers)
+            self._fit_decision(search.scores, target, copies, fold_scores, final_scores)
         return self
 
     def __sklearn_tags__(self) -> Tags:

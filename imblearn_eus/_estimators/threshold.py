@@ -18,7 +18,9 @@ from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.atomic_writes import FilePath
 from imblearn_eus._base.extras import require
 from imblearn_eus._base.user_warnings import defer_warnings
+from imblearn_eus._data.copies import find_common_rows
 from imblearn_eus._data.labels import warn_if_misaligned
+from imblearn_eus._data.rows import take_rows
 from imblearn_eus._data.target import Target
 from imblearn_eus._decision.calibration import Calibration, two_columns
 from imblearn_eus._decision.held_out import HeldOut
@@ -160,18 +162,39 @@ class BaseThresholdClassifier(BaseRareClassifier):
         raise NotImplementedError
 
     def _fit_decision(
-        self, scores: Floats, target: Target, copies: Array | None, fold_scores: Floats
+        self,
+        scores: Floats,
+        target: Target,
+        copies: Array | None,
+        fold_scores: Floats,
+        final_scores: Floats | None = None,
     ) -> None:
         """Set the probabilities and the threshold from each row's held-out score.
 
-        A row that was never held out has NaN. ``fold_scores`` is for ``match_spread``.
+        A row that was never held out has NaN. ``fold_scores`` is for ``match_spread``,
+        and ``final_scores`` comes from ``_score_common_rows``.
         """
         self._scored = ~np.isnan(scores)
         rows = np.flatnonzero(self._scored)
         held_out = HeldOut.of_rows(scores[rows], rows, target, copies)
+        if final_scores is not None and not np.isnan(final_scores).all():
+            held_out = replace(held_out, final_scores=final_scores[rows])
         self._held_out = replace(held_out, scores=match_spread(held_out, fold_scores))
         self._calibration = Calibration.fit(self._held_out)
         self._choose_threshold()
+
+    def _score_common_rows(self, X: Table, target: Target, rows: Table) -> Floats:
+        """Return the score of each row of X that has many equals, and else NaN.
+
+        Each fold gives such rows another score, which hides that the finished model
+        flags all of them or none. ``rows`` is X as ``_raw_scores`` takes it.
+        """
+        scores = np.full(X.shape[0], np.nan)
+        if sets := find_common_rows(X, target):
+            firsts = take_rows(rows, np.array([equal[0] for equal in sets]))
+            for equal, score in zip(sets, self._raw_scores(firsts), strict=True):
+                scores[equal] = score
+        return scores
 
     def _choose_threshold(self) -> None:
         objective = check_objective(self.objective)

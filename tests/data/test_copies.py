@@ -26,6 +26,16 @@ def frame(library):
     return convert
 
 
+def nullable(backend):
+    def convert(X):
+        pytest.importorskip("pyarrow")
+        cells = np.where(X > 1.5, np.nan, np.c_[X[:, :4], X[:, 4:].round()])
+        table = pytest.importorskip("pandas").DataFrame(cells)
+        return table.convert_dtypes(dtype_backend=backend)
+
+    return convert
+
+
 @pytest.mark.parametrize(
     "convert",
     [
@@ -35,6 +45,8 @@ def frame(library):
         lambda X: X[:, :1],
         frame("pandas"),
         frame("polars"),
+        nullable("numpy_nullable"),
+        nullable("pyarrow"),
     ],
 )
 def test_each_copy_names_its_original(convert):
@@ -97,3 +109,25 @@ def test_copies_stay_on_one_side(groups):
 def test_a_splitter_that_parts_copies_gets_a_warning():
     with pytest.warns(DuplicateRowsWarning, match="100% of the held-out minority"):
         folds(StratifiedKFold(5))
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n_times", [2, 3, 5, 10])
+def test_copies_of_rows_of_flags_are_found(container, n_times):
+    flags, y = noise(0, 500, 50, 11)
+    rows = np.tile(np.arange(550), n_times)
+    found = copies(container(flags[rows] > 0.3), y[rows])
+    assert_array_equal(found, found[rows])
+
+
+@pytest.mark.parametrize("n_flags", [6, 8, 10, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_flags_that_repeat_by_chance_are_no_copies(n_flags, seed):
+    flags = np.random.default_rng(seed).integers(2, size=(2400, n_flags))
+    assert copies(flags, flags[:, :3].all(axis=1)) is None
+
+
+def test_copies_may_differ_in_a_stamp():
+    stamps = np.random.default_rng(0).random(1100)
+    assert_array_equal(copies(np.c_[X[TWICE], stamps], Y[TWICE]), TWICE)
+    assert copies(np.c_[X[:, 1:] > 1, X[:, 0]], Y) is None

@@ -21,7 +21,7 @@ def test_a_budget_is_filled_and_not_passed():
 
 def test_a_budget_that_ties_overrun_is_reported():
     held_out = HeldOut(np.repeat([0.0, 1], 50), np.arange(100) > 80, np.ones(100))
-    with pytest.warns(ObjectiveWarning, match="flags 0 of the 100"):
+    with pytest.warns(ObjectiveWarning, match="flags 0.0% of the rows"):
         assert MaxFlagged(0.05).choose_threshold(held_out) > 1
 
 

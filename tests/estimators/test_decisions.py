@@ -1,5 +1,7 @@
 """Thresholds, copies and time order, from fit to new rows."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -75,7 +77,7 @@ def test_weights_of_any_size_fit(seed):
     X, y = signal(seed, shift=2)
     weights = 10 ** np.random.default_rng(seed).uniform(-8, 8, len(y))
     probabilities = eus_cv().fit(X, y, weights).predict_proba(X_NEW)
-    assert np.isfinite(probabilities).all()
+    assert roc_auc_score(Y_NEW, probabilities[:, 1]) > 0.7
 
 
 def shift(seed, n_majority, n_minority):
@@ -120,3 +122,15 @@ def test_the_newest_rows_train_the_model():
     model = eus_cv(cv=TimeSeriesSplit(5)).fit(X, y)
     assert roc_auc_score(y_new, model.decision_function(X_new)) > 0.85
     assert roc_auc_score(y[1500:], model.cv_decision_function_[1500:]) < 0.7
+
+
+@pytest.mark.parametrize(("budget", "share"), [(0.05, 0), (0.2, 0.125), (0.28, 0.25)])
+def test_a_budget_allows_for_equal_rows(budget, share):
+    rng = np.random.default_rng(0)
+    patterns = np.array(list(np.ndindex(2, 2, 2)))
+    flags = patterns.repeat(110, axis=0)
+    y = rng.random(len(flags)) < 0.03 + flags @ [0.15, 0.1, 0.03]
+    told = pytest.warns(ObjectiveWarning, match="12.5% share one score")
+    with nullcontext() if budget == 0.28 else told:
+        model = eus_cv(objective=MaxFlagged(budget)).fit(flags, y)
+    assert model.predict(patterns).mean() == share
