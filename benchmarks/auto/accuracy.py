@@ -84,7 +84,11 @@ def text(options: Options) -> None:
 
 def _compare(collection: str, options: Options) -> None:
     names = COLLECTIONS[collection][: 2 if options.quick else None]
-    rows = [row for name in names for row in _rows(name, options)]
+    report(collection, [row for name in names for row in _rows(name, options)])
+
+
+def report(collection: str, rows: list[dict[str, object]]) -> None:
+    """Print the means, each set's figures and the paired tests, from a row per fit."""
     results = pd.DataFrame(rows).groupby(["set", "method"], sort=False).mean()
     estimates = results.pop("best_score_").dropna() - results["G-mean"].dropna()
     show(f"{collection}: means", results.groupby("method", sort=False).mean(), 4)
@@ -98,7 +102,8 @@ def _compare(collection: str, options: Options) -> None:
             verdicts[measure] = (-peers.sub(by_set[AUTO], axis=0)).apply(_verdict)
     title = "Auto's mean lead, wins-losses, and Wilcoxon's p over the sets"
     show(f"{collection}: {title}", pd.DataFrame(verdicts))
-    print(f"\nbest_score_ less the test G-mean: {estimates.mean():+.4f} on average.")
+    gaps = f"{estimates.mean():+.4f} on average, {estimates.abs().mean():.4f} in size"
+    print(f"\nbest_score_ less the test G-mean, by set: {gaps}.")
 
 
 def _verdict(leads: pd.Series) -> str:

@@ -3,22 +3,27 @@
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from imblearn.ensemble import BalancedRandomForestClassifier
+from scipy.stats import gmean
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.auto.peers import one_hot, prepare
+from benchmarks.auto.peers import one_hot, prepare, time_threshold_search
 from benchmarks.auto.problems import COLLECTIONS, splits
 from benchmarks.command import Options, show
 from benchmarks.measure import MIB, in_fresh_process, median_times, time_and_memory
-from imblearn_eus import AutoEUSClassifier
+from benchmarks.release import remote_model
+from imblearn_eus import AutoEUSClassifier, load_model, save_model
 from imblearn_eus._base.aliases import Array
 
 _TIMED = "tables/telco_churn", "tables/lending_club", "suite/satimage", "suite/oil"
+_SEARCHED = "tables/telco_churn", "tables/taxi_tip", "suite/ecoli", "suite/pen_digits"
 
 
 def chance(options: Options) -> None:
@@ -37,8 +42,49 @@ def chance(options: Options) -> None:
     show("Held-out estimates on shuffled labels", rows)
 
 
+def search(options: Options) -> None:
+    """Time a fit beside CatBoost's, with the three inner fits that tune a threshold."""
+    rows = {}
+    for name in _SEARCHED[: 1 if options.quick else None]:
+        split = next(splits(name, options.data))
+        AutoEUSClassifier(cv=2).fit(*_generate(50, 200))  # loads the compiled code
+        fit = partial(AutoEUSClassifier(random_state=0).fit, y=split.y_train)
+        ours = _cpu_seconds(fit, split.X_train, 1)
+        theirs = time_threshold_search("CatBoost", split)
+        rows[name] = {"Auto": ours, "CatBoost": theirs, "ratio": ours / theirs}
+    show("CPU seconds to fit, with the search for a threshold", rows, digits=2)
+
+
+def earlier(options: Options) -> None:
+    """Time a fit and a prediction beside those of the checkout in --released."""
+    if options.released is None:
+        return
+    rows = {}
+    with remote_model(options.released, "AutoEUSClassifier", random_state=0) as old:
+        new = AutoEUSClassifier(random_state=0)
+        for model in (old, new):
+            model.fit(*_generate(50, 200))  # loads the compiled code
+        for name in _TIMED[: 1 if options.quick else None]:
+            split = next(splits(name, options.data))
+            many = split.X_test.iloc[np.arange(20_000) % len(split.X_test)]
+            fit = partial(new.fit, y=split.y_train)
+            before = old.fit(split.X_train, split.y_train).cpu, old.predict(many).cpu
+            now = (
+                _cpu_seconds(fit, split.X_train, 1),
+                _cpu_seconds(new.predict, many, 1),
+            )
+            rows[name] = {
+                "fit": now[0],
+                "fit gain": before[0] / now[0],
+                "predict": now[1],
+                "predict gain": before[1] / now[1],
+            }
+    rows["geometric mean"] = pd.DataFrame(rows).apply(gmean, axis=1).to_dict()
+    show("CPU seconds, and gains on the other checkout; 20,000 rows predicted", rows, 2)
+
+
 def predict(options: Options) -> None:
-    """Time predictions for 100,000 rows and for one, beside a balanced forest."""
+    """Time predictions for 100,000 rows and for one, and the model's file."""
     rows = {}
     for name in _TIMED[: 1 if options.quick else None]:
         split = next(splits(name, options.data))
@@ -51,11 +97,16 @@ def predict(options: Options) -> None:
         many = np.arange(100_000) % len(typed_test)
         ours = _cpu_seconds(auto.predict, split.X_test.iloc[many], 1)
         theirs = _cpu_seconds(forest.predict, typed_test.iloc[many], 1)
+        with TemporaryDirectory() as folder:
+            save_model(auto, path := Path(folder, "model.eus"))
+            saved = path.stat().st_size / MIB, _cpu_seconds(load_model, path, 1)
         rows[name] = {
             "Auto": ours,
             "balanced forest": theirs,
             "ratio": ours / theirs,
             "Auto, one row, ms": 1000 * _cpu_seconds(auto.predict, split.X_test[:1], 9),
+            "file, MiB": saved[0],
+            "loading": saved[1],
         }
     show("CPU seconds to predict 100,000 rows", rows, digits=2)
 
