@@ -52,6 +52,7 @@ def grow_forest(
         *(np.empty(most, np.intp), np.empty(most), np.empty((most, 2), np.intp)),
         *(np.empty(most), np.empty((most, 4), np.intp)),
     )
+    weights = weights[:0] if (weights == 1).all() else weights
     gains, grown = np.zeros(len(columns)), []
     for _ in range(n_trees):
         order = np.arange(len(columns))

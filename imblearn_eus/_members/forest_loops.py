@@ -34,7 +34,8 @@ def grow_tree(
     """Write each node's feature, threshold, children, value and span; count the nodes.
 
     ``order`` lists the columns. Each split's gain is added to its column's ``gains``.
-    The caller makes the arrays, since code that does so is slow to compile.
+    Empty ``weights`` stand for ones, which are quicker to count than to add up. The
+    caller makes the arrays, since code that does so is slow to compile.
     """
     feature, threshold, children, value, spans = nodes
     _set_span(spans[0], np.intp(0), n_rare, n_rare, len(rows))
@@ -114,12 +115,20 @@ def _weigh(
     cells: Array, weights: Floats, rare: Array, common: Array, cut: np.float32
 ) -> tuple[float, float]:
     """Return the weight of each class's rows at or below a cut."""
-    rare_weight = common_weight = 0.0
-    for place in range(len(rare)):
-        rare_weight += weights[rare[place]] * (cells[rare[place]] <= cut)
-    for place in range(len(common)):
-        common_weight += weights[common[place]] * (cells[common[place]] <= cut)
-    return rare_weight, common_weight
+    of_rare = _weigh_rows(cells, weights, rare, cut)
+    return of_rare, _weigh_rows(cells, weights, common, cut)
+
+
+@compiled
+def _weigh_rows(cells: Array, weights: Floats, rows: Array, cut: np.float32) -> float:
+    count, weight = 0, 0.0
+    if len(weights):
+        for place in range(len(rows)):
+            weight += weights[rows[place]] * (cells[rows[place]] <= cut)
+    else:
+        for place in range(len(rows)):
+            count += cells[rows[place]] <= cut
+    return count + weight
 
 
 @compiled

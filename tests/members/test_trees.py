@@ -51,10 +51,11 @@ def test_a_booster_keeps_its_answers(n_leaves, least, n_rows):
 
 
 @needs_numba
-@pytest.mark.parametrize("min_split", [2, 40])
-def test_each_node_holds_the_minoritys_share_of_its_rows(min_split):
+@pytest.mark.parametrize(("min_split", "heaviest"), [(2, 5), (40, 5), (40, 1)])
+def test_each_node_holds_the_minoritys_share_of_its_rows(min_split, heaviest):
     X, y = signal()
-    columns, weights = columns_of(X), np.random.default_rng(0).uniform(1, 5, len(y))
+    columns = columns_of(X)
+    weights = np.random.default_rng(0).uniform(1, heaviest, len(y))
     trees, gains = grow_forest(columns, y == 1, weights, 1, min_split, seed=0)
     impurity = 0  # that the leaves keep
     for node, rows in node_rows(trees, 0, columns):
