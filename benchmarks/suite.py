@@ -1,4 +1,4 @@
-"""Our methods against fourteen peers, on the same folds of fourteen data sets."""
+"""Our methods against their peers, on the same folds of fourteen data sets."""
 
 from imblearn.ensemble import BalancedBaggingClassifier, RUSBoostClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -32,14 +32,30 @@ PEERS = {
         HistGradientBoostingClassifier(), scoring=make_scorers(1)["g_mean"]
     ),
 }
+# The tuned and the balanced leaders, with the two plain baselines that users know.
+STRONGEST = (
+    *("LightGBM, tuned threshold", "Logistic regression, class weights"),
+    *("SVC, SMOTE, grid search", "SVC, SMOTE", "SVC, class weights, grid search"),
+    *("BalancedBagging, SVC", "BalancedRandomForest"),
+)
 METRICS = ["g_mean", "f1", "roc_auc", "average_precision", "fit_time"]
 
 
 def suite(options: Options) -> None:
-    """Rank all the methods, and set ours against the best peer on each set."""
+    """Compare with all fourteen peers."""
+    _rank(options, PEERS)
+
+
+def strongest(options: Options) -> None:
+    """Compare with seven of the peers, for a shorter run."""
+    _rank(options, {name: PEERS[name] for name in STRONGEST})
+
+
+def _rank(options: Options, peers: dict[str, object]) -> None:
+    """Rank the methods, and set ours against the best peer on each set."""
     study = compare_datasets(
         load_suite(options.data, options.quick),
-        methods=OURS | PEERS,
+        methods=OURS | peers,
         cv=3 if options.quick else options.folds,
         memory=options.memory,
         n_jobs=options.jobs,
@@ -56,10 +72,10 @@ def suite(options: Options) -> None:
     )
     show("Means over the suite", means, digits=4)
 
-    table = g_means[[*OURS, "BalancedRandomForest"]].copy()
-    table["best peer"] = g_means[list(PEERS)].max(axis=1)
+    table = g_means[[*OURS, "LightGBM, tuned threshold"]].copy()
+    table["best peer"] = g_means[list(peers)].max(axis=1)
     table.loc["mean"] = table.mean()
-    table["which"] = g_means[list(PEERS)].idxmax(axis=1)
+    table["which"] = g_means[list(peers)].idxmax(axis=1)
     show("G-mean by data set", table, digits=4)
     for name in ("AutoEUSClassifier", "EUSClassifierCV"):
         tests = study.wilcoxon(reference=name)[["wins", "ties", "losses", "p_value"]]
@@ -83,4 +99,4 @@ def trees_on_churn(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [suite, trees_on_churn])
+    run(__doc__, [suite, strongest, trees_on_churn])

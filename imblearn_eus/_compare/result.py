@@ -14,7 +14,7 @@ from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.extras import require
 from imblearn_eus._base.parameters import check_choice
 from imblearn_eus._compare import report, statistics
-from imblearn_eus._compare.metrics import METRICS, OF_ONE_CLASS
+from imblearn_eus._compare.metrics import CLASS_MEANS, METRICS, OF_ONE_CLASS
 from imblearn_eus._data.folds import Split
 
 if TYPE_CHECKING:
@@ -106,7 +106,8 @@ class Comparison:
         others = p_values.mask(p_values.index == reference)
         summary["p_value"] = statistics.holm(others.to_numpy())
         summary["error"] = summary.index.map(self.failures).astype(object)
-        return summary
+        last = [name + suffix for name in CLASS_MEANS for suffix in ("", "_std")]
+        return summary[[*summary.columns.drop(last), *last]]
 
     def pipeline(self, name: str) -> Pipeline:
         """Return an unfitted copy of the pipeline that was scored as ``name``."""

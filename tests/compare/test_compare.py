@@ -68,14 +68,20 @@ def test_scores_equal_scikit_learns_however_the_minority_sorts(
         assert_allclose(result.scores[name], expected[f"test_{name}"], err_msg=name)
     squared = expected["test_a_plus"] * expected["test_a_minus"]
     assert_allclose(result.scores["g_mean"], np.sqrt(squared))
-    assert list(result.scores) == [
-        "method",
-        "fold",
-        *SCORES,
-        "fit_time",
-        "predict_time",
-    ]
     assert result.pos_label == positive
+
+
+def test_the_columns_of_version_0_1_keep_their_places(signal):
+    result = compare(*signal, methods=BAYES, cv=2)
+    old = [
+        *("a_plus", "a_minus", "g_mean", "accuracy", "precision", "f1", "mcc"),
+        *("roc_auc", "average_precision", "fit_time", "predict_time"),
+    ]
+    new = ["balanced_accuracy", "macro_f1"]
+    assert list(result.scores) == ["method", "fold", *old, *new]
+    summary = list(result.summary())
+    assert summary[:22:2] == old
+    assert summary[22:25] == ["p_value", "error", "balanced_accuracy"]
 
 
 def test_pos_label_may_be_the_majority(signal):

@@ -18,6 +18,7 @@ pytest.importorskip("pandas")
 pytest.importorskip("rich")
 
 from imblearn_eus import compare, compare_datasets
+from imblearn_eus._compare import dispatch
 from tests.cluster import local_client
 
 
@@ -88,6 +89,19 @@ def test_each_backend_gives_the_same_scores_one_warning_and_no_trace(signal, bac
     assert [warning.category for warning in caught] == [ConvergenceWarning]
     assert str(caught[0].message).endswith("left. [in 8 of the fits of a, b]")
     assert caught[0].filename == __file__
+
+
+def test_one_fit_that_compiles_goes_first_and_the_others_last(signal, monkeypatch):
+    sent = []
+
+    def note(fits, n_jobs):
+        sent.extend(fit.id.method for fit in fits)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(dispatch, "_as_finished", note)
+    with pytest.raises(KeyboardInterrupt):
+        compare(*signal, methods=["smote", "eus", "smote_tuned"], cv=2, n_jobs=2)
+    assert sent == ["eus", "smote", "smote", "smote_tuned", "eus", "smote_tuned"]
 
 
 def test_folds_run_on_dask_workers(table):

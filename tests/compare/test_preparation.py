@@ -18,7 +18,7 @@ pytest.importorskip("rich")
 
 import pandas as pd
 
-from imblearn_eus import EUSClassifier, TableEncoder, compare
+from imblearn_eus import AutoEUSClassifier, EUSClassifier, TableEncoder, compare
 
 
 def auc(X, y, method, **options):
@@ -113,3 +113,41 @@ def test_free_text_becomes_features(signal):
     result = compare(pd.DataFrame({"note": notes}), y, methods=["logistic"], cv=2)
     assert result.columns["text"] == ["note"]
     assert result.scores["roc_auc"].min() > 0.9
+
+
+def test_auto_reads_the_raw_table_whether_built_in_or_the_users(table):
+    pytest.importorskip("lightgbm")
+    X, y = table
+    rows = np.arange(120) % 2 == 0
+    methods = {"auto": "auto", "own": AutoEUSClassifier(families=["linear"], cv=2)}
+    result = compare(X, y, methods=methods, cv=[(rows, ~rows)], random_state=0)
+    assert result.scores["roc_auc"].min() > 0.7
+    assert [len(result.pipeline(name)) for name in methods] == [1, 1]
+    kinds = result.pipeline("auto")[-1].encoder.kinds
+    assert [kinds[name].kind for name in X] == [*["numeric"] * 2, "categorical", "date"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (["< 0 DM", "1 - 200 DM", "> 200 DM"], "categorical"),
+        (["<1", "1-5", ">20"], "categorical"),
+        (["2022-01", "2022-02", "2022-03"], "date"),
+        (pd.period_range("2022-01", periods=3, freq="M"), "date"),
+        (pd.Series(pd.to_timedelta([1, 2, 3], "h"), dtype=object), "numeric"),
+    ],
+)
+def test_ranges_months_and_durations_reach_the_methods(signal, cells, kind):
+    y, rng = signal[1], np.random.default_rng(0)
+    picks = np.where(rng.random(120) < 0.8, 2 * y, 1)
+    X = pd.DataFrame({"x": pd.Series(cells).iloc[picks].reset_index(drop=True)})
+    X.loc[[0, 1], "x"] = X["x"].iloc[picks.argmax()]  # so that it is no sure sign
+    result = compare(X, y, methods=["logistic"], cv=2, random_state=0)
+    assert result.columns[kind] == ["x"]
+    assert result.scores["roc_auc"].min() > 0.8
+
+
+def test_a_column_of_lists_is_named(signal):
+    X = pd.DataFrame({"x": signal[0][:, 0], "tags": [["a", "b"]] * 120})
+    with pytest.raises((TypeError, ValueError), match="'tags'"):
+        compare(X, signal[1], methods=["logistic"], cv=2)
