@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +87,8 @@ class Batch:
             kinds = {own: self.schema[n].kind for n, own in self._features.items()}
             numeric = {name for name in features if kinds[name] == "numeric"}
             dates = {name for name in dates if kinds.get(name) == "date"}
+            raw = {name for name in features if kinds[name] == "categorical"}
+            source = replace(source, raw=raw.difference(verbatim))
         names = list(dict.fromkeys([*features, *verbatim]))
         totals = RunningTotals()
         for chunk in source.chunks(names, numeric.difference(verbatim), size):

@@ -40,6 +40,7 @@ class DelimitedSource(Source):
         place_of = {name: place for place, name in enumerate(self.names)}
         places = {place_of[name]: name for name in names}
         text = {place for place, name in places.items() if name not in numeric}
+        to_strip = [places[place] for place in text if places[place] not in self.raw]
         skipped = np.array(self.skipped, dtype=int) - self.first_line
         rows_before = skipped - np.arange(len(skipped))
         separator = self.options.separator or ","
@@ -67,7 +68,7 @@ class DelimitedSource(Source):
                     chunk.index = pd.Index(lines + self.first_line, name="line")
                     chunk.columns = [places[place] for place in chunk.columns]
                     # A copy joins pandas' block per column, which slows a wide table.
-                    yield _strip(chunk.copy(), [places[place] for place in text])
+                    yield _strip(chunk.copy(), to_strip)
 
 
 def open_delimited(

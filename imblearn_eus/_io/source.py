@@ -23,6 +23,7 @@ class Source:
     target: str | None = None  # the label, if the format declares one
     numeric: Collection[str] = field(default_factory=set)  # text that spells numbers
     dates: Collection[str] = field(default_factory=set)  # text in `date_format`
+    raw: Collection[str] = ()  # text that its reader tidies, and so may stay padded
     matrix: Any = None  # the features, if the format keeps them sparse
 
     def chunks(

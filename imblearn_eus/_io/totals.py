@@ -4,6 +4,9 @@ In a file with labels, such a row is found by its lack of one. In a file without
 would be scored like any other, and its large values could put it at the top.
 """
 
+from collections import defaultdict
+from math import isclose
+
 import numpy as np
 import pandas as pd
 
@@ -17,27 +20,37 @@ class RunningTotals:
     """The sums of a file's columns of numbers, kept while its chunks go by."""
 
     def __init__(self) -> None:
-        self._sums = self._n_terms = pd.Series(dtype=float)
-        self._last = pd.DataFrame()
+        self._sums: dict[str, float] = defaultdict(float)
+        self._n_terms: dict[str, int] = defaultdict(int)
+        self._last: dict[str, float] = {}
+        self._index = pd.Index([])
 
     def add(self, chunk: pd.DataFrame) -> None:
         """Take the next rows."""
-        numbers = chunk.select_dtypes("number", exclude="timedelta").astype(float)
-        with np.errstate(all="ignore"):  # The model reports a cell that is not finite.
-            self._sums = self._sums.add(numbers.sum(), fill_value=0)
-        self._n_terms = self._n_terms.add(numbers.abs().gt(0).sum(), fill_value=0)
-        self._last = numbers.iloc[-1:]
+        self._last, self._index = {}, chunk.index
+        for name, column in chunk.items():
+            if column.dtype.kind in "iuf":
+                values = column.to_numpy(dtype=float, na_value=np.nan)
+                values = np.where(np.isfinite(values), values, 0)
+                self._sums[name] += values.sum()
+                self._n_terms[name] += int(np.count_nonzero(values))
+                self._last[name] = values[-1]
 
     def warn_if_last(self) -> None:
         """Warn if at least half of the last row's numbers are their columns' sums."""
-        if self._last.empty:
-            return
-        last = self._last.iloc[0]
-        last = last[last.abs().gt(0) & (self._n_terms[last.index] > _FEWEST_TERMS)]
-        is_sum = np.isclose(self._sums[last.index] - last, last, rtol=_ROUNDING, atol=0)
-        if is_sum.any() and is_sum.mean() >= 0.5:
-            unit, place = self._last.index.name, self._last.index[0]
+        last = {
+            name: value
+            for name, value in self._last.items()
+            if value and self._n_terms[name] > _FEWEST_TERMS
+        }
+        sums = [
+            name
+            for name, value in last.items()
+            if isclose(self._sums[name] - value, value, rel_tol=_ROUNDING)
+        ]
+        if sums and len(sums) >= len(last) / 2:
             warn(
-                f"The last {unit} seems to hold totals: its {last.index[is_sum][0]!r} "
-                f"is the sum of those above. To omit it, pass `drop_lines=[{place}]`."
+                f"The last {self._index.name} seems to hold totals: its {sums[0]!r} is "
+                "the sum of those above. To leave it out, pass "
+                f"`drop_lines=[{self._index[-1]}]`."
             )

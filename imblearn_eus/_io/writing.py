@@ -3,10 +3,12 @@
 import re
 import sys
 from collections.abc import Iterable
+from io import BytesIO
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from imblearn_eus._base.atomic_writes import replacing
 from imblearn_eus._base.extras import require
@@ -16,6 +18,7 @@ SUFFIXES = ".csv", *PARQUET_SUFFIXES
 
 # A spreadsheet runs what starts like this, unless it is just a number with a sign.
 _FORMULA = re.compile(r"(?![-+]?[\d.,]+(?:[eE][-+]?\d+)?\Z)(?:[\t\r]|\s*[-=+@])")
+_NOT_PLAIN = re.compile(r'^\W|[",\r\n]')
 
 
 def to_csv(frame: pd.DataFrame, *, header: bool = True) -> str:
@@ -53,8 +56,28 @@ def _as_text(cell: object) -> object:
 
 def _write_csv(chunks: Iterable[pd.DataFrame], file: IO[str]) -> None:
     for number, chunk in enumerate(chunks):
-        file.write(to_csv(chunk, header=not number))
+        if not number:
+            file.write(to_csv(chunk.iloc[:0]))
+        file.write(_plain_lines(chunk) or to_csv(chunk, header=False))
     file.flush()
+
+
+def _plain_lines(chunk: pd.DataFrame) -> str | None:
+    """Return the rows as Arrow writes them, which is much quicker, if all are plain."""
+    require("files", "pyarrow")
+    import pyarrow as pa
+    import pyarrow.csv
+
+    for _, column in chunk.items():
+        if column.dtype not in (float, int) and (
+            infer_dtype(column) != "string"
+            or any(map(_NOT_PLAIN.search, column.dropna().unique()))
+        ):
+            return None
+    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
+    table = pa.Table.from_pandas(chunk, preserve_index=False, nthreads=1)
+    pyarrow.csv.write_csv(table, lines := BytesIO(), options)
+    return lines.getvalue().decode()
 
 
 def _write_parquet(chunks: Iterable[pd.DataFrame], path: Path) -> None:

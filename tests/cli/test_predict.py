@@ -54,8 +54,9 @@ def test_any_chunk_size_gives_the_librarys_answers_in_order(size, monkeypatch):
         NEW.astype({"branch": int}),
         NEW.drop(columns=["id", "churn"]).assign(other="x"),
         NEW.rename(columns=str.upper),
+        NEW + "  ",
     ],
-    ids=["reordered", "lost zeros", "other columns", "capitals"],
+    ids=["reordered", "lost zeros", "other columns", "capitals", "padded"],
 )
 def test_a_rearranged_batch_gives_the_same_answers(table):
     assert_as_library(listed(predict(table=table)))
