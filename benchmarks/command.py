@@ -24,6 +24,7 @@ class Options:
     quick: bool
     folds: int | None = None
     jobs: int = 2
+    seeds: int | None = None
     released: Path | None = None
 
     @property
@@ -57,6 +58,7 @@ def run(description: str | None, available: Sequence[Part]) -> None:
     parser.add_argument(
         "--released", type=Path, help="a checkout of the release to compare with"
     )
+    parser.add_argument("--seeds", type=int, help="seeds of the papers' real problems")
     given = parser.parse_args()
     if given.data is not None and not given.data.is_dir():
         parser.error(f"--data must be a folder, and {given.data} is not.")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from imblearn_eus._io.model_file import load_model, save_model
     from imblearn_eus._tables.encoder import TableEncoder
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AutoEUSClassifier",

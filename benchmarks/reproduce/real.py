@@ -110,13 +110,13 @@ def _g_means(
         "Mammography": (load("mammography", folder), None),
     }
     for name, ((X, y), n_train) in problems.items():
-        for seed in range(1 if options.quick else n_seeds):
+        for seed in range(options.seeds or (1 if options.quick else n_seeds)):
             study = compare_datasets(
                 {name: (X, y)},
                 methods=methods(X.shape[1]),
                 cv=5 if n_train is None else split_at(n_train, len(y)),
                 memory=options.memory,
-                n_jobs=2,
+                n_jobs=options.jobs,
                 random_state=seed,
             )
             by_method = study.scores.groupby("method", sort=False)["g_mean"]

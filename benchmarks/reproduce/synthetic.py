@@ -111,7 +111,7 @@ def _score(shape: Shape, names: list[str], options: Options) -> figures.Scores:
         cv=cv,
         pos_label=1,
         memory=options.memory,
-        n_jobs=2,
+        n_jobs=options.jobs,
         random_state=0,
     ).scores
     ratio = scores["ratio"] = scores["dataset"].str.split().str[0].astype(int)
