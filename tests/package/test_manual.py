@@ -44,7 +44,8 @@ def test_words_must_be_equal_and_numbers_near(printed, close):
 def test_rewriting_replaces_adds_and_removes_output(tmp_path):
     def blocks(*pairs):
         return "\nProse.\n\n".join(
-            f"```python\n{code}\n```\n" + (f"\n```text\n{shown}\n```\n" if shown else "")
+            f"```python\n{code}\n```\n"
+            + (f"\n```text\n{shown}\n```\n" if shown else "")
             for code, shown in pairs
         )
 
