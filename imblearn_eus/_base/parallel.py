@@ -44,7 +44,8 @@ class Workers:
         # scikit-learn's Parallel empties and refills the warning filters, which
         # threads share, around every task. Only its settings are passed on here.
         active, _ = get_active_backend(prefer="threads")
-        prompt = _PromptThreads() if type(active) is ThreadingBackend else None
+        threads: Any = _PromptThreads
+        prompt = threads() if type(active) is ThreadingBackend else None
         run = joblib.Parallel(
             self.n_jobs, prompt, verbose=self.verbose, prefer="threads"
         )

@@ -89,7 +89,7 @@ class Listing:
         positive = find_positive(self.model)
         wanted = labels if positive is None else positive
         places = np.searchsorted(self.model.classes_, wanted)
-        return probabilities[np.arange(len(labels)), places]
+        return np.asarray(probabilities[np.arange(len(labels)), places])
 
     def _highest(self, parts: Iterable[_Rows]) -> _Rows:
         """Return the highest rows. Ties keep their order, and no value comes last."""

@@ -41,7 +41,7 @@ def fit_model(
     with naming_lines(y.index):
         model.fit(dataset.table, y, groups=groups)
     # These three served this run alone, and the splits would swell the file.
-    model.set_params(n_jobs=None, verbose=0)
+    model.n_jobs, model.verbose = None, 0
     if dataset.times is not None:
         model.cv = TimeSeriesSplit(len(model.cv))
     # A separator that was found is found again; one that was given is needed again.

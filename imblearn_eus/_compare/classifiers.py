@@ -53,7 +53,7 @@ def make_steps(method: Method, data: SplitDataset, aim: str, seed: int) -> Steps
         "svm__C": list(_GRID_C),
         "svm__gamma": [gamma / data.n_columns for gamma in _GRID_GAMMA],
     }
-    search = SVMGridSearch(
+    search = SVMGridSearch(  # type: ignore[no-untyped-call]
         Pipeline([*steps, ("svm", classifier)]),
         grid,
         scoring=LabelScorer(aim, data.pos_label),

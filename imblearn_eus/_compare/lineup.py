@@ -79,7 +79,7 @@ def make_lineup(
     return lineup
 
 
-def takes_raw_table(method: Method | Estimator, prepare: bool | str) -> bool:
+def reads_own_columns(method: Method | Estimator, prepare: bool | str) -> bool:
     """Tell whether a method has no use for our reading of the columns."""
     if isinstance(method, Method) or (_is_sampler(method) and prepare):
         return False
@@ -174,6 +174,6 @@ def _find_unscaled(methods: Methods, data: SplitDataset) -> list[str]:
         name
         for name, method in methods.items()
         if not isinstance(method, Method)
-        and not (_is_sampler(method) or takes_raw_table(method, "auto"))
+        and not (_is_sampler(method) or reads_own_columns(method, "auto"))
         and preparation.suffers_unscaled(data, method)
     ]

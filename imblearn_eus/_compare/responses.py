@@ -1,6 +1,5 @@
 """Reading a fitted classifier's scores for one class, whatever form they take."""
 
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from imblearn.pipeline import Pipeline
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._svm.one_vs_one import score_classes
 
 
 def rank_rows(
@@ -24,7 +24,7 @@ def rank_rows(
         if len(classes) == 2 and scores.shape[1] == 1:
             return scores[:, 0] if place else -scores[:, 0]
         if response == "decision_function" and _is_by_pair(model, scores, predicted):
-            scores = _pairs_to_classes(scores, len(classes))
+            scores = score_classes(scores.T, len(classes))[1].T
         if scores.shape[1] == len(classes):
             return scores[:, place]
         warn(
@@ -45,16 +45,7 @@ def _is_by_pair(model: Pipeline, scores: Floats, predicted: Array) -> bool:
     # true reading is the one that explains the predictions.
     by_class, by_pair = (
         np.sum(classes[reading.argmax(axis=1)] == predicted)
-        for reading in (scores, _pairs_to_classes(scores, 3))
+        for reading in (scores, score_classes(scores.T, 3)[1].T)
     )
     settings = [value for value in model.get_params().values() if type(value) is str]
     return bool(by_pair > by_class or (by_pair == by_class and "ovo" in settings))
-
-
-def _pairs_to_classes(scores: Floats, n_classes: int) -> Floats:
-    """Count each class's wins, and break ties by its margins, as SVC's "ovr" does."""
-    wins, margins = np.zeros((2, len(scores), n_classes))
-    for score, pair in zip(scores.T, combinations(range(n_classes), 2), strict=True):
-        wins[:, pair] += np.column_stack([score >= 0, score < 0])
-        margins[:, pair] += np.column_stack([score, -score])
-    return np.asarray(wins + margins / (3 * (np.abs(margins) + 1)))

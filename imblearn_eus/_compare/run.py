@@ -29,7 +29,7 @@ from imblearn_eus._compare.lineup import (
     Lineup,
     check_methods,
     make_lineup,
-    takes_raw_table,
+    reads_own_columns,
 )
 from imblearn_eus._compare.metrics import METRICS, SCORES
 from imblearn_eus._compare.ranking import DatasetComparison
@@ -91,7 +91,7 @@ class Run:
     def _line_up(self, name: str, given: tuple[Any, ...], seed: int) -> Lineup:
         """Prepare one data set, whose name goes before its errors and warnings."""
         raw = self.methods and all(
-            takes_raw_table(method, self.prepare) for method in self.methods.values()
+            reads_own_columns(method, self.prepare) for method in self.methods.values()
         )
         try:
             with defer_warnings() as deferred:

@@ -102,7 +102,7 @@ def _alike_by_nature(X: Table, distinct: Array, sizes: Array) -> bool:
     alike, chances = 1.0, np.ones(len(sample))
     for column in sample.T:
         _, places, counts = np.unique(column, return_inverse=True, return_counts=True)
-        alike *= counts @ counts / len(column) ** 2
+        alike *= float(counts @ counts) / len(column) ** 2
         others = np.bincount(places, weights)[places] - weights
         chances *= others / np.maximum(weights.sum() - weights, 1)
     expected = n_rows * np.average(exprel(-n_rows * chances), weights=weights)

@@ -1,6 +1,6 @@
 """Splitting the rows into training and test parts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -85,6 +85,12 @@ def trainable_folds(splits: list[Split], target: Target) -> list[Split]:
             f"{skipped} split(s) lacked a class to train on, and were skipped.",
         )
     return folds
+
+
+def check_held_out(tests: Sequence[Array], target: Target) -> None:
+    """Refuse test parts that together lack a class."""
+    if not target.restricted(np.concatenate(tests)).counts.all():
+        raise ValueError("cv must hold out rows of both classes, not of one.")
 
 
 def trains_on_all_rows(splits: list[Split], target: Target) -> bool:

@@ -105,8 +105,9 @@ def _request_weights(estimator: Estimator) -> None:
         if has_fit_parameter(part, "sample_weight"):
             part.set_fit_request(sample_weight=is_classifier(part))
         if isinstance(part, TunedThresholdClassifierCV) or _is_search(part):
-            scorer = get_scorer(part.scoring or "accuracy")
-            part.scoring = scorer.set_score_request(sample_weight=True)
+            tuner: Estimator = part
+            scorer = get_scorer(tuner.scoring or "accuracy")
+            tuner.scoring = scorer.set_score_request(sample_weight=True)
 
 
 def _routes_weights(estimator: Estimator) -> bool:

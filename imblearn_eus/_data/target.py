@@ -111,6 +111,12 @@ class Target:
         """Return the weights of some rows, which are 1 if none were given."""
         return np.ones(len(rows)) if self.weights is None else self.weights[rows]
 
+    def weights_within_class(self, rows: Array | None = None) -> Floats:
+        """Return the weights of some or all rows, with a mean of 1 in each class."""
+        rows = np.arange(len(self.codes)) if rows is None else rows
+        weights, codes = self.weights_of(rows), self.codes[rows]
+        return weights / (np.bincount(codes, weights) / np.bincount(codes))[codes]
+
 
 def encode_target(
     y: ArrayLike | None, sample_weight: ArrayLike | None = None

@@ -6,40 +6,47 @@ from scipy import sparse
 from imblearn_eus._base.aliases import Array, Floats, Table
 
 _FEWEST_ROWS = 8  # among fewer, a row may stand out by chance
-_RARE = 20  # at most one row in this many is wild
-_FAR = 100  # times the squared deviation of the furthest ordinary row
+# At most one row in so many is wild, if its squared deviation is so many times that
+# of the furthest ordinary row. A code for "missing" may fill many minority rows.
+_FEW_AND_FAR, _MANY_AND_VERY_FAR = (20, 100), (4, 10_000)
 
 
-def _squared_deviations(X: Table) -> Floats:
-    """Return each row's sum of squared deviations from the mean of all cells."""
+def _squared_deviations(X: Table, centre: float | None = None) -> Floats:
+    """Return each row's sum of squared deviations, by default from the mean cell."""
     n_rows, n_features = X.shape
     if not sparse.issparse(X):
-        deviations = X - X.mean()
+        deviations = X - (X.mean() if centre is None else centre)
         return np.asarray(np.einsum("ij,ij->i", deviations, deviations))
     sums, squares = (cells @ np.ones(n_features) for cells in (X, X.multiply(X)))
-    mean = sums.sum() / (n_rows * n_features)
-    return np.asarray(squares - 2 * mean * sums + n_features * mean**2)
+    centre = sums.sum() / (n_rows * n_features) if centre is None else centre
+    return np.asarray(squares - 2 * centre * sums + n_features * centre**2)
 
 
-def _find_wild(squares: Floats) -> Array:
-    """Tell, from their squared deviations, which rows are wild. Usually none is.
-
-    Wild rows are few, far beyond the others, and hold most of the variance.
-    """
-    none = np.zeros(len(squares), dtype=bool)
+def _find_wild(X: Table, squares: Floats) -> Array:
+    """Tell which rows are wild, given their squared deviations. Usually none is."""
     if len(squares) < _FEWEST_ROWS:
-        return none
-    place = len(squares) - 1 - max(len(squares) // _RARE, 1)
+        return np.zeros(len(squares), dtype=bool)
+    wild = _stand_out(squares, *_FEW_AND_FAR)
+    if wild.any() or not _stand_out(squares, _MANY_AND_VERY_FAR[0], 4).any():
+        return wild
+    # Many wild cells drag the mean so far that no row seems near it.
+    centre = 0.0 if sparse.issparse(X) else float(np.median(X))
+    return _stand_out(_squared_deviations(X, centre), *_MANY_AND_VERY_FAR)
+
+
+def _stand_out(squares: Floats, one_in: int, factor: float) -> Array:
+    """Tell which rows are far beyond the others, if those hold most of the variance."""
+    place = len(squares) - 1 - max(len(squares) // one_in, 1)
     ordinary = np.partition(squares, place)[place]
-    wild: Array = squares > _FAR * ordinary
-    return wild if ordinary > 0 and 2 * (squares @ wild) > squares.sum() else none
+    far: Array = squares > factor * ordinary
+    return far & bool(ordinary > 0 and 2 * (squares @ far) > squares.sum())
 
 
 def drop_wild_rows(X: Table) -> tuple[Table, Floats]:
     """Return float rows without the wild ones, and their squared deviations."""
     squares = _squared_deviations(X)
     # One wild cell can hide a lesser one.
-    while (wild := _find_wild(squares)).any():
+    while (wild := _find_wild(X, squares)).any():
         X = X[np.flatnonzero(~wild)]
         squares = _squared_deviations(X)
     return X, squares

@@ -13,6 +13,8 @@ from imblearn_eus._base.parameters import check_positive
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import Objective
 
+_SHORTEST_LIST = 20  # held-out rows that must be flagged to promise a precision
+
 
 @dataclass(frozen=True)
 class MinRecall(Objective):
@@ -133,9 +135,13 @@ class MinPrecision(Objective):
         """Return the operating points, and Wilson's bound on each one's precision."""
         points, z = held_out.operating_points(), ndtri(self.confidence)
         # The held-out rows have luck, and a batch of half the size has twice as much.
-        n, p = held_out.n_flagged() / 3, points["precision"]
+        n_flagged, p = held_out.n_flagged(), points["precision"]
+        n = n_flagged / 3
         margin = z * np.sqrt(p * (1 - p).clip(0) / n + (z / n) ** 2 / 4)
-        return points, (p + z**2 / (2 * n) - margin) / (1 + z**2 / n)
+        bounds = (p + z**2 / (2 * n) - margin) / (1 + z**2 / n)
+        # Among the many short lists at the top, one would pass by luck.
+        fewest = min(_SHORTEST_LIST, held_out.n_minority / 2, n_flagged.max())
+        return points, np.where(n_flagged >= fewest, bounds, 0.0)
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ def check_objective(objective: Any) -> Objective:
 
 def _why_trivial(held_out: HeldOut, threshold: float) -> str | None:
     """Describe a threshold that flags no row or nearly all, if this is one."""
-    flagged, weights = held_out.scores >= threshold, held_out.weights
+    flagged, weights = held_out.tied().scores >= threshold, held_out.weights
     common = ~held_out.is_minority
     if flagged.any() and weights @ (flagged & common) < _NEARLY_ALL * (
         weights @ common

@@ -5,6 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._decision.held_out import clip_wild_scores
 
 _PULL = 1.5  # towards the prior shares, in rows' worth of log loss
 _RIDGE = 0.01  # keeps the weights finite when the classes separate
@@ -20,6 +21,7 @@ def fit_stacking(
     be negative, and are pulled towards the proportions of ``prior``. The shares are
     those coefficients, scaled to add up to 1.
     """
+    scores = np.column_stack([clip_wild_scores(column, rare) for column in scores.T])
     # Halfway, on a log scale, between the true class frequencies and even ones.
     weights = weights * rare.sum() / weights[rare].sum()
     weights[~rare] *= np.sqrt(rare.sum() / weights[~rare].sum())

@@ -86,6 +86,13 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
     ) -> tuple[Table, Target]:
         X = check_table(self, X, reset=True)
+        target = self._check_target(X, y, sample_weight)
+        self._columns = column_names(X)
+        return X, target
+
+    def _check_target(
+        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
+    ) -> Target:
         target = encode_target(y, sample_weight)
         if X.shape[0] != len(target.codes):
             raise ValueError(
@@ -93,10 +100,9 @@ class BaseRareClassifier(ClassifierMixin, StampedEstimator):
                 f"{X.shape[0]} and {len(target.codes)}."
             )
         warn_if_misaligned(X, y=y, sample_weight=sample_weight)
-        self._order, self._columns = target.order, column_names(X)
-        self.classes_ = target.order.classes
+        self._order, self.classes_ = target.order, target.order.classes
         self.minority_class_ = target.order.by_code[MINORITY]
-        return X, target
+        return target
 
     def _split(
         self, cv: Any, X: Table, target: Target, groups: ArrayLike | None, seed: int

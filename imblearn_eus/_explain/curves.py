@@ -18,9 +18,9 @@ _EVENTS_PER_BIN = 15
 class Point(NamedTuple):
     """What flagging some rows achieves; each field may hold a number or a curve."""
 
-    share_flagged: Floats
-    precision: Floats
-    recall: Floats
+    share_flagged: Floats | float
+    precision: Floats | float
+    recall: Floats | float
 
 
 @dataclass(frozen=True, eq=False)

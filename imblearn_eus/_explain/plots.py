@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -63,7 +64,8 @@ def _draw_classes(axes: Axes, curves: Sequence[Curves]) -> None:
 def _frame_flagging(axes: Axes, curves: Sequence[Curves]) -> None:
     # With a very rare class, all that matters happens in the first few per cent.
     widest = max(
-        max(each.chosen.share_flagged, each.sweep.precision[-1]) for each in curves
+        max(each.chosen.share_flagged, np.take(each.sweep.precision, -1))
+        for each in curves
     )
     axes.set(xlim=(0, min(1, 4 * widest)), ylim=(0, 1.02))
     axes.set(title="Precision and recall", xlabel="Share of rows flagged")
@@ -97,5 +99,5 @@ def _draw_importances(axes: Axes, importances: Mapping[object, float]) -> None:
     axes.set(title=f"Importance{part}", xlabel="Share of the total")
 
 
-def _percent(share: float, _: int) -> str:
+def _percent(share: float, _: float) -> str:
     return f"{100 * share:g}%"

@@ -73,7 +73,7 @@ class StackExplainer:
 
     def contributions(self, X: EncodedRows) -> Floats:
         """Return an array with a column for each source column."""
-        parts = self._known_parts(X) - self.offsets
+        parts: Floats = self._known_parts(X) - self.offsets
         return parts + self._opaque_parts(X) if self.opaque else parts
 
     def _known_parts(self, X: EncodedRows) -> Floats:

@@ -42,9 +42,9 @@ def make_names(header: Iterable[str], target: str | None) -> list[str]:
 
 def find_column(names: Sequence[str], wanted: str | None, argument: str) -> str:
     """Return the column that an argument names, in any case if that is unambiguous."""
-    if wanted in names:
-        return wanted
     if wanted is not None:
+        if wanted in names:
+            return wanted
         alike = [name for name in names if name_key(name) == name_key(wanted)]
         if len(alike) == 1:
             return alike[0]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from imblearn_eus._data.target import MINORITY
-from imblearn_eus._members.learners import FoldLearner, class_weights
+from imblearn_eus._members.learners import FoldLearner
 from imblearn_eus._members.out_of_fold import FoldData
 from imblearn_eus._members.trees import Trees
 
@@ -52,7 +52,8 @@ class BoostingLearner(FoldLearner):
             "learning_rate": self.learning_rate,
             "seed": data.seed,
         }
-        rare, weights = data.target.codes == MINORITY, class_weights(data.target)
+        rare = data.target.codes == MINORITY
+        weights = data.target.weights_within_class()
         rows = lightgbm.Dataset(data.X.columns.T, rare, weight=weights, params=settings)
         booster = lightgbm.Booster(settings, rows)
         for _ in range(int(self.n_rounds * growth)):

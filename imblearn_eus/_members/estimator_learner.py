@@ -12,7 +12,7 @@ from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.routing import fit_weighted
 from imblearn_eus._members.committees import EstimatorCommittee
 from imblearn_eus._members.encoded import EncodedRows
-from imblearn_eus._members.learners import FoldLearner, class_weights
+from imblearn_eus._members.learners import FoldLearner
 from imblearn_eus._members.out_of_fold import FoldData
 
 
@@ -36,7 +36,7 @@ class EstimatorLearner(FoldLearner):
 
     def fit_member(self, data: FoldData) -> EstimatorModel:
         """Fit one clone. It gets row weights only if they differ within a class."""
-        target, weights = data.target, class_weights(data.target)
+        target, weights = data.target, data.target.weights_within_class()
         member = fit_weighted(
             seed_estimator(self.estimator, data.seed),
             data.X.given,

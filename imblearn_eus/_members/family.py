@@ -67,7 +67,7 @@ class Family:
         members = workers.map(fit_weighted, jobs)
         return EstimatorCommittee(target.order, list(map(follow_threshold, members)))
 
-    def fit_copies(
+    def fit_repeated(
         self, X: Table, target: Target, rows: Array, seed: int, workers: Workers
     ) -> Committee:
         """Fit one member on some rows, which may repeat."""

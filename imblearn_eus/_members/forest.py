@@ -7,7 +7,7 @@ import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.target import MINORITY
-from imblearn_eus._members.learners import FoldLearner, class_weights
+from imblearn_eus._members.learners import FoldLearner
 from imblearn_eus._members.out_of_fold import FoldData
 from imblearn_eus._members.trees import Trees
 
@@ -26,7 +26,7 @@ class ForestLearner(FoldLearner):
         """Grow one forest."""
         target = data.target
         min_split = max(8 * int(target.counts[MINORITY]) // _MOST_RARE_LEAVES - 6, 2)
-        rows = data.X.columns, target.codes == MINORITY, class_weights(target)
+        rows = data.X.columns, target.codes == MINORITY, target.weights_within_class()
         return grow_forest(*rows, self.n_trees, min_split, data.seed)[0]
 
     def average(self, members: Sequence[Trees]) -> Trees:

@@ -69,7 +69,7 @@ def grow_tree(
 
 
 @compiled
-def _set_span(span: Array, a: int, b: int, c: int, d: int) -> None:
+def _set_span(span: Array, a: int | np.intp, b: int, c: int, d: int) -> None:
     span[0], span[1], span[2], span[3] = a, b, c, d
 
 

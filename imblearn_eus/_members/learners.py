@@ -104,10 +104,3 @@ class FoldLearner:
         member = self.fit_member(data)
         assert data.X_test is not None
         return member, member.values(data.X_test), member.values(probes)
-
-
-def class_weights(target: Target) -> Floats:
-    """Return the row weights, scaled to a mean of 1 in each class."""
-    weights = target.weights_of(np.arange(len(target.codes)))
-    means = np.bincount(target.codes, weights) / target.counts
-    return np.asarray(weights / means[target.codes])

@@ -11,7 +11,7 @@ from scipy.special import expit
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.target import MINORITY
 from imblearn_eus._members.encoded import EncodedRows
-from imblearn_eus._members.learners import FoldLearner, class_weights
+from imblearn_eus._members.learners import FoldLearner
 from imblearn_eus._members.out_of_fold import FoldData
 
 _C = 0.03
@@ -42,7 +42,8 @@ class LinearLearner(FoldLearner):
     def fit_member(self, data: FoldData) -> LinearModel:
         """Fit one regression."""
         X, counts = data.X, data.target.counts
-        rare, weights = data.target.codes == MINORITY, class_weights(data.target)
+        rare = data.target.codes == MINORITY
+        weights = data.target.weights_within_class()
         weights[rare] *= np.sqrt(counts[1] / counts[0])
         penalties = np.r_[
             np.full(X.scaled.shape[1], 1 / _C), _sparse_units(X.sparse) / self.sparse_C

@@ -92,12 +92,12 @@ class SVCFamily(Family):
             return self._fit_svcs(X, target, subsets, seeds, workers)
         return self._fit_kernel_table(X, target, subsets, workers)
 
-    def fit_copies(
+    def fit_repeated(
         self, X: Table, target: Target, rows: Array, seed: int, workers: Workers
     ) -> Committee:
         """Fit one member, with k copies of a row as that row with weight k."""
         if not self.plain:
-            return super().fit_copies(X, target, rows, seed, workers)
+            return super().fit_repeated(X, target, rows, seed, workers)
         every = np.arange(X.shape[0])
         weights = target.weights_of(every) * np.bincount(rows, minlength=len(every))
         weights *= class_weights(self.estimator, target, rows)[target.codes]
@@ -154,7 +154,9 @@ class SVCFamily(Family):
         jobs = (
             (
                 seed_estimator(svc, seed),
-                dense_rows(X, rows) - centre if dense else numeric_rows(X, rows),
+                numeric_rows(X, rows)
+                if centre is None
+                else dense_rows(X, rows) - centre,
                 target.codes[rows] if self.rbf else target.labels_of(rows),
                 target.given_weights(rows),
             )

@@ -5,11 +5,8 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
-
-from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.aliases import Floats
 from imblearn_eus._data.rows import dense_rows
-from imblearn_eus._data.target import Target
 from imblearn_eus._members.out_of_fold import FoldData
 from imblearn_eus._svm.blend import Term, add_svms
 from imblearn_eus._svm.dual import DualProblem, Limits
@@ -50,7 +47,7 @@ def fit_candidates(
     importances = find_importances(
         scaler.transform(dense_rows(data.X, first), ranked=False),
         data.target.signs_of(first),
-        _balanced_weights(data.target, first),
+        data.target.weights_within_class(first),
         data.seed,
     )
     fits: dict[Candidate, CandidateFit] = {}
@@ -72,7 +69,7 @@ def _fit_scaling(
     X = scaler.transform(dense_rows(data.X), ranked) * weights
     X_test = scaler.transform(dense_rows(data.X_test), ranked) * weights
     problems = [
-        DualProblem(s, X[s], target.codes[s], _balanced_weights(target, s))
+        DualProblem(s, X[s], target.codes[s], target.weights_within_class(s))
         for s in data.subsets
     ]
     scale = resolve_gamma("scale", (problem.X for problem in problems))
@@ -91,9 +88,3 @@ def _fit_scaling(
         steps = sum(member.n_steps for member in members) / n_rows
         converged = [member.converged for member in members]
         yield candidates[i], CandidateFit(term, scores[i], steps, converged)
-
-
-def _balanced_weights(target: Target, rows: Array) -> Floats:
-    """Return row weights of mean 1 in each class, so that C keeps its meaning."""
-    weights, codes = target.weights_of(rows), target.codes[rows]
-    return weights / (np.bincount(codes, weights) / np.bincount(codes))[codes]

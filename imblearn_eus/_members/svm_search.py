@@ -12,7 +12,7 @@ from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.seeds import draw_seeds
 from imblearn_eus._data.batches import map_blocks
-from imblearn_eus._data.folds import Split, trains_on_all_rows
+from imblearn_eus._data.folds import Split, check_held_out, trains_on_all_rows
 from imblearn_eus._data.rows import dense_rows
 from imblearn_eus._data.subsets import Subsets, draw_subsets
 from imblearn_eus._data.target import MINORITY, Target
@@ -77,8 +77,7 @@ class SVMSearch:
     def _draw_folds(self, splits: list[Split], rng: np.random.RandomState) -> None:
         """Draw each fold's subsets, and the sample of test rows that ranks by them."""
         target, most = self._target, max(_RANKING_ROWS // len(splits), 1)
-        if not target.restricted(np.concatenate([t for _, t in splits])).counts.all():
-            raise ValueError("cv must hold out rows of both classes, not of one.")
+        check_held_out([test for _, test in splits], target)
         self._folds: list[Fold] = []
         self._weights: list[Floats] = []  # raised, for a sample to stand for all rows
         seeds = draw_seeds(rng, len(splits))

@@ -16,7 +16,7 @@ _OPTIONS: Any = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"
 
 def compiled(function: Function) -> Function:
     """Compile a function for other compiled functions. From Python it runs as is."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return register_jitable(**_OPTIONS)(function)
 
 
 def _prefer_wide_vectors(typing_context: Any) -> Any:
@@ -31,7 +31,7 @@ def _prefer_wide_vectors(typing_context: Any) -> Any:
 
 # A compiled function that calls this uses AVX-512 where there is any. By itself, LLVM
 # stops at half that width.
-use_wide_vectors: Callable[[], None] = intrinsic(_prefer_wide_vectors)
+use_wide_vectors = cast(Callable[[], None], intrinsic(_prefer_wide_vectors))
 
 
 def entry_point(function: Function) -> Function:
@@ -40,7 +40,7 @@ def entry_point(function: Function) -> Function:
     numba notices changes to the function's own file only, so all that it calls must
     be in that file.
     """
-    jit = partial(numba.njit, function, no_cfunc_wrapper=True, **_OPTIONS)
+    jit: Any = partial(numba.njit, function, no_cfunc_wrapper=True, **_OPTIONS)
     try:
         current = jit(cache=True)
     except RuntimeError:  # numba found no folder that it may write its cache to

@@ -65,7 +65,7 @@ class KernelSums:
                 first_kernel = self.first_kernel[vectors.start :]
                 loops.add_tile(tile, first_kernel, *cells, sums, rows.start, scratch)
             return
-        rough = not exact and self.rough_error <= _ALLOWED_ERROR
+        rough = not exact and bool(self.rough_error <= _ALLOWED_ERROR)
         for vectors, rows, tile in tiles:
             first, stop = self.first_kernel[[vectors.start, vectors.stop]]
             if not self.one_gamma:

@@ -121,7 +121,7 @@ class KernelTable:
             centred(other.extended[:, :-2], self.centre - other.centre),
         ]
         if sparse.issparse(self.extended):
-            vectors = sparse.csr_array(sparse.vstack(parts, "csr"))
+            vectors: Table = sparse.csr_array(sparse.vstack(parts, "csr"))
             place = np.arange(vectors.shape[0])
         else:
             vectors, place = np.unique(np.vstack(parts), axis=0, return_inverse=True)
@@ -173,4 +173,6 @@ def _plain(X: Table) -> Any:
 
 
 def _matrix(plain: Any) -> Table:
-    return sparse.csr_array(*plain, copy=True) if isinstance(plain, tuple) else plain
+    if not isinstance(plain, tuple):
+        return plain
+    return sparse.csr_array(plain[0], shape=plain[1], copy=True)

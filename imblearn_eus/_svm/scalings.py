@@ -124,7 +124,7 @@ def _add_rare_values(ordered: Floats, X: Table, rows: Array) -> None:
     usual = ordered[middle].copy()
     n_seen = np.count_nonzero(ordered != usual, axis=0)
     found: dict[int, list[float]] = {
-        j: [] for j in np.flatnonzero(n_seen < _RARE_CELLS)
+        j: [] for j in np.flatnonzero(n_seen < _RARE_CELLS).tolist()
     }
     for block in gen_batches(len(rows), max(_SCAN_CELLS // X.shape[1], 1)):
         if not (wanted := [j for j in found if len(found[j]) < _RARE_CELLS]):

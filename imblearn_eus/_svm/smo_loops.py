@@ -18,7 +18,7 @@ rounding errors of one round are corrected by the next.
 The loops over rows are free of branches, so that they compile to vector code.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import float32 as f32
@@ -127,7 +127,8 @@ def _descend(
     block, gathered = np.empty((len(rows), n), f32), np.empty(n, f32)
     gradient, rise, fall = np.empty(n, f32), np.empty(n, f32), np.empty(n, f32)
     coef, lower, upper = np.empty(len(rows)), state[2], state[3]
-    top_key = lowest_key = i32(-(2**31))
+    lowest_key: Any = i32(-(2**31))
+    top_key = lowest_key
     for a in range(n):
         gradient[a], rise[a], fall[a], gathered[a] = 0, _BARRED, _BARRED, 0
     for a, t in enumerate(rows):
@@ -150,7 +151,7 @@ def _descend(
             best_key = max(best_key, i32((gain.view(i32) & -_MOST_ROWS) | a))
         if i32(steepest).view(f32) < goal:
             return steps, coef
-        j = best_key % _MOST_ROWS
+        j: Any = best_key % _MOST_ROWS
         if not gathered[j]:
             _gather(kernel, rows, j, block)
             gathered[j] = 1
@@ -218,7 +219,7 @@ def _pick_rows(
         up = state[1, t] - bottom if state[0, t] < state[3, t] else -np.inf
         down = top - state[1, t] if state[0, t] > state[2, t] else -np.inf
         # The lowest bit is the side, and the next says whether the row is free.
-        level = 4 * i32(max(max(up, down) * scale, -1.0) + 1) - 4
+        level: Any = 4 * i32(max(max(up, down) * scale, -1.0) + 1) - 4
         free = min(up, down) >= 0
         levels[t], n_free = level + 2 * free + (up > down), n_free + free
     for t in range(n):

@@ -143,6 +143,7 @@ def test_several_files_are_ranked_and_resume(run, text):
         (f"{DATA} --separator ;", "check --separator"),
         (f"{DATA} --drop-lines 99", "not a line below the header"),
         (f"{DATA} --methods smoet", "method must be one of"),
+        ("--methods svm", "easy_ensemble"),
         (f"{DATA} --reference eus", "--reference must be one of ['no_sampling']"),
         (f"{DATA} --time joined --repeats 2", "--repeats cannot go with --time"),
         (f"{DATA} --folds 11", "'yes' has 10 rows, fewer than the 11 folds"),

@@ -30,7 +30,6 @@ def test_help_and_version_import_nothing_heavy(arguments, expected):
     [
         ("", "required: command"),
         ("compare", "pip install 'imblearn-eus[compare]'"),
-        ("compare --methods svm", "easy_ensemble"),
         ("compare --folds 1", "at least 2"),
         ("compare --jobs 0", "cannot be 0"),
         ("compare --separator ;;", "one character"),

@@ -4,7 +4,7 @@ from scipy import sparse
 
 from imblearn_eus._svm.settings import scale_gamma
 from imblearn_eus.metrics import g_mean_score
-from tests.samples import eus, eus_cv, hybrid, noise
+from tests.samples import auto, eus, eus_cv, hybrid, needs_auto, noise
 
 
 def shifted(seed, n_majority, n_minority):
@@ -29,6 +29,22 @@ def test_a_wild_cell_in_a_minority_row_costs_little(model, container):
     X[y.argmax(), 3] = 999999
     wild = g_mean_score(y_new, model.fit(container(X), y).predict(container(X_new)))
     assert wild > clean - 0.03 > 0.65
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n_cells", [6, 10, 20])
+def test_a_code_for_missing_in_many_minority_rows_costs_little(container, n_cells):
+    (X, y), (X_new, y_new) = shifted(0, 2000, 50), shifted(1, 2000, 2000)
+    X[np.flatnonzero(y)[:n_cells], 3] = -999999
+    model = eus().fit(container(X), y)
+    assert g_mean_score(y_new, model.predict(container(X_new))) > 0.6
+
+
+@needs_auto
+def test_a_wild_cell_costs_a_stack_little():
+    (X, y), (X_new, y_new) = shifted(0, 500, 50), shifted(1, 2000, 2000)
+    X[[y.argmax(), y.argmin()], 0] = -1e9, 1e9
+    assert g_mean_score(y_new, auto().fit(X, y).predict(X_new)) > 0.7
 
 
 def test_a_wild_cell_does_not_stall_the_network():

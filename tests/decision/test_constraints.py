@@ -40,6 +40,14 @@ def test_a_precision_out_of_reach_is_reported_with_the_best_there_is():
     assert 2 < cut < 4
 
 
+def test_a_lucky_handful_at_the_top_promises_no_precision():
+    rare = np.r_[np.ones(10, bool), np.arange(990) % 5 == 4]
+    with pytest.warns(ObjectiveWarning, match="cannot be met"):
+        MinPrecision(0.5).choose_threshold(
+            HeldOut(-np.arange(1e3), rare, np.ones(1000))
+        )
+
+
 @pytest.mark.parametrize("n_minority", [45, 60, 80, 130])
 def test_a_high_recall_from_few_rows_is_kept_or_reported(n_minority):
     objective, rng = MinRecall(0.95), np.random.default_rng(0)

@@ -30,3 +30,11 @@ def test_if_no_column_tells_the_shares_are_the_prior():
     X, y = noise()
     shares = fit_stacking(X - 2 * y[:, None], y == 1, np.ones(len(y)), EVEN)[0]
     assert_allclose(shares, EVEN)
+
+
+def test_one_wild_score_changes_no_weight():
+    X, y = noise(n_majority=900, n_minority=100)
+    scores, ones = X + np.outer(y, [1.5, 0.5, 1]), np.ones(len(y))
+    clean = fit_stacking(scores, y == 1, ones, EVEN)[1]
+    scores[y.argmin(), 0] = 1e9
+    assert_allclose(fit_stacking(scores, y == 1, ones, EVEN)[1], clean, atol=0.03)

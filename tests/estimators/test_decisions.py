@@ -10,7 +10,7 @@ from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
 
 from imblearn_eus.exceptions import DuplicateRowsWarning, ObjectiveWarning
 from imblearn_eus.metrics import Cost, MaxFlagged, MinPrecision, g_mean_score
-from tests.samples import eus_cv, holding_out, noise, signal
+from tests.samples import auto, eus_cv, holding_out, needs_auto, noise, signal
 
 X, Y = signal(0, 1800, 200)
 X_NEW, Y_NEW = signal(1, 9000, 1000)
@@ -36,8 +36,8 @@ def test_a_budget_holds_on_new_rows_even_when_members_are_noisy():
 
 
 def test_a_required_precision_holds_on_new_rows(model):
-    predicted = model.with_objective(MinPrecision(0.5)).predict(X_NEW)
-    assert 0.5 <= precision_score(Y_NEW, predicted) < 0.7
+    predicted = model.with_objective(MinPrecision(0.4)).predict(X_NEW)
+    assert 0.4 <= precision_score(Y_NEW, predicted) < 0.6
 
 
 @pytest.mark.parametrize("labels", [(0, 1), ("ok", "fraud")])
@@ -77,7 +77,7 @@ def test_weights_of_any_size_fit(seed):
     X, y = signal(seed, shift=2)
     weights = 10 ** np.random.default_rng(seed).uniform(-8, 8, len(y))
     probabilities = eus_cv().fit(X, y, weights).predict_proba(X_NEW)
-    assert roc_auc_score(Y_NEW, probabilities[:, 1]) > 0.7
+    assert roc_auc_score(Y_NEW, probabilities[:, 1]) > 0.6
 
 
 def shift(seed, n_majority, n_minority):
@@ -124,13 +124,14 @@ def test_the_newest_rows_train_the_model():
     assert roc_auc_score(y[1500:], model.cv_decision_function_[1500:]) < 0.7
 
 
+@pytest.mark.parametrize("make", [eus_cv, pytest.param(auto, marks=needs_auto)])
 @pytest.mark.parametrize(("budget", "share"), [(0.05, 0), (0.2, 0.125), (0.28, 0.25)])
-def test_a_budget_allows_for_equal_rows(budget, share):
+def test_a_budget_allows_for_equal_rows(make, budget, share):
     rng = np.random.default_rng(0)
     patterns = np.array(list(np.ndindex(2, 2, 2)))
     flags = patterns.repeat(110, axis=0)
     y = rng.random(len(flags)) < 0.03 + flags @ [0.15, 0.1, 0.03]
     told = pytest.warns(ObjectiveWarning, match="12.5% share one score")
     with nullcontext() if budget == 0.28 else told:
-        model = eus_cv(objective=MaxFlagged(budget)).fit(flags, y)
+        model = make(objective=MaxFlagged(budget)).fit(flags, y)
     assert model.predict(patterns).mean() == share

@@ -9,15 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_consistent_length, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.extras import require
-from imblearn_eus._base.process_state import limit_threads
+from imblearn_eus._base.process_state import predicting
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.batches import map_blocks
-from imblearn_eus._data.labels import warn_if_misaligned
-from imblearn_eus._data.target import MINORITY, Target, encode_target
+from imblearn_eus._data.target import MINORITY, Target
 from imblearn_eus._decision.multiclass import (
     ClassDecision,
     check_multiclass_objective,
@@ -178,12 +177,13 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             families, X = check_families(self.families), as_table(X)
             rng = make_generator(self.random_state)
             target = self._check_target(X, y, sample_weight)
+            check_classes(target)
             self._check_objective()
             sample, rows = self._read(X, target, rng)
             problems = Problems.plan(self.cv, X, target, groups, sample, rows, rng)
             fits = fit_stacks(families, problems, rows, self.n_jobs, self.verbose, rng)
             self._keep_results(list(families), fits)
-            self._decide(fits, target, sample, problems.copies)
+            self._decide(fits, target, sample, rows, problems.copies)
         return self
 
     def with_objective(self, objective: str | Objective) -> "AutoEUSClassifier":
@@ -248,17 +248,6 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _check_target(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
-    ) -> Target:
-        target = encode_target(y, sample_weight)
-        check_consistent_length(range(X.shape[0]), target.codes)
-        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
-        check_classes(target)
-        self._order, self.classes_ = target.order, target.order.classes
-        self.minority_class_ = target.order.by_code[0]
-        return target
-
     def _check_objective(self) -> None:
         check_objective(self.objective)
         if len(self.classes_) > 2:
@@ -291,7 +280,12 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         self.family_weights_ = dict(zip(names, weights, strict=True))
 
     def _decide(
-        self, fits: list[StackFit], target: Target, sample: Sample, copies: Array | None
+        self,
+        fits: list[StackFit],
+        target: Target,
+        sample: Sample,
+        rows: EncodedRows,
+        copies: Array | None,
     ) -> None:
         """Set the probabilities and the threshold from the held-out scores."""
         scores = sample.expand(np.column_stack([fit.scores for fit in fits]), np.nan)
@@ -299,7 +293,9 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             target = replace(target, weights=sample.expand(sample.target.weights, 0))
         if len(fits) == 1:
             copies = None if copies is None else sample.expand(copies, 0)
-            self._fit_decision(scores[:, 0], target, copies, fits[0].probe_scores)
+            final = self._score_common_rows(rows.given, sample.target, rows)
+            probed, final = fits[0].probe_scores, sample.expand(final, np.nan)
+            self._fit_decision(scores[:, 0], target, copies, probed, final)
         else:
             self._class_decision = ClassDecision.fit(scores, target)
             self._choose_threshold()
@@ -339,7 +335,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         def answer(rows: Array) -> Array:
             return method(encode(table, slice(rows[0], rows[-1] + 1), self._scaler))
 
-        with limit_threads():
+        with predicting():
             table = self._reader.parse(as_table(X))
             return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
 
@@ -352,7 +348,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     def _scores(self, block: EncodedRows) -> Floats:
         if len(self._stacks) == 1:
             return super()._scores(block)
-        return self._raw_scores(block) - np.take(self.threshold_, self._order.positions)
+        offsets: Floats = np.take(self.threshold_, self._order.positions)
+        return self._raw_scores(block) - offsets
 
     def _probabilities(self, block: EncodedRows) -> Floats:
         if len(self._stacks) == 1:

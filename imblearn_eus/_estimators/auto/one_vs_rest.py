@@ -13,6 +13,7 @@ from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import (
     Split,
+    check_held_out,
     check_minority_size,
     make_folds,
     trainable_folds,
@@ -68,8 +69,7 @@ class Problems:
         """
         if len(self) == 1:
             splits = trainable_folds(self._split(self.target, seed), self.target)
-            if not _holds_out_both(splits, self.target):
-                raise ValueError("cv must hold out rows of both classes, not of one.")
+            check_held_out([test for _, test in splits], self.target)
             return self.target, splits
         codes = (self.target.codes != code).astype(np.int8)
         own = Target(_ONE_FOR_THE_CLASS, codes, np.bincount(codes), self.target.weights)

@@ -86,7 +86,7 @@ class ParsedMatrix:
     def sparse(self, rows: slice | Array) -> csr_matrix:
         """Return some rows of a wide matrix; no columns, of a narrow one."""
         part = take_rows(self.X, rows)
-        return part if self.encoder.is_wide else part[:, :0]
+        return csr_matrix(part if self.encoder.is_wide else part[:, :0])
 
 
 def _check(X: Table) -> csr_matrix:

@@ -214,6 +214,7 @@ class HybridSVMClassifier(BaseRareClassifier):
         state = {"objective": None, **state}  # format 1 knows only the paper's rule
         if "_arbitration" in state:
             state["_rule"] = state.pop("_arbitration")
+            state["threshold_"] = None
         super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:

@@ -43,7 +43,7 @@ def fit_balanced(
     sampler, labels = seed_estimator(sampler, seed), target.labels_of(rows)
     if type(sampler) is RandomOverSampler and sampler.shrinkage is None:
         sampler.fit_resample(rows[:, np.newaxis], labels)
-        return family.fit_copies(X, target, sampler.sample_indices_, seed, InPlace())
+        return family.fit_repeated(X, target, sampler.sample_indices_, seed, InPlace())
     X = _fractional(X) if family.numeric else X
     X, target = _resample(sampler, X, target, labels)
     subsets = Subsets.single(np.arange(X.shape[0]))

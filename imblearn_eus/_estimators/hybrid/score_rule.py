@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._data.folds import check_held_out
 from imblearn_eus._data.target import ClassOrder, Target
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import Objective, check_objective
@@ -38,8 +39,7 @@ class ScoreRule:
         """Choose the threshold from the outputs for some held-out rows."""
         # Repeated splitters score a row several times; it still counts as one row.
         rows, places = np.unique(rows, return_inverse=True)
-        if not target.restricted(rows).counts.all():
-            raise ValueError("cv must hold out rows of both classes, not of one.")
+        check_held_out([rows], target)
         terms = [mean_by_row([places], term, len(rows)) for term in _terms(outputs)]
         held_out = partial(HeldOut.of_rows, rows=rows, target=target, copies=copies)
         # With few minority rows, equal shares serve new rows better than fitted ones.
