@@ -10,11 +10,17 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.model_selection import StratifiedShuffleSplit
+from sklearn.preprocessing import scale
 
 from benchmarks.command import Options, run, show
 from benchmarks.data import SUITE, Problem, load_one_hot_tables, load_suite
 from benchmarks.release import fit_with
-from imblearn_eus import EUSClassifierCV
+from imblearn_eus import (
+    AutoEUSClassifier,
+    EUSClassifier,
+    EUSClassifierCV,
+    HybridSVMClassifier,
+)
 from imblearn_eus._base.aliases import Array, Estimator, Floats
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.target import encode_target
@@ -114,6 +120,28 @@ def probabilities(options: Options) -> None:
     show("Probabilities and G-mean on new rows", table, digits=4)
 
 
+def quiet(options: Options) -> None:
+    """Count each estimator's warnings on the suite, with its features scaled."""
+    models = {
+        "EUSClassifier": EUSClassifier(),
+        "EUSClassifierCV": EUSClassifierCV(),
+        "AutoEUSClassifier": AutoEUSClassifier(),
+        "hybrid, g_mean": HybridSVMClassifier(objective="g_mean"),
+        "hybrid, the paper's rule": HybridSVMClassifier(),
+    }
+    rows: dict[str, dict[str, str]] = {}
+    for name, (X, y) in load_suite(options.data, options.quick).items():
+        X, (train, test) = scale(X), _splits((X, y), options)[0]
+        for title, model in models.items():
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                model.set_params(random_state=0).fit(X[train], y[train])
+                model.predict(X[test])
+            kinds = {entry.category.__name__ for entry in caught}
+            rows.setdefault(name, {})[title] = ", ".join(sorted(kinds)) or "none"
+    show("Warnings on clean data", rows)
+
+
 def copies(options: Options) -> None:
     """Time the search for copies in generated tables of 10 columns."""
     rows, rng = {}, np.random.default_rng(0)
@@ -137,4 +165,4 @@ def copies(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [promises, probabilities, copies])
+    run(__doc__, [promises, probabilities, quiet, copies])

@@ -7,84 +7,25 @@ from importlib import import_module
 import joblib
 import numpy as np
 import pytest
-from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from numpy.testing import assert_array_equal
-from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import TimeSeriesSplit
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer
 
 import imblearn_eus
-from imblearn_eus import TableEncoder, load_model, save_model
+from imblearn_eus import load_model, save_model
 from imblearn_eus._base.format_stamp import FORMAT_VERSION
 from imblearn_eus._io.trusted import trusted_types
-from imblearn_eus.metrics import MaxFlagged, MinPrecision
-from tests.samples import auto, eus, eus_cv, hybrid, needs_auto, signal, three_classes
+from tests.samples import eus, needs_auto, signal
 from tests.saved.models import MODELS, answers
+from tests.saved.table_models import TABLE_MODELS
 
 skops_io = pytest.importorskip("skops.io")
 pd = pytest.importorskip("pandas")
 
 X, Y = signal(n_majority=150, n_minority=50, shift=1.5)
 NOTE = "imblearn-eus.json"
-
-
-def table():
-    """Return a column of every kind that the encoder knows."""
-    rng, words = (
-        np.random.default_rng(0),
-        [f"{a}{b}ing" for a in "bcdf" for b in "aeiou"],
-    )
-    days = pd.to_timedelta(rng.integers(900, size=len(Y)), unit="D")
-    columns = {
-        "size": np.where(rng.random(len(Y)) < 0.1, np.nan, X[:, 0]),
-        "price": [f"${value:.2f}" for value in X[:, 1] + 9],
-        "plan": rng.choice(["basic", "plus"], len(Y)),
-        "shop": [f"s{shop}" for shop in rng.integers(70, size=len(Y))],
-        "level": pd.Categorical(rng.choice(["a", "b"], len(Y)), ordered=True),
-        "band": pd.cut(X[:, 2], 3),
-        "joined": pd.Timestamp("2022-01-01", tz="Europe/Oslo") + days,
-        "waited": days,
-        "note": [" ".join(rng.choice(words, 8)) for _ in Y],
-        "id": [f"C{row:05}" for row in range(len(Y))],
-    }
-    return pd.DataFrame(columns)
-
-
-def by_type():
-    numbers = StandardScaler(), make_column_selector("price|size", dtype_include=float)
-    return make_column_transformer(numbers, (OneHotEncoder(), ["plan"]))
-
-
-def fitted(model, X=X, y=Y):
-    return lambda: (model.fit(X, y), X[:12])
-
-
-# A stack drops a family that has no weight, so each is also fitted alone.
-AUTO = {
-    **{
-        f"auto_{family}_{form}": fitted(auto(families=[family]), rows)
-        for family in ("svm", "linear", "forest", "boosting")
-        for form, rows in [("table", table()), ("sparse", sparse.csr_array(X))]
-    },
-    "auto_classes": fitted(auto(), *three_classes()),
-    "auto_in_time": fitted(auto(cv=TimeSeriesSplit(2), objective=MaxFlagged(0.2))),
-    "auto_own_parts": fitted(
-        auto(families={"own": LogisticRegression()}, encoder=by_type()), table()
-    ),
-    "auto_in_pipeline": fitted(
-        make_pipeline(StandardScaler(), auto(objective=MinPrecision(0.6)))
-    ),
-}
-PIPELINES = {
-    "encoder_eus": fitted(make_pipeline(TableEncoder(), eus()), table().iloc[:, :3]),
-    "smote_eus_cv": fitted(make_pipeline(SMOTE(random_state=0), eus_cv())),
-    "scaler_hybrid": fitted(make_pipeline(StandardScaler(), hybrid())),
-}
 
 
 class Doubler(TransformerMixin, BaseEstimator):
@@ -128,27 +69,18 @@ def rewrite(file, name, change):
 
 
 @pytest.mark.parametrize(
-    "name", [*MODELS, *PIPELINES, *(pytest.param(n, marks=needs_auto) for n in AUTO)]
+    "name", [*MODELS, *(pytest.param(n, marks=needs_auto) for n in TABLE_MODELS)]
 )
 def test_every_kind_of_model_is_trusted_and_answers_as_before(name, tmp_path):
-    model, rows = (MODELS | PIPELINES | AUTO)[name]()
+    model, rows = (MODELS | TABLE_MODELS)[name]()
     save_model(model, file := tmp_path / "model.eus")
     named = set(skops_io.get_untrusted_types(file=file))
     assert not named - set(trusted_types()), "add these to _io/trusted.py"
     loaded = load_model(file)
     assert type(loaded) is type(model)
-    if name in MODELS:
-        found = answers(loaded, rows)
-        for key, expected in answers(model, rows).items():
-            assert_array_equal(found[key], expected, err_msg=key)
-    else:
-        assert_array_equal(loaded.predict(rows), model.predict(rows))
-        assert_array_equal(
-            loaded.decision_function(rows), model.decision_function(rows)
-        )
-    if hasattr(model, "explain"):
-        asked = rows[:2], model.classes_[0]
-        assert_array_equal(loaded.explain(*asked), model.explain(*asked))
+    found = answers(loaded, rows)
+    for key, expected in answers(model, rows).items():
+        assert_array_equal(found[key], expected, err_msg=key)
 
 
 def test_every_trusted_name_exists():

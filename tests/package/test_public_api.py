@@ -7,7 +7,7 @@ import pytest
 
 import imblearn_eus
 from imblearn_eus._cli.entry import make_parser
-from tests.samples import eus, eus_cv, hybrid, signal
+from tests.samples import auto, eus, eus_cv, hybrid, signal
 
 PINNED = set(Path(__file__).with_name("public_api.txt").read_text().splitlines())
 
@@ -53,8 +53,9 @@ def describe_command(name, parser):
 def public_api():
     X, y = signal()
     yield from describe("imblearn_eus", imblearn_eus)
-    for model in (eus(), eus_cv(), hybrid()):
+    for model in (eus(), eus_cv(), hybrid(), auto(families=["linear"])):
         yield from describe_instance(type(model).__name__, model.fit(X, y))
+    yield from describe_instance("TableEncoder", imblearn_eus.TableEncoder().fit(X))
     model = eus_cv().fit(X, y)
     yield from (f"cv_results_[{key}]" for key in model.cv_results_)
     yield from (f"operating_points()[{key}]" for key in model.operating_points())

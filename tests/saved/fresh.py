@@ -14,6 +14,10 @@ def load(library, file):
         return pickle.loads(file.read_bytes())
     if library == "joblib":
         return joblib.load(file, mmap_mode="r")
+    if library == "eus":
+        from imblearn_eus import load_model
+
+        return load_model(file)
     import skops.io
 
     return skops.io.load(file, trusted=skops.io.get_untrusted_types(file=file))

@@ -75,7 +75,13 @@ def answers(model, rows):
         found["rules"] = model.export_rules()
     if hasattr(model, "with_objective"):
         found["moved"] = model.with_objective("f1").decision_function(rows)
-        found |= model.operating_points() | model.cv_results_
+        found |= model.cv_results_
+        if len(model.classes_) == 2:
+            found |= model.operating_points()
+    if hasattr(model, "explain"):
+        found["reasons"] = model.explain(rows[:2], model.classes_[0])
+    if hasattr(model, "_training_file"):
+        found["file"] = repr(model._training_file)
     for name in _ATTRIBUTES:
         if hasattr(model, name):
             found[name] = getattr(model, name)
@@ -86,7 +92,7 @@ _ATTRIBUTES = (
     *("classes_", "minority_class_", "n_features_in_", "solver_", "gamma_"),
     *("estimators_samples_", "estimator_weights_", "ann_threshold_", "threshold_"),
     *("best_params_", "best_score_", "selected_params_", "cv_decision_function_"),
-    "feature_importances_",
+    *("feature_importances_", "columns_", "family_weights_"),
 )
 
 

@@ -11,6 +11,7 @@ import sklearn
 from imblearn_eus._base.format_stamp import FORMAT_VERSION
 from tests.samples import run_python
 from tests.saved.models import MODELS
+from tests.saved.table_models import TABLE_MODELS
 
 HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("format-*/*/*.*"))
@@ -20,7 +21,7 @@ FILES = sorted(HERE.glob("format-*/*/*.*"))
 LOAD_EACH_AFRESH = """
 import multiprocessing, sys
 import imblearn.pipeline, pandas
-if sys.argv[1].endswith("skops"):
+if sys.argv[1].endswith(("skops", "eus")):
     import skops.io
 from tests.saved.fresh import load_and_check
 
@@ -43,11 +44,12 @@ def test_saved_models_load_first_thing_and_answer_as_recorded(pattern):
     if (version := files[0].parent.name) != sklearn.__version__:
         pytest.skip(f"needs scikit-learn {version}")
     pytest.importorskip("pandas")
-    if pattern.endswith("skops"):
+    if pattern.endswith(("skops", "eus")):
         pytest.importorskip("skops")
     assert run_python(LOAD_EACH_AFRESH, *files).split() == [f.name for f in files]
 
 
-def test_the_current_format_has_a_file_for_every_kind_of_model():
-    current = HERE.glob(f"format-{FORMAT_VERSION}/*/*.pkl")
-    assert {file.stem for file in current} == set(MODELS)
+@pytest.mark.parametrize("suffix", ["pkl", "eus"])
+def test_the_current_format_has_a_file_for_every_kind_of_model(suffix):
+    current = HERE.glob(f"format-{FORMAT_VERSION}/*/*.{suffix}")
+    assert {file.stem for file in current} == {*MODELS, *TABLE_MODELS}

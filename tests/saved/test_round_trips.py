@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
+from imblearn_eus._base.format_stamp import FORMAT_VERSION
 from imblearn_eus._data import target
 from tests.samples import every_estimator, run_python, signal
 from tests.saved.fresh import load
@@ -60,19 +61,19 @@ def test_a_newer_format_is_named_before_its_unknown_classes(
     library, make, tmp_path, monkeypatch
 ):
     model = make().fit(*signal())
-    assert model.format_version_ == 1
-    model.format_version_ = 2
+    assert model.format_version_ == FORMAT_VERSION
+    model.format_version_ = 99
     save(library, model, tmp_path / "newer")
     monkeypatch.delattr(target, "ClassOrder")
-    with pytest.raises(ValueError, match=r"saved in format 2.*Upgrade imblearn-eus"):
+    with pytest.raises(ValueError, match=r"saved in format 99.*Upgrade imblearn-eus"):
         load(library, tmp_path / "newer")
 
 
 def test_the_encoder_of_a_compared_pipeline_has_a_format_too():
     pytest.importorskip("pandas")
     encoder = MODELS["compared_pipeline"]()[0]["prepare"]
-    encoder.format_version_ += 1
-    with pytest.raises(ValueError, match="TableEncoder was saved in format 2"):
+    encoder.format_version_ = 99
+    with pytest.raises(ValueError, match="TableEncoder was saved in format 99"):
         pickle.loads(pickle.dumps(encoder))
 
 
