@@ -4,13 +4,13 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import starmap
+from itertools import chain, starmap
 from typing import Any, NamedTuple, TypeVar
 
 import joblib
 from joblib.parallel import ThreadingBackend, get_active_backend
 from sklearn import config_context, get_config
-from sklearn.utils import parallel
+from sklearn.utils import gen_even_slices, parallel
 
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.user_warnings import defer_warnings, warn
@@ -51,6 +51,15 @@ class Workers:
         )
         return _dispatch(run, joblib.delayed, task, jobs)
 
+    def map_in_batches(
+        self, task: Callable[..., Result], jobs: Iterable[Job]
+    ) -> list[Result]:
+        """Do the same for brief tasks, which take less time than handing one out."""
+        jobs = list(jobs)
+        parts = gen_even_slices(len(jobs), joblib.effective_n_jobs(self.n_jobs))
+        batches = ((task, jobs[part]) for part in parts)
+        return list(chain(*self.map_in_threads(InPlace().map, batches)))
+
 
 class InPlace(Workers):
     """For work inside a task. Even with one job, Dask would send it on again."""
@@ -59,7 +68,7 @@ class InPlace(Workers):
         """Run the tasks here, in order."""
         return list(starmap(task, jobs))
 
-    map_in_threads = map
+    map_in_threads = map_in_batches = map
 
 
 class _PromptThreads(ThreadingBackend):

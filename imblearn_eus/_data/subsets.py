@@ -97,8 +97,8 @@ def _draw(
     The sampler's time grows with the rows that it is shown, and each call costs more
     than a small SVM. So every member gets a small pool of each class, drawn afresh and
     in random order, and one call says which places of the pools to keep. A uniform
-    draw from a uniform pool is uniform. To draw with replacement it is the pool that
-    is so drawn; a second such draw would add repeats.
+    draw from a uniform pool is uniform. ``replacement`` applies to the pools alone:
+    if the sampler also drew with replacement, rows would repeat too often.
     """
     pooler = np.random.default_rng(rng.randint(np.iinfo(np.int32).max))
     pools = []

@@ -81,8 +81,8 @@ default="function_value"
         Under "weighted_vote", the smoothed log-odds of each member's training
         accuracy, never negative. Otherwise ones.
     gamma_ : float or None
-        The gamma that SVC members share. "scale" becomes the median of the subsets'
-        values. None for other members.
+        The gamma that SVC members share. "scale" becomes the median of the first
+        five subsets' values. None for other members.
     solver_ : {"smo", "libsvm"} or None
         The solver that ran. None if the members are not SVCs.
     n_features_in_ : int

@@ -68,7 +68,8 @@ default="g_mean"
     max_samples_per_class : int or None, default=1000
         The most rows of each class that a member takes. None sets no cap.
     solver : {"auto", "smo", "libsvm"}, default="auto"
-        As in ``EUSClassifier``.
+        As in ``EUSClassifier``. "smo" also grows the small forests in compiled code,
+        so the two solvers can choose different candidates.
     n_jobs : int, default=None
         The number of joblib workers. It does not change the model.
     random_state : int, RandomState or None, default=None

@@ -64,7 +64,7 @@ def grow_forest(
 
 
 def gain_shares(X: Floats, signs: Floats, weights: Floats, seed: int) -> Floats:
-    """Return the features' importances, which sum to 1, in a small forest."""
+    """Return the features' importances, which sum to 1, in a compiled forest."""
     columns = np.ascontiguousarray(X.T, dtype=np.float32)
     gains = grow_forest(columns, signs > 0, weights, _IMPORTANCE_TREES, 2, seed)[1]
     return gains / gains.sum() if gains.any() else np.full_like(gains, 1 / len(gains))

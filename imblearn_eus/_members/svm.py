@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,9 @@ from imblearn_eus._svm.settings import (
 )
 
 _NARROW = 64  # up to this many features, a few sparse rows are quicker as dense ones
+_GAMMA_SUBSETS = 5  # subsets are alike, so a few tell the variance
+_BRIEF_ROWS = 2048  # a member of this size takes a few milliseconds
+_BRIEF_CELLS = 2**22  # of all members' rows, which a batch holds at once
 
 
 def make_family(estimator: Estimator) -> Family:
@@ -74,7 +77,7 @@ class SVCFamily(Family):
         if self.rbf:
             warn_if_unscaled(X, self.estimator.gamma)
         warn_if_too_large(subsets.size, remedy)
-        samples = (numeric_rows(X, rows) for rows in subsets)
+        samples = (numeric_rows(X, rows) for rows in islice(subsets, _GAMMA_SUBSETS))
         self.gamma = resolve_gamma(self.estimator.gamma, samples)
         self.estimator = clone(self.estimator).set_params(gamma=self.gamma)
         return X
@@ -128,7 +131,10 @@ class SVCFamily(Family):
                 problem = DualProblem(rows, centred(take(rows), centre), codes, weights)
                 yield problem, solver, svc.gamma, svc.C, limits
 
-        members = workers.map_in_threads(DualProblem.solve_pairs, jobs())
+        n_cells = len(subsets.drawn) * subsets.size * X.shape[1]
+        brief = subsets.size <= _BRIEF_ROWS and n_cells <= _BRIEF_CELLS
+        run = workers.map_in_batches if brief else workers.map_in_threads
+        members = run(DualProblem.solve_pairs, jobs())
         warn_if_unconverged([all(svm.converged for svm in m) for m in members])
         table = KernelTable.build(list(chain(*members)), take, centre, svc.gamma)
         if len(target.counts) > 2:

@@ -1,17 +1,18 @@
 """Fitting every candidate on one fold's subsets, and scoring its held-out rows."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from imblearn_eus._base.aliases import Floats
 from imblearn_eus._data.rows import dense_rows
+from imblearn_eus._members.forest import gain_shares
 from imblearn_eus._members.out_of_fold import FoldData
 from imblearn_eus._svm.blend import Term, add_svms
 from imblearn_eus._svm.dual import DualProblem, Limits
 from imblearn_eus._svm.kernel_table import KernelTable
-from imblearn_eus._svm.scalings import Scaler, feature_weights
+from imblearn_eus._svm.scalings import Scaler, feature_weights, forest_importances
 from imblearn_eus._svm.settings import resolve_gamma
 
 
@@ -37,13 +38,13 @@ def fit_candidates(
     candidates: Sequence[Candidate],
     scaler: Scaler,
     solver: str,
-    find_importances: Callable[..., Floats],
     data: FoldData,
 ) -> tuple[dict[Candidate, CandidateFit], Floats]:
     """Return each candidate's fit, and the fold's feature importances."""
     # Importances use labels, so each fold has its own. Learned from all rows, they
     # would let held-out scores find signal in wide noise.
     first = data.subsets[0]
+    find_importances = gain_shares if solver == "smo" else forest_importances
     importances = find_importances(
         scaler.transform(dense_rows(data.X, first), ranked=False),
         data.target.signs_of(first),

@@ -8,7 +8,6 @@ import numpy as np
 from imblearn_eus._base.aliases import Floats
 from imblearn_eus._decision.objectives import check_objective
 from imblearn_eus._members.encoded import EncodedRows
-from imblearn_eus._members.forest import gain_shares
 from imblearn_eus._members.learners import Learned, Training
 from imblearn_eus._members.svm_candidates import Candidate
 from imblearn_eus._members.svm_search import SVMSearch
@@ -49,7 +48,6 @@ class SVMLearner:
             self.max_samples_per_class,
             "smo",
             training.workers,
-            gain_shares,
         ).fit(training.X.dense, training.target, training.splits, rng)
         probe_scores = search.fold_scores(training.probes.dense)
         return Learned(BlendModel(search.blend), search.scores, probe_scores)

@@ -1,6 +1,6 @@
 """Ranking SVM candidates by their held-out scores, and blending the best."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeAlias
@@ -22,7 +22,7 @@ from imblearn_eus._members.out_of_fold import Fold, fit_folds, mean_by_row
 from imblearn_eus._members.svm_candidates import Candidate, CandidateFit, fit_candidates
 from imblearn_eus._svm.blend import Blend, Term, add_svms
 from imblearn_eus._svm.diagnostics import warn_if_too_large, warn_if_unconverged
-from imblearn_eus._svm.scalings import Scaler, forest_importances
+from imblearn_eus._svm.scalings import Scaler
 
 Fits: TypeAlias = dict[Candidate, CandidateFit]  # those of one fold
 
@@ -43,7 +43,6 @@ class SVMSearch:
     max_samples_per_class: int
     solver: str
     workers: Workers
-    find_importances: Callable[..., Floats] = forest_importances
 
     def fit(
         self, X: Table, target: Target, splits: list[Split], rng: np.random.RandomState
@@ -165,8 +164,7 @@ class SVMSearch:
     def _fit(
         self, X: Table, candidates: list[Candidate], folds: list[Fold]
     ) -> list[Fits]:
-        settings = self._scaler, self.solver, self.find_importances
-        task = partial(fit_candidates, candidates, *settings)
+        task = partial(fit_candidates, candidates, self._scaler, self.solver)
         jobs, run = [(task, fold) for fold in folds], self.workers.map_in_threads
         results = fit_folds(jobs, X, self._target, run)
         self.importances += [importances for _, importances in results]

@@ -213,6 +213,7 @@ def test_a_large_shift_changes_nothing(make):
     "rows",
     [np.column_stack([X, np.ones(200)]), np.ones((200, 3)), X[np.arange(200) % 4]],
 )
+@pytest.mark.filterwarnings("ignore::imblearn_eus.exceptions.ObjectiveWarning")
 def test_constant_columns_and_identical_rows_give_finite_scores(make, rows):
     assert np.isfinite(decisions(make(), rows)).all()
 

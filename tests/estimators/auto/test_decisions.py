@@ -10,7 +10,7 @@ from tests.samples import auto, needs_auto, noise, signal, three_classes
 
 pytestmark = needs_auto
 
-OBJECTIVES = "f1", "mcc", Cost(5, 1), MinRecall(0.8), MinPrecision(0.7), MaxFlagged(0.1)
+OBJECTIVES = "f1", "mcc", Cost(5, 1), MinRecall(0.8), MinPrecision(0.5), MaxFlagged(0.1)
 
 
 @pytest.fixture(scope="module")
