@@ -54,7 +54,7 @@ def run(options: Namespace) -> int:
     save_model(model, options.model)
     if options.plot is not None:
         model.plot(options.plot)
-    summary.show(summary.describe_fit(model, words, dataset.times is not None))
+    summary.show(summary.describe_fit(model, words, dataset))
     print(f"Saved the model as {options.model}.")
     return 0
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._cli.scoring import score_batch, stack_rows
 from imblearn_eus._io.batch import TrainingFile, open_batch
 from imblearn_eus._io.labels import match_label, read_labels
@@ -56,24 +57,29 @@ def score_labelled(
                 probabilities.append(scored.probabilities)
             if keep_features:
                 features.append(scored.X)
-        y = _to_classes(pd.concat(columns), model.classes_, training.rest_label)
+        y = _to_classes(pd.concat(columns), model.classes_, training)
     stacked = np.concatenate(probabilities) if probabilities else None
     outcomes = Outcomes(y, np.concatenate(labels), stacked, np.ones(len(y)))
     return outcomes, stack_rows(features) if features else None
 
 
-def _to_classes(column: pd.Series, classes: Array, rest_label: str | None) -> Array:
+def _to_classes(column: pd.Series, classes: Array, training: TrainingFile) -> Array:
     """Return each label as the model spells it."""
     known = classes.tolist()
     has_na = any(is_missing(str(label)) for label in known)
     y = read_labels(column, verbatim=has_na)
     spelled = {label: match_label(known, label) for label in y.unique()}
     for label in [label for label, own in spelled.items() if own is None]:
-        if rest_label is None:
+        if training.rest_label is None:
             raise ValueError(
                 f"Column {y.name!r}, {y.index.name} {y.index[y == label][0]}: the "
                 f"model has no class {str(label)!r}. Its classes are: "
                 f"{listing(list(map(str, known)))}."
             )
-        spelled[label] = rest_label
+        if match_label(training.labels, label) is None:
+            warn(
+                f"Column {y.name!r} has the label {str(label)!r}, which was not there "
+                f"in fit. It counts as {training.rest_label!r}."
+            )
+        spelled[label] = training.rest_label
     return np.asarray(y.map(spelled), dtype=classes.dtype)

@@ -13,6 +13,7 @@ from imblearn_eus._cli.reasons import name_column
 from imblearn_eus._cli.scoring import find_positive
 from imblearn_eus._compare.report import TextTable, number, one_line
 from imblearn_eus._decision.objectives import Cost
+from imblearn_eus._io.dataset import Dataset
 
 _COLUMNS_SHOWN = 10
 _BAR_LENGTH = 30
@@ -23,14 +24,15 @@ def show(lines: Iterable[str], end: str = "\n\n") -> None:
     print(as_flags("\n".join(map(one_line, lines))), end=end, flush=True)
 
 
-def describe_fit(model: Estimator, goal: str, in_time: bool) -> list[str]:
+def describe_fit(model: Estimator, goal: str, dataset: Dataset) -> list[str]:
     """Return the held-out figures, and the columns that mattered."""
-    members = "fitted on earlier rows" if in_time else "that never saw it"
+    members = "that never saw it" if dataset.times is None else "fitted on earlier rows"
     return [
         f"The model is set for {goal}.",
         f"To estimate how it does, each row was scored by members {members}:",
         "",
         *describe_outcomes(model, held_out_outcomes(model)),
+        *_describe_order(dataset),
         "",
         "What mattered:",
         *_describe_importances(model),
@@ -48,6 +50,18 @@ def describe_outcomes(model: Estimator, outcomes: Outcomes) -> list[str]:
         if (positive := find_positive(model)) is None:
             return _describe_classes(classes, counts, outcomes)
         return _describe_flagging(model, positive, counts, outcomes)
+
+
+def _describe_order(dataset: Dataset) -> list[str]:
+    dated = [column.name for column in dataset.schema if column.kind == "date"]
+    if dataset.times is not None or not dated:
+        return []
+    return [
+        "",
+        f"The column {dated[0]!r} holds dates, and the folds are shuffled. For later "
+        "rows,",
+        f"these figures may be too high: `time={dated[0]!r}` keeps the folds in order.",
+    ]
 
 
 def _describe_flagging(

@@ -53,6 +53,7 @@ def fit_model(
         dataset.pos_label,
         rest_label,
         dataset.first_index,
+        tuple(dataset.y.drop_duplicates().tolist()),
     )
     return model
 

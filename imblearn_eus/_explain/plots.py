@@ -89,7 +89,7 @@ def _draw_calibration(axes: Axes, curves: Sequence[Curves]) -> None:
 
 def _draw_importances(axes: Axes, importances: Mapping[object, float]) -> None:
     names = sorted(importances, key=importances.__getitem__, reverse=True)
-    shown = names[:_MOST_COLUMNS]
+    shown = [name for name in names[:_MOST_COLUMNS] if importances[name] > 0]
     axes.barh(range(len(shown)), [importances[name] for name in shown], color=_GREY)
     axes.set_yticks(range(len(shown)), map(shorten, shown), parse_math=False)
     axes.set_ylim(max(len(shown), 5) - 0.4, -0.6)

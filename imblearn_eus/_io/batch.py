@@ -9,7 +9,9 @@ from typing import Any
 import pandas as pd
 
 from imblearn_eus._base.aliases import Estimator, Table
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._io.formats import open_table
+from imblearn_eus._io.labels import match_label
 from imblearn_eus._io.names import find_column, listing, name_key
 from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.source import Source
@@ -18,6 +20,7 @@ from imblearn_eus._io.totals import RunningTotals
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.schema import Column
 
+_ROWS_CHECKED = 200
 # The numbers of lines to drop belong to one file, and are not remembered.
 _REMEMBERED = (
     *("header", "sheet", "separator", "decimal", "thousands", "date_format"),
@@ -35,6 +38,7 @@ class TrainingFile:
     pos_label: Any = None
     rest_label: str | None = None  # stands for all other classes, if they were joined
     first_index: int = 1  # of a sparse file's features
+    labels: tuple[Any, ...] = ()  # as they were before any were joined
 
     @staticmethod
     def pick_options(options: ReadOptions) -> dict[str, Any]:
@@ -109,10 +113,16 @@ class Batch:
         # An index that fit never saw is an extra column, and an absent one is zero.
         matrix = self.source.matrix
         first = TrainingFile.of(self._model).first_index
-        if not TrainingFile.of(self._model).names and 0 in matrix.indices:
-            first = 0
+        has_zero, n_features = 0 in matrix.indices, self._model.n_features_in_
+        if not TrainingFile.of(self._model).names:
+            first = 0 if has_zero else first
+        elif has_zero if first else not has_zero and n_features in matrix.indices:
+            warn(
+                f"The features seem to be numbered from {1 - first}, but from {first} "
+                "in fit. If so, each is read as its neighbour: number them as in fit."
+            )
         matrix = matrix[:, first:]
-        matrix.resize(self.n_rows, self._model.n_features_in_)
+        matrix.resize(self.n_rows, n_features)
         for number, chunk in enumerate(self.source.chunks(verbatim, (), size)):
             yield matrix[number * size : (number + 1) * size], chunk
 
@@ -135,6 +145,13 @@ class Batch:
                 f"The model needs columns that the file lacks: {listing(absent)}. The "
                 f"file has: {listing(list(self._names))}.{advice}"
             )
+        known = {*self._model.feature_names_in_, *TrainingFile.of(self._model).names}
+        for name, own in found.items():
+            if f"{own}.1" in self._names and f"{name}.1" not in known:
+                raise ValueError(
+                    f"More than one column is named {own!r}, the second read as "
+                    f"'{own}.1'. Remove or rename one."
+                )
         return found
 
     def _match_by_position(self, unused: Sequence[str]) -> dict[str, str]:
@@ -197,6 +214,8 @@ def _rename(source: Source, training: TrainingFile) -> list[str]:
     numbered = [str(number + 1) for number in range(len(source.names))]
     if source.options.header is not False or source.names != numbered:
         return source.names
+    if len(training.names) == len(numbered):
+        _check_place_of_target(source, training)
     unlabelled = [name for name in training.names if name != training.target]
     for names in training.names or numbered, unlabelled:
         if len(names) == len(numbered):
@@ -205,3 +224,16 @@ def _rename(source: Source, training: TrainingFile) -> list[str]:
         f"The file has {len(numbered)} columns and no header, so it must have those "
         f"of the file in fit: {len(training.names)}, or one fewer without the target."
     )
+
+
+def _check_place_of_target(source: Source, training: TrainingFile) -> None:
+    """Refuse a file that is as wide as the one in fit, but has no labels."""
+    place = source.names[training.names.index(str(training.target))]
+    cells = next(source.chunks([place], (), _ROWS_CHECKED))[place].dropna().unique()
+    strange = [str(c) for c in cells if match_label(training.labels, c) is None]
+    if len(strange) > len(training.labels):  # a few may be placeholders
+        raise ValueError(
+            f"The file has no header, and column {place} should hold the labels, as "
+            f"in fit. It holds {listing(strange[:3])}. Remove any column that was not "
+            "there in fit, such as a row number."
+        )

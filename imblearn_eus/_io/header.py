@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise, zip_longest
 from typing import TypeAlias
 
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._io.names import make_names, name_key
 from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.spelling import is_missing
@@ -76,6 +77,11 @@ def read_names(first: Row, below: list[Row], line: int, options: ReadOptions) ->
                 f"Line {line} looks like a header: it has words above columns of "
                 "numbers. Leave out `header=False`, or pass "
                 f"`skip_rows={line}` with it."
+            )
+        if width > 2 and first[:width] == list(map(str, range(width))):
+            warn(
+                f"Line {line} counts the columns from 0, as pandas' header does, and "
+                f"is read as data. If it is a header, pass `skip_rows={line}`."
             )
         return [str(number) for number in range(1, width + 1)]
     if options.header is None and _is_data(columns, options.target):

@@ -37,6 +37,8 @@ _DAYS = [
     *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
     *("%b-%Y", "%b %Y", "%B %Y", "%m/%Y"),
 ]
+# These have one reading, so they are taken whatever the column's own format is.
+_SPELT_OUT = [form for form in _DAYS if {"b", "d"} < set(form.lower()) and "Y" in form]
 _TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
 _ISO_START = re.compile(r"\d{4}[-/.]\d")
 _QUARTER = re.compile(r"(\d{4})-?Q([1-4])")
@@ -50,7 +52,7 @@ def parse_dates(cells: Cells, date_format: str, missing: Sequence[str] = ()) -> 
     if cells.values.dtype.kind == "M":
         return cells.with_values(cells.values.astype(_UNIT, copy=False))
     text = cells.as_text(["none", *missing])
-    dates = _parse(text.values, date_format)
+    dates = _parse(text.values, date_format, _SPELT_OUT)
     form = "" if date_format == ISO_DATE else f" in the format {date_format}"
     bad = np.isnat(dates) & (text.values != "")
     text.refuse(bad, f"cannot be read as a date{form}", "date")
@@ -92,11 +94,12 @@ def find_date_format(text: Cells, preferred: str | None) -> str:
     return best
 
 
-def _parse(texts: Array, date_format: str) -> Array:
+def _parse(texts: Array, date_format: str, others: Sequence[str] = ()) -> Array:
     """Read each text in the format, with or without a time, or else as ISO 8601."""
     dates = np.full(len(texts), "NaT", dtype=_UNIT)
     times = _TIMES if date_format in _DAYS else [""]
-    for form in dict.fromkeys([*(date_format + time for time in times), ISO_DATE]):
+    forms = [*(date_format + time for time in times), ISO_DATE, *others]
+    for form in dict.fromkeys(forms):
         if len(left := np.flatnonzero(np.isnat(dates) & (texts != ""))):
             dates[left] = _parse_exactly(texts[left], form)
     return dates

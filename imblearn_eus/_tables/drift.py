@@ -19,6 +19,7 @@ from imblearn_eus._tables.parsed import ParsedTable
 from imblearn_eus.exceptions import SchemaDriftWarning
 
 _CHANCE = 1e-6
+_CLOSED = 0.002  # with a smaller share of unseen rows to expect, even one is news
 _FEWEST_UNSEEN = 3
 _FEWEST_MISSING = 10
 _VALUES_KEPT = 100
@@ -51,6 +52,8 @@ class Tally:
             return self.count > 0
         fewest = _FEWEST_MISSING if self.problem == "missing" else _FEWEST_UNSEEN
         is_large = self.count >= min(self.expected + self.margin, 1) * self.n_rows
+        if self.problem == "unseen" and self.expected < _CLOSED:
+            return is_large and self.count > 0
         return bool(
             self.count >= fewest
             and is_large

@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._tables.cells import MISSING, Cells, tidy
+from imblearn_eus.exceptions import SchemaDriftWarning
 
 DURATION = "seconds"  # the unit of a column of durations, or of times of day
 TRUTH = {"true": 1.0, "false": 0.0}
@@ -61,6 +63,13 @@ def parse_numbers(
         )
         rest = np.flatnonzero(~np.isfinite(values))
         values[rest] = [_read(value, marks, unit, absent) for value in written[rest]]
+    elif unit == "%" and len(bare := values[~np.isnan(values)]):
+        warn(
+            f"Column {cells.name!r} had per-cent signs in fit, and now holds plain "
+            f"numbers: {bare[0]:g} is read as {bare[0]:g}%. If they are fractions, "
+            "as a spreadsheet stores them, multiply them by 100.",
+            SchemaDriftWarning,
+        )
     for mark in missing:
         number = _read(mark, marks, "", frozenset())
         number = number if math.isfinite(number) else _float(mark)

@@ -126,7 +126,11 @@ def test_pos_label_sets_one_of_several_classes_against_the_rest(fit):
     fit("--pos-label left --max-flagged 0.1", TIERS)
     assert load_model("own.eus").classes_.tolist() == ["left", "not left"]
     n_left = sum(TIERS["churn"] == "left")
-    assert f"of {n_left} 'left' are missed" in command("evaluate own.eus old.csv").out
+    run = command("evaluate own.eus old.csv")
+    assert f"of {n_left} 'left' are missed" in run.out
+    assert not run.err
+    TIERS.replace("stayed", "gone").to_csv("new.csv", index=False)
+    assert "'gone', which was not there" in command("evaluate own.eus new.csv").err
 
 
 @pytest.mark.parametrize("zero_based", [False, True])
@@ -141,6 +145,49 @@ def test_a_libsvm_batch_may_lack_the_first_and_last_columns(fit, zero_based):
     assert_allclose(found["probability"], expected, atol=1e-9)
     best = f"column {2 - zero_based} = {X[:, 1].max()}"
     assert found["reason_1"][X[:, 1].argmax()] == best
+
+
+@pytest.mark.parametrize("zero_based", [False, True])
+def test_a_libsvm_batch_that_is_numbered_otherwise_is_reported(fit, zero_based):
+    dump_svmlight_file(*signal(shift=2), "old.txt", zero_based=zero_based)
+    dump_svmlight_file(*signal(shift=2), "new.txt", zero_based=not zero_based)
+    command("fit old.txt --model own.eus")
+    message = f"numbered from {zero_based:d}, but from {not zero_based:d} in fit"
+    assert message in command("predict own.eus new.txt").err
+
+
+def test_a_batch_without_a_header_must_have_its_columns_in_place(fit):
+    numbers = OLD[["calls", "branch", "spend", "churn"]]
+    numbers.to_csv("old.csv", index=False, header=False)
+    command("fit old.csv --no-header --target 4 --model own.eus")
+    expected = listed(command("predict own.eus old.csv"))
+    numbers.assign(churn="open").to_csv("new.csv", index=False, header=False)
+    assert listed(command("predict own.eus new.csv")).equals(expected)
+    numbers.drop(columns="churn").to_csv("new.csv", header=False)
+    assert "such as a row number" in command("predict own.eus new.csv").refusal()
+    numbers.drop(columns="churn").to_csv("new.csv", index=False, header=[0, 1, 2])
+    assert "counts the columns from 0" in command("predict own.eus new.csv").err
+
+
+def test_a_needed_column_may_be_repeated_only_as_in_fit(fit):
+    twice = pd.concat([OLD["spend"].rename("calls"), OLD], axis="columns")
+    twice.to_csv("new.csv", index=False)
+    assert "named 'calls'" in command("predict model.eus new.csv").refusal()
+    fit(table=twice)
+    assert len(listed(command("predict own.eus new.csv"))) == 300
+
+
+def test_dates_with_the_month_spelt_out_follow_any_format():
+    spelt = pd.to_datetime(OLD["joined"]).dt.strftime("%d %b %Y")
+    OLD.to_csv("old.csv", index=False)
+    OLD.assign(joined=spelt).to_csv("new.csv", index=False)
+    expected = listed(command("predict model.eus old.csv"))
+    assert listed(command("predict model.eus new.csv")).equals(expected)
+
+
+def test_shuffled_dates_get_a_note(fit):
+    assert "--time joined keeps the folds in order" in fit().out
+    assert "holds dates" not in fit("--time joined").out + fit("--drop joined").out
 
 
 def test_a_long_fit_reports_its_steps_and_draws_its_plot(fit, monkeypatch):

@@ -73,6 +73,15 @@ def test_the_chosen_point_is_what_predict_does(make, tmp_path):
 
 
 @needs_auto
+def test_a_dropped_column_gets_no_bar():
+    pytest.importorskip("matplotlib")
+    X, y = signal()
+    X[:, 1] = 7
+    bars = auto(families=["linear"]).fit(X, y).plot().axes[2]
+    assert len(bars.patches) == 2
+
+
+@needs_auto
 def test_three_classes_get_a_pair_of_curves_each():
     pytest.importorskip("matplotlib")
     X, y = three_classes()

@@ -56,7 +56,18 @@ def test_a_few_strange_cells_get_no_warning(encoder):
     new = customers(1000, seed=1)
     new.loc[:4, ["contract", "spend"]] = "Weekly", np.nan
     assert encoder.transform(new)[0, :3].tolist() == [0, 0, 0]
-    assert encoder.transform(new[:1])[0, :3].tolist() == [0, 0, 0]
+
+
+def test_one_renamed_row_on_its_own_is_reported(encoder):
+    with pytest.warns(SchemaDriftWarning, match="1 of 1 rows: 'Weekly'"):
+        encoder.transform(customers(1).assign(contract="Weekly"))
+
+
+def test_plain_numbers_in_a_column_of_per_cents_are_reported():
+    fitted = TableEncoder().fit(pd.DataFrame({"rate": [f"{n}%" for n in range(40)]}))
+    with pytest.warns(SchemaDriftWarning, match=r"'rate'.* 0\.25 is read as 0\.25%"):
+        fitted.transform(pd.DataFrame({"rate": [np.nan, 0.25]}))
+    assert len(fitted.transform(pd.DataFrame({"rate": [np.nan]}))) == 1
 
 
 def test_pooled_chunks_are_judged_as_one_batch(encoder):
