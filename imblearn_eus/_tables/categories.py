@@ -153,6 +153,16 @@ def warn_of_merged_case(text: Cells) -> None:
         )
 
 
+def warn_of_merged_missing(cells: Cells) -> None:
+    """Warn if "NA" stands beside empty cells, and so may mean North America."""
+    written = cells.values[cells.counts() > 0] if cells.values.dtype == object else []
+    if "NA" in written and any(value in (None, "") for value in written):
+        warn(
+            f"Column {cells.name!r}: 'NA' is read as missing, like the empty cells "
+            "beside it. If it is a category of its own, rename it."
+        )
+
+
 def _value_of(key: str) -> object:
     """Return what a file's reader could make of a category: "03" and 3.0 are alike."""
     key = key.lower()

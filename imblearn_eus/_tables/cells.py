@@ -99,7 +99,9 @@ class CellError(ValueError):
         self.column, self.row, self.problem, self.kind, _ = faults[0]
 
     def __str__(self) -> str:
-        return self.describe(lambda row: f"row {row}")
+        where = " In Python, these are parameters of TableEncoder."
+        has_options = any(fault.kind in ("numeric", "date") for fault in self.faults)
+        return self.describe(lambda row: f"row {row}") + where * has_options
 
     def describe(self, place: Callable[[int], str]) -> str:
         """Return the message, with ``place`` to say where a row is."""

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from imblearn_eus._base.aliases import Array
+from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._tables.cells import Cells
 
 ISO_DATE = "ISO8601"
@@ -45,6 +46,7 @@ _QUARTER = re.compile(r"(\d{4})-?Q([1-4])")
 _WEEK = re.compile(r"(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d")
 _SAMPLE = 20
 _UNIT = "M8[us]"
+_LATE = np.datetime64("2040")  # Years of two digits are read as 1969 to 2068.
 
 
 def parse_dates(cells: Cells, date_format: str, missing: Sequence[str] = ()) -> Cells:
@@ -56,6 +58,12 @@ def parse_dates(cells: Cells, date_format: str, missing: Sequence[str] = ()) -> 
     form = "" if date_format == ISO_DATE else f" in the format {date_format}"
     bad = np.isnat(dates) & (text.values != "")
     text.refuse(bad, f"cannot be read as a date{form}", "date")
+    if "%y" in date_format and (late := dates >= _LATE).any():
+        warn(
+            f"Column {text.name!r}: {text.values[late][0]!r} is read as a date in "
+            f"{dates[late][0].astype('M8[Y]')}. If that is a century late, write the "
+            "years with four digits."
+        )
     return text.with_values(dates)
 
 

@@ -12,6 +12,7 @@ from imblearn_eus._tables import dates, numbers
 from imblearn_eus._tables.cells import Cells
 
 IDENTIFIER = "an identifier"
+NUMBERING = "numbers the rows"  # to judge by its values, since its name does not tell
 
 _RANGE = re.compile(
     r"([<>≤≥]=?|under|over|less than|more than|up to) ?\D?\d.*"
@@ -110,7 +111,8 @@ def guess_integers(cells: Cells) -> Guess:
     if is_id and len(distinct) <= len(column) / 2:
         return Guess("categorical" if len(distinct) > 2 else "numeric")
     if is_id or _is_numbering(name, column, distinct, counts):
-        return Guess("dropped", IDENTIFIER)
+        is_named = is_id or _NUMBERING_NAME.search(name)
+        return Guess("dropped", IDENTIFIER if is_named else NUMBERING)
     return Guess("numeric")
 
 

@@ -1,11 +1,16 @@
-"""Finding a column that alone gives the label away."""
+"""Finding columns that say more about the label than they should."""
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import kruskal
 
-from imblearn_eus._base.aliases import Array
+from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._tables.cells import Cells
+from imblearn_eus._tables.frames import Frame
+from imblearn_eus._tables.kinds import NUMBERING
 from imblearn_eus._tables.parsed import ParsedTable
 from imblearn_eus.exceptions import LabelLeakWarning
 
@@ -14,6 +19,7 @@ _FEWEST_ROWS = 10
 _FEWEST_IN_GROUP = 8
 _BALANCED_ACCURACY = 0.997
 _NAMES_SHOWN = 10
+_CHANCE = 1e-6
 
 
 def warn_of_leaks(table: ParsedTable, y: ArrayLike) -> None:
@@ -45,6 +51,24 @@ def warn_of_leaks(table: ParsedTable, y: ArrayLike) -> None:
             "with it will not hold for new rows.",
             LabelLeakWarning,
         )
+
+
+def warn_of_telling_numberings(X: Table, table: ParsedTable, y: ArrayLike) -> None:
+    """Warn of a column that was dropped as a numbering, but is related to the label."""
+    dropped = {p: c for p, c in enumerate(table.schema) if c.detail == NUMBERING}
+    if not dropped:
+        return
+    rows, labels = _sample_by_class(np.asarray(y).ravel())
+    for place, column in dropped.items() if labels.any() else ():
+        values = replace(column, kind="numeric").parse(Frame(X).cells(place)).take(rows)
+        by_class = (values[labels == code] for code in np.unique(labels))
+        if kruskal(*by_class, nan_policy="omit").pvalue < _CHANCE:
+            warn(
+                f"The column {column.name!r} is left out because it seems to number "
+                "the rows, but it is related to the label. That is harmless if the "
+                "table is sorted by label. If the column is a rank or a measurement, "
+                f"keep it with TableEncoder(kinds={{{column.name!r}: 'numeric'}})."
+            )
 
 
 def _sample_by_class(y: Array) -> tuple[Array, Array]:

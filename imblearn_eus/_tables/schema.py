@@ -9,7 +9,11 @@ import numpy as np
 
 from imblearn_eus._base.aliases import Table
 from imblearn_eus._tables import dates, numbers
-from imblearn_eus._tables.categories import category_key, warn_of_merged_case
+from imblearn_eus._tables.categories import (
+    category_key,
+    warn_of_merged_case,
+    warn_of_merged_missing,
+)
 from imblearn_eus._tables.cells import CellError, Cells, Fault, tidy
 from imblearn_eus._tables.frames import Frame
 from imblearn_eus._tables.kinds import Guess, guess_integers, guess_kind, guess_unit
@@ -228,6 +232,7 @@ def _infer_from_text(cells: Cells, chosen: str | None, spelling: Spelling) -> Co
         kind = "categorical" if detail == "empty" and len(text.values) > 1 else kind
     keep_case = bool(chosen or cells.declared)
     if kind == "categorical":
+        warn_of_merged_missing(cells)
         if not keep_case:
             warn_of_merged_case(text)
         keys = {category_key(value, keep_case) for value in text.values} - {""}

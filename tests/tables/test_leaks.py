@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from imblearn_eus import TableEncoder
-from imblearn_eus._tables.leaks import warn_of_leaks
+from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_telling_numberings
 from imblearn_eus.exceptions import LabelLeakWarning
 
 pd = pytest.importorskip("pandas")
@@ -46,3 +46,11 @@ def test_a_leak_of_three_classes():
 def test_a_strong_column_and_copied_rows_are_no_leak():
     assert check(NOISE + 3.5 * Y) is None
     assert check(np.repeat(NOISE[:1000], 3), np.repeat(Y[:1000], 3)) is None
+
+
+def test_a_dropped_numbering_is_reported_if_it_is_related_to_the_label():
+    ranks = (NOISE + Y).argsort().argsort()
+    X = pd.DataFrame({"x": NOISE, "row": range(3000), "id": ranks, "rank": ranks})
+    with pytest.warns(UserWarning, match="'rank' is left out") as caught:
+        warn_of_telling_numberings(X, TableEncoder().fit_parse(X), Y)
+    assert len(caught) == 1

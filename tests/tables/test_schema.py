@@ -19,6 +19,7 @@ from imblearn_eus._tables.schema import infer_schema, to_typed_frame
 RNG = np.random.default_rng(0)
 RISING = 50_000 + np.cumsum(RNG.integers(1, 900, 300))
 IDENTIFIER = "dropped (an identifier)"
+NUMBERING = "dropped (numbers the rows)"
 
 
 def fit(values, name="x", **parameters):
@@ -82,10 +83,10 @@ def test_kind_of_column(values, kind):
     [
         ("account_no", RISING, IDENTIFIER),
         ("account_no", RNG.permutation(RISING), IDENTIFIER),
-        ("account", RISING, IDENTIFIER),
-        ("account", RISING.astype(str), IDENTIFIER),
-        ("account", RNG.permutation(900)[:300], IDENTIFIER),
-        ("x", np.arange(20), IDENTIFIER),
+        ("account", RISING, NUMBERING),
+        ("account", RISING.astype(str), NUMBERING),
+        ("account", RNG.permutation(900)[:300], NUMBERING),
+        ("x", np.arange(20), NUMBERING),
         ("Unnamed: 0", np.arange(20) * 3, IDENTIFIER),
         ("customerID", np.arange(20) ** 2, IDENTIFIER),
         ("x", [f"C-{row}" for row in range(20)], IDENTIFIER),
@@ -266,3 +267,15 @@ def test_tables_that_cannot_be_read():
         TableEncoder().fit(pd.DataFrame({"a": [None]}))
     with pytest.raises(ValueError, match="not a Series"):
         TableEncoder().fit(pd.Series(["a"]))
+
+
+def test_two_digit_years_far_in_the_future_are_reported():
+    with pytest.warns(UserWarning, match="'13/03/55' is read as a date in 2055"):
+        infer_schema(pd.DataFrame({"born": ["13/03/55", "16/03/90"]}))
+
+
+def test_the_category_na_is_reported_only_beside_empty_cells():
+    X = pd.DataFrame({"region": pd.Categorical(["NA", "EU", "ASIA", None])})
+    assert infer_schema(X[:3])[0].kind == "categorical"
+    with pytest.warns(UserWarning, match="'NA' is read as missing"):
+        infer_schema(X)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from sklearn.base import is_regressor
+
 from imblearn_eus._base.extras import require
 from imblearn_eus._base.parameters import check_choice
 from imblearn_eus._members.boosting import BoostingLearner
@@ -59,4 +61,6 @@ def make_learners(family: Any, rows: EncodedRows) -> list[Learner]:
 
 
 def _can_classify(estimator: Any) -> bool:
+    if hasattr(estimator, "__sklearn_tags__") and is_regressor(estimator):
+        return False
     return hasattr(estimator, "fit") and hasattr(estimator, "predict")

@@ -9,6 +9,7 @@ from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
@@ -80,6 +81,7 @@ def test_a_family_without_weight_is_not_asked_to_predict():
         ([], ValueError, "must be a list of names"),
         (["trees"], ValueError, "'trees'"),
         ({"bayes": GaussianNB}, TypeError, "'bayes' must be a classifier"),
+        ({"line": LinearRegression()}, TypeError, "'line' must be a classifier"),
         ({"broken": Spy(np.nan)}, ValueError, "NaN"),
     ],
 )

@@ -80,6 +80,22 @@ def test_a_narrow_sparse_matrix_gives_the_model_of_its_array():
         assert_allclose(dense.predict_proba(rows), dense.predict_proba(X))
 
 
+def test_a_bad_cell_of_a_sparse_matrix_is_named():
+    X, y = signal()
+    X[2], X[3, 0], X[3, 1] = 0, 0, np.nan
+    with pytest.raises(ValueError, match="Column 1, row 3: nan"):
+        auto().fit(sparse.csr_array(X), y)
+
+
+def test_a_rank_that_is_taken_for_a_row_number_is_reported():
+    import pandas as pd
+
+    X, y = signal(shift=3)
+    table = pd.DataFrame({"rank": X[:, 0].argsort().argsort(), "other": X[:, 2]})
+    with pytest.warns(UserWarning, match="'rank' is left out"):
+        auto(families=["linear"]).fit(table, y)
+
+
 def test_a_wide_sparse_matrix_is_learned_from_its_emptiest_columns():
     rng = np.random.default_rng(0)
     y = (rng.random(1200) < 0.25).astype(int)
