@@ -33,8 +33,10 @@ def _problems(options: Options) -> dict[str, Problem]:
     return suite | load_one_hot_tables(options.data, options.quick)
 
 
-def _splits(problem: Problem, options: Options) -> list[tuple[Array, Array]]:
-    n_splits = 2 if options.quick else 5
+def _splits(
+    problem: Problem, options: Options, n_splits: int = 5
+) -> list[tuple[Array, Array]]:
+    n_splits = 2 if options.quick else n_splits
     cv = StratifiedShuffleSplit(n_splits, test_size=0.3, random_state=0)
     return list(cv.split(*problem))
 
@@ -85,13 +87,13 @@ def _judge(model: Estimator, X: Floats, y: Array) -> dict[str, float]:
     }
 
 
-def _probabilities(problem: Problem, options: Options) -> dict[str, float]:
-    (X, y), splits = problem, _splits(problem, options)
+def _by_split(problem: Problem, options: Options, n_splits: int = 5) -> pd.DataFrame:
+    (X, y), splits = problem, _splits(problem, options, n_splits)
     jobs = [
         ("EUSClassifierCV", {"random_state": seed}, X[train], y[train])
         for seed, (train, _) in enumerate(splits)
     ]
-    found = {}
+    found = []
     for suffix, checkout in [
         ("", Path(__file__).parents[1]),
         (", released", options.released),
@@ -103,21 +105,33 @@ def _probabilities(problem: Problem, options: Options) -> dict[str, float]:
                     fit_with(checkout, jobs), splits, strict=True
                 )
             ]
-            found |= pd.DataFrame(rows).mean().add_suffix(suffix).to_dict()
-    return dict(sorted(found.items()))
+            found.append(pd.DataFrame(rows).add_suffix(suffix))
+    return pd.concat(found, axis=1).sort_index(axis=1)
 
 
 def probabilities(options: Options) -> None:
     """Set the top rows' probability against their rate; with --released, beside it."""
     problems = _problems(options)
-    jobs = (delayed(_probabilities)(each, options) for each in problems.values())
-    table = pd.DataFrame(Parallel(options.jobs)(jobs), index=list(problems))
+    jobs = (delayed(_by_split)(each, options) for each in problems.values())
+    means = [found.mean() for found in Parallel(options.jobs)(jobs)]
+    table = pd.DataFrame(means, index=list(problems))
     in_suite = table.index.isin(SUITE)
     table.loc["mean size"], table.loc["mean size, suite"] = (
         table.abs().mean(),
         table[in_suite].abs().mean(),
     )
     show("Probabilities and G-mean on new rows", table, digits=4)
+
+
+def g_mean(options: Options) -> None:
+    """Test the suite's G-mean on 20 splits, since five are too few to compare."""
+    suite = load_suite(options.data, options.quick)
+    jobs = (delayed(_by_split)(each, options, 20) for each in suite.values())
+    means = pd.concat(Parallel(options.jobs)(jobs)).groupby(level=0).mean()
+    table = means.filter(like="G-mean")
+    if options.released:
+        table = table.assign(change=table["G-mean"] - table["G-mean, released"])
+    show("The suite's mean G-mean, over splits", table.agg(["mean", "sem"]), digits=4)
 
 
 def quiet(options: Options) -> None:
@@ -165,4 +179,4 @@ def copies(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [promises, probabilities, quiet, copies])
+    run(__doc__, [promises, probabilities, g_mean, quiet, copies])
