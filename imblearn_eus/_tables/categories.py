@@ -155,7 +155,9 @@ def warn_of_merged_case(text: Cells) -> None:
 
 def warn_of_merged_missing(cells: Cells) -> None:
     """Warn if "NA" stands beside empty cells, and so may mean North America."""
-    written = cells.values[cells.counts() > 0] if cells.values.dtype == object else []
+    if cells.values.dtype != object:
+        return
+    written = cells.values[cells.counts() > 0]
     if "NA" in written and any(value in (None, "") for value in written):
         warn(
             f"Column {cells.name!r}: 'NA' is read as missing, like the empty cells "

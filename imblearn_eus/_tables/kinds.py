@@ -12,7 +12,7 @@ from imblearn_eus._tables import dates, numbers
 from imblearn_eus._tables.cells import Cells
 
 IDENTIFIER = "an identifier"
-NUMBERING = "numbers the rows"  # to judge by its values, since its name does not tell
+NUMBERING = "a row number"  # to judge by its values, since its name does not tell
 
 _RANGE = re.compile(
     r"([<>≤≥]=?|under|over|less than|more than|up to) ?\D?\d.*"

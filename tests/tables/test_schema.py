@@ -19,7 +19,7 @@ from imblearn_eus._tables.schema import infer_schema, to_typed_frame
 RNG = np.random.default_rng(0)
 RISING = 50_000 + np.cumsum(RNG.integers(1, 900, 300))
 IDENTIFIER = "dropped (an identifier)"
-NUMBERING = "dropped (numbers the rows)"
+NUMBERING = "dropped (a row number)"
 
 
 def fit(values, name="x", **parameters):

@@ -90,11 +90,11 @@ class ParsedMatrix:
 
 
 def _check(X: Table) -> csr_matrix:
-    X = csr_matrix(check_array(X, "csr", dtype=np.float64, ensure_all_finite=False))
-    if len(bad := np.flatnonzero(~np.isfinite(X.data))):
-        row = X.indptr.searchsorted(bad[0], side="right") - 1
+    rows = csr_matrix(check_array(X, "csr", dtype=np.float64, ensure_all_finite=False))
+    if len(bad := np.flatnonzero(~np.isfinite(rows.data))):
+        row = rows.indptr.searchsorted(bad[0], side="right") - 1
         raise ValueError(
-            f"Column {X.indices[bad[0]]}, row {row}: {X.data[bad[0]]} is not a finite "
-            "number. A sparse matrix cannot hold NaN or infinity."
+            f"Column {rows.indices[bad[0]]}, row {row}: {rows.data[bad[0]]} is not a "
+            "finite number. A sparse matrix cannot hold NaN or infinity."
         )
-    return X
+    return rows
