@@ -85,4 +85,12 @@ def time_and_memory(
 def in_fresh_process(task: Callable[..., Result], *arguments: Any) -> Result:
     """Run a module-level function in a new interpreter."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(task, *arguments).result()
+        future = pool.submit(task, *arguments)
+        pool.submit(_stop_workers)
+        return future.result()
+
+
+def _stop_workers() -> None:
+    """Stop joblib's idle workers, or the process waits five minutes for them."""
+    for child in multiprocessing.active_children():
+        child.terminate()
