@@ -40,7 +40,7 @@ def run(description: str | None, available: Sequence[Part]) -> None:
     """Run the parts that the command line names. One that lacks data stops no other."""
     parts = {part.__name__: part for part in available}
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, help="see docs/benchmarks.md")
+    parser.add_argument("--data", type=Path, help="see benchmarks/README.md")
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--quick", action="store_true", help="a short, rough run")
     parser.add_argument(

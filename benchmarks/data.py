@@ -1,7 +1,7 @@
 """The benchmarks' data: read from a folder, or else fetched from OpenML.
 
 A folder holds gzip CSV files with a header row and the label in a last column named
-``target``. docs/benchmarks.md lists them. The minority comes back as 1.
+``target``. benchmarks/README.md lists them. The minority comes back as 1.
 """
 
 from collections.abc import Callable
@@ -51,7 +51,7 @@ _OPENML: dict[str, tuple[int, Callable[[pd.Series], pd.Series] | None]] = {
 }
 
 _ELSEWHERE = {
-    **dict.fromkeys(TABLES, "the R package that docs/benchmarks.md names"),
+    **dict.fromkeys(TABLES, "the R package that benchmarks/README.md names"),
     "ann_thyroid_test": "UCI Thyroid Disease, ann-test.data; labels 1, 2 and 3",
     "sick_euthyroid": "UCI Thyroid Disease, sick-euthyroid.data; '?' as empty cells",
     "ozone_level_8hr": "UCI Ozone Level Detection, eighthr.data; full rows, no date",
