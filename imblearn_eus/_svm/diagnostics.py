@@ -21,6 +21,7 @@ MAX_SVM_ROWS = 50_000
 
 _SWAMPING = 20  # times the variance of all the other features together
 _DWARFING = 1e5  # times that of the narrowest few, whichever features lie between
+_FEWEST_CELLS = 3  # that show a feature's scale; fewer may be small by chance
 _OFFSET = 100  # times the variance within features, for that between their means
 _NAMED_COLUMNS = 10
 _SMALLEST_BATCH = 10  # fewer rows than this may all be ordinary outliers
@@ -38,8 +39,9 @@ def warn_if_too_large(n_rows: int, remedy: str) -> None:
 
 def warn_if_unscaled(X: Table, gamma: str | float) -> None:
     """Warn if the scales of the features would blind an RBF kernel."""
-    means, typical, reach = _spreads(numeric_rows(X, _spaced(X.shape[0], 512)))
-    if columns := _swamping_columns(typical, reach):
+    sample = numeric_rows(X, _spaced(X.shape[0], 512))
+    means, typical, reach, n_unusual = _spreads(sample)
+    if columns := _swamping_columns(typical, reach, n_unusual):
         named, more = sorted(columns[:_NAMED_COLUMNS]), len(columns) - _NAMED_COLUMNS
         which = f"{named} and {more} more" if more > 0 else named
         cause = f"The features in columns {which} swamp all the others"
@@ -82,7 +84,7 @@ def _spaced(n_rows: int, count: int) -> Array:
     return np.linspace(0, n_rows - 1, min(count, n_rows)).astype(np.intp)
 
 
-def _swamping_columns(typical: Floats, reach: Floats) -> list[int]:
+def _swamping_columns(typical: Floats, reach: Floats, n_unusual: Array) -> list[int]:
     """Return the features beside which all the others are lost, the widest first."""
     varying = np.flatnonzero(reach > 1e-24 * typical.max())  # the rest is rounding
     if len(varying) < 2:
@@ -94,15 +96,16 @@ def _swamping_columns(typical: Floats, reach: Floats) -> list[int]:
     swamped = (wide > _SWAMPING * others) & (counts <= max(2, len(widest) // 2))
     if swamped.any():
         return list(widest[: counts[swamped].max()].tolist())
-    dwarfed = wide[0] > _DWARFING * others
+    shown = n_unusual[widest[1:]] >= _FEWEST_CELLS
+    dwarfed = (wide[0] > _DWARFING * others) & shown
     return list(widest[: counts[dwarfed].min()].tolist()) if dwarfed.any() else []
 
 
-def _spreads(sample: Table) -> tuple[Floats, Floats, Floats]:
-    """Return each feature's mean, and a low and a high estimate of its variance.
+def _spreads(sample: Table) -> tuple[Floats, Floats, Floats, Array]:
+    """Return each feature's mean, two estimates of its variance, and its unusual cells.
 
-    The low one leaves out the extremes. The high one counts a rare flag as if its two
-    values were equally common, since the kernel sees the whole step between them.
+    The low estimate leaves out the extremes. The high one counts a rare flag as if its
+    two values were equally common, since the kernel sees the whole step between them.
     """
     if sparse.issparse(sample):
         sample = drop_wild_rows(sample)[0]
@@ -119,4 +122,4 @@ def _spreads(sample: Table) -> tuple[Floats, Floats, Floats]:
         means, typical = median + inner.mean(axis=0), inner.var(axis=0)
         variances, n_unusual = ordered.var(axis=0), np.count_nonzero(ordered, axis=0)
     share = np.maximum(n_unusual, 1) / n_rows
-    return means, typical, variances / np.minimum(4 * share, 1)
+    return means, typical, variances / np.minimum(4 * share, 1), n_unusual

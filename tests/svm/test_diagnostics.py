@@ -57,6 +57,13 @@ def test_rare_flags_beside_a_scaled_column_do_not_warn(container, usual):
     assert not heard(lambda: eus().fit(container(X), y))
 
 
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_a_lone_small_value_in_an_empty_column_does_not_warn(container):
+    X, y = signal(n_features=12)
+    X[:, 4:] = np.eye(len(y), 8) * [1, 1, 1, 1, 1, 1, 1, 1e-4]
+    assert not heard(lambda: eus().fit(container(X), y))
+
+
 def test_offsets_that_shrink_gamma_are_reported():
     X, y = signal()
     with pytest.warns(FeatureScaleWarning, match="means differ"):
