@@ -23,7 +23,10 @@ from imblearn_eus import AutoEUSClassifier, load_model, save_model
 from imblearn_eus._base.aliases import Array
 
 _TIMED = "tables/telco_churn", "tables/lending_club", "suite/satimage", "suite/oil"
-_SEARCHED = "tables/telco_churn", "tables/taxi_tip", "suite/ecoli", "suite/pen_digits"
+_SEARCHED = (
+    *("tables/telco_churn", "tables/taxi_tip", "suite/ecoli", "suite/pen_digits"),
+    *COLLECTIONS["large"],
+)
 
 
 def chance(options: Options) -> None:
