@@ -71,6 +71,6 @@ def test_links_lead_somewhere(page):
 def test_pages_that_the_code_names_exist():
     sources = [*ROOT.glob("benchmarks/**/*.py"), *ROOT.glob("imblearn_eus/**/*.py")]
     code = "".join(file.read_text(encoding="utf-8") for file in sources)
-    named = set(re.findall(r"docs/[\w-]+\.md", code))
+    named = set(re.findall(r"\w+/[\w-]+\.md", code))
     assert named
     assert {name for name in named if not (ROOT / name).exists()} == set()
