@@ -5,7 +5,6 @@ import pytest
 from sklearn import metrics
 
 from imblearn_eus import load_model
-from imblearn_eus._cli import scoring
 from imblearn_eus.metrics import g_mean_score
 from tests.cli.shipping import command, customers, fit_run
 
@@ -21,7 +20,7 @@ def evaluate(options="", table=NEW):
 
 
 def test_the_figures_are_scikit_learns(monkeypatch):
-    monkeypatch.setattr(scoring, "chunk_size", lambda n_columns: 25)
+    monkeypatch.setattr("imblearn_eus._cli.scoring.chunk_size", lambda n_columns: 25)
     run, model = evaluate(), load_model("model.eus")
     assert (run.status, run.err) == (0, "")
     left, flagged = NEW["churn"] == "left", model.predict(NEW) == "left"

@@ -9,7 +9,6 @@ from sklearn.datasets import dump_svmlight_file
 from sklearn.metrics import roc_auc_score
 
 from imblearn_eus import AutoEUSClassifier, load_model
-from imblearn_eus._cli import training
 from imblearn_eus.metrics import Cost, MaxFlagged, MinPrecision, MinRecall
 from tests.cli.shipping import command, customers, fit_run, listed, pd
 from tests.samples import signal
@@ -25,7 +24,7 @@ QUICK = partial(AutoEUSClassifier, families=["linear"], cv=3)
 @pytest.fixture
 def fit(monkeypatch):
     """Fit one cheap family on old.csv, which is written first if a table is given."""
-    monkeypatch.setattr(training, "AutoEUSClassifier", QUICK)
+    monkeypatch.setattr("imblearn_eus._cli.training.AutoEUSClassifier", QUICK)
 
     def fit(options="", table=OLD, **layout):
         table.to_csv("old.csv", index=False, **layout)
@@ -192,7 +191,7 @@ def test_shuffled_dates_get_a_note(fit):
 
 def test_a_long_fit_reports_its_steps_and_draws_its_plot(fit, monkeypatch):
     pytest.importorskip("matplotlib")
-    monkeypatch.setattr(training, "_LONG_FIT_CELLS", 100)
+    monkeypatch.setattr("imblearn_eus._cli.training._LONG_FIT_CELLS", 100)
     assert "Read 300 rows" in fit("--plot fit.svg").err
     assert "300 held-out rows" in Path("fit.svg").read_text()
     assert load_model("own.eus").verbose == 0

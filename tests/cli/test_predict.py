@@ -9,7 +9,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from imblearn_eus import load_model, save_model
-from imblearn_eus._cli import scoring
 from tests.cli.shipping import command, customers, fit_run, listed, pd
 from tests.samples import eus, eus_cv, hybrid, signal
 
@@ -34,12 +33,12 @@ def assert_as_library(found, table=NEW):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(scoring, "chunk_size", lambda n_columns: 25)
+    monkeypatch.setattr("imblearn_eus._cli.scoring.chunk_size", lambda n_columns: 25)
 
 
 @pytest.mark.parametrize("size", [1, 25, 1000])
 def test_any_chunk_size_gives_the_librarys_answers_in_order(size, monkeypatch):
-    monkeypatch.setattr(scoring, "chunk_size", lambda n_columns: size)
+    monkeypatch.setattr("imblearn_eus._cli.scoring.chunk_size", lambda n_columns: size)
     found = listed(predict("--keep id"))
     assert list(found) == ["id", "prediction", "probability"]
     assert found["id"].tolist() == NEW["id"].tolist()
@@ -163,7 +162,7 @@ def test_text_stays_text_in_a_spreadsheet():
 
 @pytest.mark.usefixtures("small_chunks")
 def test_long_work_reports_its_progress(monkeypatch):
-    monkeypatch.setitem(scoring._SECONDS_PER_REPORT, False, -1)
+    monkeypatch.setattr("imblearn_eus._cli.scoring._SECONDS_PER_REPORT", {False: -1})
     expected = [f"imblearn-eus: scored {n} of 60 rows" for n in (25, 50)]
     assert predict().err.splitlines() == expected
 

@@ -13,7 +13,8 @@ from sklearn.svm import SVC
 
 from imblearn_eus._compare.grid_search import LabelScorer, SVMGridSearch
 
-GRID = {"svm__C": [10, 0.1], "svm__gamma": [0.05, 2, 0.3]}
+# A smaller C would put every vector at its bound, where the intercept is not unique.
+GRID = {"svm__C": [10, 0.5], "svm__gamma": [0.05, 2, 0.3]}
 
 
 def fit_both(X, y, steps, **changes):
