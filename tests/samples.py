@@ -69,3 +69,10 @@ def run_python(code, *arguments, cwd=ROOT, env=None):
 
 every_estimator = pytest.mark.parametrize("make", [eus, eus_cv, hybrid])
 holding_out = pytest.mark.parametrize("make", [eus_cv, hybrid])
+
+
+def hide_numba(monkeypatch):
+    """Act as if numba were missing, whether or not an earlier test has loaded it."""
+    monkeypatch.setitem(sys.modules, "numba", None)
+    for module in "kernel_sums", "kernel_table":
+        monkeypatch.setattr(f"imblearn_eus._svm.{module}.compiled_loops", lambda: None)

@@ -1,7 +1,5 @@
 """The quick search for C and gamma, against scikit-learn's own."""
 
-import sys
-
 import numpy as np
 import pytest
 from imblearn.over_sampling import SMOTE
@@ -12,6 +10,7 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.svm import SVC
 
 from imblearn_eus._compare.grid_search import LabelScorer, SVMGridSearch
+from tests.samples import hide_numba
 
 # A smaller C would put every vector at its bound, where the intercept is not unique.
 GRID = {"svm__C": [10, 0.5], "svm__gamma": [0.05, 2, 0.3]}
@@ -42,7 +41,7 @@ def test_it_scores_and_chooses_as_grid_search_cv_does(signal, case, monkeypatch)
     if case == "three classes":
         y[X[:, 0] < 4.3] = "c"
     if case == "no numba":
-        monkeypatch.setitem(sys.modules, "numba", None)
+        hide_numba(monkeypatch)
     X = sparse.csr_matrix(X) if case == "sparse" else X
     ours, theirs = fit_both(X, y, steps)
     assert "mean_fit_time" not in ours.cv_results_  # so the quick way was taken

@@ -41,6 +41,8 @@ def test_local_backends_give_the_same_model(make, n_tasks, backend):
 @pytest.fixture(scope="module")
 def client():
     dask = pytest.importorskip("dask")
+    # Imported later, its defaults would be lost when the setting below is undone.
+    pytest.importorskip("distributed")
     with (
         # The cluster would otherwise give up on a worker that is being restarted.
         dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),

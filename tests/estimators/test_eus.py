@@ -1,4 +1,3 @@
-import sys
 import warnings
 
 import numpy as np
@@ -27,6 +26,7 @@ from tests.samples import (
     RULES,
     SOLVERS,
     eus,
+    hide_numba,
     needs_numba,
     run_python,
     signal,
@@ -358,7 +358,7 @@ def test_auto_prefers_smo():
 
 
 def test_without_numba_auto_falls_back_and_smo_names_the_extra(monkeypatch):
-    monkeypatch.setitem(sys.modules, "numba", None)
+    hide_numba(monkeypatch)
     assert eus().fit(X, Y).solver_ == "libsvm"
     with pytest.raises(ImportError, match=r"imblearn-eus\[fast\]"):
         eus(solver="smo").fit(X, Y)

@@ -24,8 +24,13 @@ def through_csv(frame, **options):
     return pd.read_csv(text, **options)
 
 
-@estimator_checks.parametrize_with_checks(
-    [TableEncoder(), TableEncoder(standardize=True)]
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    # Not parametrize_with_checks: scikit-learn 1.7's warns under pytest 9.
+    [
+        *estimator_checks.estimator_checks_generator(TableEncoder()),
+        *estimator_checks.estimator_checks_generator(TableEncoder(standardize=True)),
+    ],
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
