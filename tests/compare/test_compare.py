@@ -236,7 +236,9 @@ def test_a_row_number_is_dropped_with_a_warning_so_it_cannot_leak(signal):
     y = signal[1]
     X = pd.DataFrame({"n": range(120), "noise": np.random.default_rng(0).random(120)})
     with (
-        pytest.warns(UserWarning, match="column 'n', which is a row number"),
+        pytest.warns(
+            UserWarning, match="Dropped the column 'n', which is a row number"
+        ),
         pytest.warns(UserWarning, match="'n' is left out .* related to the label"),
     ):
         result = compare(X, y, methods=BAYES, cv=3, random_state=0)

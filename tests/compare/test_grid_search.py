@@ -12,8 +12,7 @@ from sklearn.svm import SVC
 from imblearn_eus._compare.grid_search import LabelScorer, SVMGridSearch
 from tests.samples import hide_numba
 
-# A smaller C would put every vector at its bound, where the intercept is not unique.
-GRID = {"svm__C": [10, 0.5], "svm__gamma": [0.05, 2, 0.3]}
+GRID = {"svm__C": [10, 0.1], "svm__gamma": [0.05, 2, 0.3]}
 
 
 def fit_both(X, y, steps, **changes):
@@ -38,12 +37,15 @@ def test_it_scores_and_chooses_as_grid_search_cv_does(signal, case, monkeypatch)
     steps = [("svm", SVC(class_weight="balanced", tol=1e-6))]
     if case in ("smote", "sparse"):
         steps = [("sample", SMOTE(random_state=0)), ("svm", SVC(tol=1e-6))]
+    grid = GRID
     if case == "three classes":
         y[X[:, 0] < 4.3] = "c"
+        # C=0.1 puts every vector at its bound, where the intercept is not unique.
+        grid = GRID | {"svm__C": [10, 0.5]}
     if case == "no numba":
         hide_numba(monkeypatch)
     X = sparse.csr_matrix(X) if case == "sparse" else X
-    ours, theirs = fit_both(X, y, steps)
+    ours, theirs = fit_both(X, y, steps, param_grid=grid)
     assert "mean_fit_time" not in ours.cv_results_  # so the quick way was taken
     assert ours.cv_results_.pop("params") == theirs.cv_results_["params"]
     for name, column in ours.cv_results_.items():
