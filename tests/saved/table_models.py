@@ -13,6 +13,8 @@ from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import TimeSeriesSplit
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 import imblearn_eus
 from imblearn_eus._cli import main
@@ -42,6 +44,57 @@ def _table():
         "id": [f"C{row:05}" for row in range(len(Y))],
     }
     return pd.DataFrame(columns)
+
+
+def _spelt_table():
+    """Return text columns, with every spelling of a cell that the encoder knows."""
+    import pandas as pd
+
+    rng, n = np.random.default_rng(1), len(Y)
+    signal = X[:, 0] + 5
+    days = pd.Timestamp("2021-03-01") + pd.to_timedelta(signal * 150, unit="D")
+    columns = {
+        "comma": [f"{1000 * v:,.2f}".translate({44: 46, 46: 44}) for v in signal],
+        "thousands": [f"{1000 * v:,.1f}" for v in signal],
+        "share": [f"{10 * v:.1f}%" for v in signal],
+        "weight": [f"{v:.2f} kg" for v in signal],
+        "loss": [f"({v:.2f})" if v > 5 else f"{v:.2f}" for v in signal],
+        "truth": np.where(X[:, 1] > 0, "TRUE", "false"),
+        "gaps": np.where(np.arange(n) % 4, X[:, 2].round(2).astype(str), "null"),
+        "duration": [str(pd.Timedelta(minutes=round(60 * v))) for v in signal],
+        "day_first": days.strftime("%d/%m/%Y"),
+        "in_words": days.strftime("%d %b %Y"),
+        "with_offset": days.strftime("%Y-%m-%dT%H:%M:%S+02:00"),
+        "clock": days.strftime("%H:%M"),
+        "cases": rng.choice(["North", "Centre ", "SOUTH", "East", "N/A"], n),
+        "ranges": np.take(
+            ["<10", "10-19", "20-49", "50+"],
+            (signal * 0.8 - 2).astype(int),
+            mode="clip",
+        ),
+        "codes": rng.choice(["01", "02", "010"], n),
+        "Monthly Fee": X[:, 1].round(3),
+        "constant": ["same"] * n,
+        "empty": [""] * n,
+    }
+    return pd.DataFrame(columns)
+
+
+def _on_spelt_table(make_model):
+    def fit():
+        table = _spelt_table().drop(columns="comma")
+        rows = table[:12].to_dict("list")
+        rows["cases"][0], rows["share"][1], rows["in_words"][2] = "West", "", "NA"
+        rows["cases"][3] = " NORTH"
+        return make_model().fit(table, Y), rows
+
+    return fit
+
+
+def _classes_on_table():
+    table = _table().iloc[:, :7]
+    labels = np.where(Y, "left", np.where(X[:, 1] > 0.5, "paused", "stayed"))
+    return auto(objective="f1", cv=2).fit(table, labels), _first_rows(table)
 
 
 def _first_rows(table):
@@ -78,6 +131,18 @@ def _from_command():
         return imblearn_eus.load_model(model), _first_rows(table)
 
 
+def _from_command_with_options():
+    table = _spelt_table()[["comma", "day_first", "cases", "codes"]]
+    labels = np.where(Y, "left", np.where(X[:, 1] > 0.5, "paused", "stayed"))
+    with TemporaryDirectory() as folder, redirect_stdout(StringIO()):
+        data, model = Path(folder, "a.csv"), Path(folder, "a.eus")
+        table.assign(state=labels).to_csv(data, sep=";", index=False)
+        flags = "--target state --pos-label left --decimal , --categorical codes"
+        flags += " --date-format %d/%m/%Y --max-flagged 20% --jobs 1"
+        assert main(["fit", str(data), "--model", str(model), *flags.split()]) == 0
+        return imblearn_eus.load_model(model), table[:12].to_dict("list")
+
+
 def _wide():
     rows = sparse.random_array((len(Y), 3000), density=0.003, random_state=0)
     return sparse.csr_array(sparse.hstack([rows, sparse.csr_array(X)]))
@@ -95,6 +160,25 @@ TABLE_MODELS = {
     "auto_in_time": _on_array(auto(cv=TimeSeriesSplit(2), objective=MaxFlagged(0.2))),
     "auto_own_parts": _on_table(_own_parts),
     "auto_from_command": _from_command,
+    "auto_from_command_options": _from_command_with_options,
+    "auto_spellings": _on_spelt_table(lambda: auto(families=["linear"], cv=2)),
+    "auto_classes_table": _classes_on_table,
+    "auto_wide_sparse_all": _on_array(auto(cv=2), _wide()),
+    "auto_own_members": _on_table(
+        lambda: auto(families={"tree": DecisionTreeClassifier(), "l": "linear"}, cv=2),
+        slice(4),
+    ),
+    "encoder_spellings_eus": _on_spelt_table(
+        lambda: make_pipeline(
+            imblearn_eus.TableEncoder(
+                kinds={"codes": "categorical"}, missing=["East"], standardize=True
+            ),
+            eus(),
+        )
+    ),
+    "eus_poly_members": _on_array(eus(estimator=SVC(kernel="poly"), n_estimators=2)),
+    "eus_hard_margin": _on_array(eus(estimator=SVC(C=np.inf), n_estimators=2)),
+    "hybrid_sparse": _on_array(hybrid(), sparse.csr_array(X)),
     "scaler_auto": _on_array(
         make_pipeline(StandardScaler(), auto(objective=MinPrecision(0.5), cv=2))
     ),
