@@ -7,8 +7,7 @@ import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats, Seed, Table
 from imblearn_eus._base.atomic_writes import FilePath
-from imblearn_eus._base.extras import require
-from imblearn_eus._base.parameters import check_count
+from imblearn_eus._base.checks import check_count, require
 from imblearn_eus._base.seeds import make_generator
 from imblearn_eus._io.options import ReadOptions
 

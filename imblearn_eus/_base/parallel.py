@@ -8,13 +8,11 @@ from itertools import chain, starmap
 from typing import Any, NamedTuple, TypeVar
 
 import joblib
-from joblib.parallel import ThreadingBackend, get_active_backend
 from sklearn import config_context, get_config
 from sklearn.utils import gen_even_slices, parallel
 
 from imblearn_eus._base.process_state import limit_threads
-from imblearn_eus._base.user_warnings import defer_warnings, warn
-from imblearn_eus._base.warning_capture import record_warnings
+from imblearn_eus._base.user_warnings import collect_warnings, warn
 
 Result = TypeVar("Result")
 Job = tuple[Any, ...]
@@ -43,12 +41,7 @@ class Workers:
         """Run tasks that release the GIL, by default in threads."""
         # scikit-learn's Parallel empties and refills the warning filters, which
         # threads share, around every task. Only its settings are passed on here.
-        active, _ = get_active_backend(prefer="threads")
-        threads: Any = _PromptThreads
-        prompt = threads() if type(active) is ThreadingBackend else None
-        run = joblib.Parallel(
-            self.n_jobs, prompt, verbose=self.verbose, prefer="threads"
-        )
+        run = joblib.Parallel(self.n_jobs, verbose=self.verbose, prefer="threads")
         return _dispatch(run, joblib.delayed, task, jobs)
 
     def map_in_batches(
@@ -58,10 +51,10 @@ class Workers:
         jobs = list(jobs)
         parts = gen_even_slices(len(jobs), joblib.effective_n_jobs(self.n_jobs))
         batches = ((task, jobs[part]) for part in parts)
-        return list(chain(*self.map_in_threads(InPlace().map, batches)))
+        return list(chain(*self.map_in_threads(Sequential().map, batches)))
 
 
-class InPlace(Workers):
+class Sequential(Workers):
     """For work inside a task. Even with one job, Dask would send it on again."""
 
     def map(self, task: Callable[..., Result], jobs: Iterable[Job]) -> list[Result]:
@@ -69,12 +62,6 @@ class InPlace(Workers):
         return list(starmap(task, jobs))
 
     map_in_threads = map_in_batches = map
-
-
-class _PromptThreads(ThreadingBackend):
-    """joblib's threads, with results waited for instead of polled for every 10 ms."""
-
-    supports_retrieve_callback = False
 
 
 class _Caller(NamedTuple):
@@ -105,10 +92,9 @@ def _run_task(
 ) -> tuple[Result, list[Warning]]:
     """Return a task's result, and the warnings that its caller has yet to hear."""
     with limit_threads(), config_context(**caller.config):
-        if os.getpid() != caller.process:
-            with record_warnings(keep_filters=True) as caught:
-                return task(*job), [category(text) for category, text in caught]
-        if threading.get_ident() != caller.thread:
-            with defer_warnings() as deferred:
-                return task(*job), deferred
-        return task(*job), []
+        other_process = os.getpid() != caller.process
+        if not other_process and threading.get_ident() == caller.thread:
+            return task(*job), []
+        # A worker's stack holds no line of the user's for a warning to point at.
+        with collect_warnings(libraries=other_process) as collected:
+            return task(*job), collected

@@ -1,4 +1,4 @@
-"""Holding BLAS and OpenMP to one thread for a while, and leaving them as they were."""
+"""Process-wide settings that threads share: pool sizes and warning filters."""
 
 import os
 import sys
@@ -18,14 +18,16 @@ _lock = threading.RLock()
 _fork_gate = threading.RLock()
 _predicting: set[int] = set()  # threads
 _pools: dict[str, Any] = {}  # the loaded libraries, by their kind
+_settings: list["SharedSetting"] = []
 
 
-class _SharedState:
+class SharedSetting:
     """A process-wide setting, made by the first thread in and undone by the last."""
 
     def __init__(self, setting: Callable[[], AbstractContextManager[Any]]) -> None:
         self.setting, self.undo = setting, ExitStack()
         self.holders: set[int] = set()
+        _settings.append(self)
 
     @contextmanager
     def hold(self) -> Iterator[None]:
@@ -87,9 +89,9 @@ def _one_blas_thread() -> Iterator[None]:
         yield
 
 
-_blas = _SharedState(_one_blas_thread)
+_blas = SharedSetting(_one_blas_thread)
 # scikit-learn's input checks edit the filters in a way that leaks if threads overlap.
-_filters = _SharedState(warnings.catch_warnings)
+_filters = SharedSetting(warnings.catch_warnings)
 
 
 @contextmanager
@@ -116,13 +118,14 @@ def predicting() -> Iterator[None]:
     try:
         with _fork_gate:
             _predicting.add(thread)
-        with _filters.hold(), nullcontext() if _has_company() else _blas.hold():
+        blas = nullcontext() if _other_threads_running() else _blas.hold()
+        with _filters.hold(), blas:
             yield
     finally:
         _predicting.discard(thread)
 
 
-def _has_company() -> bool:
+def _other_threads_running() -> bool:
     """Tell whether the program has other threads, apart from background services."""
     return any(
         not (thread.daemon or type(thread).__module__.startswith("joblib"))
@@ -150,8 +153,8 @@ def _after_fork_in_child() -> None:
     _after_fork()
     survivor = {threading.get_ident()}
     _predicting.intersection_update(survivor)
-    for state in (_blas, _filters):
-        state.release(state.holders - survivor)
+    for setting in reversed(_settings):
+        setting.release(setting.holders - survivor)
 
 
 if hasattr(os, "register_at_fork"):

@@ -6,7 +6,7 @@ from pathlib import Path
 from scipy.sparse import issparse
 
 from imblearn_eus._base.aliases import Table
-from imblearn_eus._base.extras import require
+from imblearn_eus._base.checks import require
 from imblearn_eus._cli.paths import FIGURE_SUFFIXES, check_paths, check_writable
 from imblearn_eus._compare import report
 from imblearn_eus._compare.ranking import DatasetComparison

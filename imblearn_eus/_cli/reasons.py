@@ -6,7 +6,7 @@ from scipy.sparse import issparse
 from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Estimator, Table
-from imblearn_eus._base.user_warnings import defer_warnings
+from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._cli.scoring import find_positive
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._io.batch import TrainingFile
@@ -31,7 +31,7 @@ def give_reasons(
         labels = np.full(len(labels), positive, dtype=model.classes_.dtype)
     for rows in gen_batches(len(labels), max(_CELLS_AT_ONCE // X.shape[1], 1)):
         block = take_rows(X, rows)
-        with defer_warnings(), pooled_drift():  # Scoring these rows has given them.
+        with collect_warnings(), pooled_drift():  # Scoring these rows has given them.
             explanation = model.explain(block, labels[rows])
         effects = explanation.to_numpy()[:, :-1]
         order = np.argsort(-effects, axis=1, kind="stable")[:, :n_reasons]

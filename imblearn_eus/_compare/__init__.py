@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from imblearn_eus._base.extras import require
+from imblearn_eus._base.checks import require
 
 if TYPE_CHECKING:
     from joblib import Memory

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Table
-from imblearn_eus._base.parameters import check_count
+from imblearn_eus._base.checks import check_count
 from imblearn_eus._data.folds import Split, make_folds
 from imblearn_eus._data.target import MINORITY, Target
 from imblearn_eus._data.time_folds import time_splits

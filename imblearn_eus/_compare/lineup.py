@@ -7,8 +7,7 @@ from typing import Any
 from imblearn.pipeline import Pipeline
 
 from imblearn_eus._base.aliases import Estimator
-from imblearn_eus._base.extras import require
-from imblearn_eus._base.parameters import check_choice
+from imblearn_eus._base.checks import check_choice, require
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._compare import classifiers, limits, preparation
 from imblearn_eus._compare.classifiers import SAMPLERS, Steps

@@ -10,8 +10,7 @@ import numpy as np
 from imblearn.pipeline import Pipeline
 
 from imblearn_eus._base.atomic_writes import FilePath, write_text
-from imblearn_eus._base.extras import require
-from imblearn_eus._base.parameters import check_choice
+from imblearn_eus._base.checks import check_choice, require
 from imblearn_eus._compare import report, statistics
 from imblearn_eus._compare.metrics import METRICS, OF_ONE_CLASS, TIMES
 from imblearn_eus._compare.result import Comparison

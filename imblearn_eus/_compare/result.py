@@ -11,8 +11,7 @@ from imblearn.pipeline import Pipeline
 from sklearn.base import clone
 
 from imblearn_eus._base.atomic_writes import FilePath, write_text
-from imblearn_eus._base.extras import require
-from imblearn_eus._base.parameters import check_choice
+from imblearn_eus._base.checks import check_choice, require
 from imblearn_eus._compare import report, statistics
 from imblearn_eus._compare.metrics import CLASS_MEANS, METRICS, OF_ONE_CLASS
 from imblearn_eus._data.folds import Split

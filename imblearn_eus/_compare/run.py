@@ -20,8 +20,8 @@ import pandas as pd
 from sklearn.exceptions import FitFailedWarning
 
 from imblearn_eus._base.aliases import Seed
-from imblearn_eus._base.parameters import check_choice
-from imblearn_eus._base.user_warnings import defer_warnings, warn
+from imblearn_eus._base.checks import check_choice
+from imblearn_eus._base.user_warnings import collect_warnings, warn
 from imblearn_eus._compare.cache import Cache, current_versions
 from imblearn_eus._compare.dataset import split_dataset
 from imblearn_eus._compare.dispatch import run_fits
@@ -94,7 +94,7 @@ class Run:
             reads_own_columns(method, self.prepare) for method in self.methods.values()
         )
         try:
-            with defer_warnings() as deferred:
+            with collect_warnings() as deferred:
                 data = split_dataset(
                     *given,
                     cv=self.cv.get(name),
@@ -207,7 +207,8 @@ def _repeat_warnings(outcomes: dict[FitId, Outcome]) -> None:
     """Give one warning for all those of the fits that differ only in their numbers."""
     kinds: dict[tuple[type[Warning], str], tuple[str, list[FitId]]] = {}
     for fit, outcome in outcomes.items():
-        for category, message in outcome.warnings:
+        for warning in outcome.warnings:
+            category, message = type(warning), str(warning)
             kind = category, re.sub(r"\d[\d.,e+-]*", "0", message)
             kinds.setdefault(kind, (message, []))[1].append(fit)
     for (category, _), (message, fits) in kinds.items():

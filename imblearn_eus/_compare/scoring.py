@@ -1,5 +1,6 @@
 """Fitting one pipeline on one fold, and scoring it."""
 
+import warnings
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -12,7 +13,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 
 from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.process_state import limit_threads
-from imblearn_eus._base.warning_capture import Caught, record_warnings
+from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._compare.responses import rank_rows
 from imblearn_eus._data.folds import Split
 from imblearn_eus._data.routing import groups_keyword
@@ -48,12 +49,17 @@ class Outcome:
 
     scores: dict[str, float] = field(default_factory=dict)
     error: str | None = None
-    warnings: list[Caught] = field(default_factory=list)
+    warnings: list[Warning] = field(default_factory=list)
 
 
 def run_fit(fit: Fit) -> tuple[FitId, Outcome]:
     """Fit and score. An error is part of the outcome, so other fits go on."""
-    with limit_threads(), record_warnings() as caught, config_context(**fit.config):
+    with (
+        limit_threads(),
+        collect_warnings(libraries=True) as caught,
+        config_context(**fit.config),
+    ):
+        warnings.simplefilter("always")  # The caller's filters judge them later.
         outcome = Outcome(warnings=caught)
         try:
             outcome.scores = _fit_and_score(fit)

@@ -13,7 +13,7 @@ from sklearn.model_selection import (
 )
 
 from imblearn_eus._base.aliases import Array, Table
-from imblearn_eus._base.parameters import check_count
+from imblearn_eus._base.checks import check_count
 from imblearn_eus._base.seeds import seed_splitter
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.labels import check_groups

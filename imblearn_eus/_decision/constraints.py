@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from scipy.stats import binom, hypergeom
 
 from imblearn_eus._base.aliases import Floats
-from imblearn_eus._base.parameters import check_positive
+from imblearn_eus._base.checks import check_positive
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus._decision.objectives import Objective
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from imblearn_eus._base.aliases import Floats
-from imblearn_eus._base.parameters import check_positive
+from imblearn_eus._base.checks import check_positive
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._decision.held_out import HeldOut
 from imblearn_eus.exceptions import ObjectiveWarning

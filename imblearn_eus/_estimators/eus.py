@@ -11,7 +11,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
-from imblearn_eus._base.parameters import check_choice, check_classifier, check_count
+from imblearn_eus._base.checks import check_choice, check_classifier, check_count
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.routing import final_step, weight_keyword
 from imblearn_eus._data.rows import numeric_rows, take_rows

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils import ClassifierTags, Tags
 
 from imblearn_eus._base.aliases import Array, Floats, Seed, Table
-from imblearn_eus._base.parameters import (
+from imblearn_eus._base.checks import (
     check_choice,
     check_count,
     check_grid,

@@ -16,8 +16,8 @@ from sklearn.utils.validation import (
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.atomic_writes import FilePath
-from imblearn_eus._base.extras import require
-from imblearn_eus._base.user_warnings import defer_warnings
+from imblearn_eus._base.checks import require
+from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._data.copies import find_common_rows
 from imblearn_eus._data.labels import warn_if_misaligned
 from imblearn_eus._data.rows import take_rows
@@ -217,7 +217,7 @@ class BaseThresholdClassifier(BaseRareClassifier):
         predicted = self._order.codes_of(self.predict(X))
         check_consistent_length(predicted, codes)
         warn_if_misaligned(X, y=y)
-        with defer_warnings():  # They were given by ``predict``.
+        with collect_warnings():  # They were given by ``predict``.
             probabilities = self.predict_proba(X)[:, self._order.positions]
         return Answers(codes, predicted, probabilities, np.ones(len(codes)))
 

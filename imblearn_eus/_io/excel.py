@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from imblearn_eus._base.extras import require
+from imblearn_eus._base.checks import require
 from imblearn_eus._io import header, limits, spelling
 from imblearn_eus._io.header import Row
 from imblearn_eus._io.names import find_column, listing, name_key

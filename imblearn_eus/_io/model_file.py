@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus import __version__
 from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._base.atomic_writes import FilePath, replacing
-from imblearn_eus._base.extras import require
+from imblearn_eus._base.checks import require
 from imblearn_eus._base.format_stamp import FORMAT_VERSION
 from imblearn_eus._io.trusted import trusted_types
 

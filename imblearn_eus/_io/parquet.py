@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from imblearn_eus._base.extras import require
+from imblearn_eus._base.checks import require
 from imblearn_eus._io import limits
 from imblearn_eus._io.names import make_names
 from imblearn_eus._io.options import ReadOptions

@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from imblearn_eus._base.atomic_writes import replacing
-from imblearn_eus._base.extras import require
+from imblearn_eus._base.checks import require
 from imblearn_eus._io.formats import PARQUET_SUFFIXES
 
 SUFFIXES = ".csv", *PARQUET_SUFFIXES

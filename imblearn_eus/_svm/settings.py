@@ -7,8 +7,7 @@ from sklearn.svm import SVC
 from sklearn.utils import compute_class_weight
 
 from imblearn_eus._base.aliases import Array, Floats, Table
-from imblearn_eus._base.extras import require
-from imblearn_eus._base.parameters import check_choice, check_count, check_positive
+from imblearn_eus._base.checks import check_choice, check_count, check_positive, require
 from imblearn_eus._data.target import Target
 from imblearn_eus._data.wild_rows import drop_wild_rows
 from imblearn_eus._svm.dual import Limits

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from imblearn_eus._base.aliases import Array, Table
-from imblearn_eus._base.extras import require
+from imblearn_eus._base.checks import require
 from imblearn_eus._tables.cells import CellError, Cells, Fault, tidy
 
 _TYPED = "biufmM"

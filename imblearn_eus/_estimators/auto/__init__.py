@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
-from imblearn_eus._base.extras import require
+from imblearn_eus._base.checks import require
 from imblearn_eus._base.process_state import predicting
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.batches import map_blocks

@@ -10,7 +10,7 @@ from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.process_state import limit_threads
-from imblearn_eus._base.user_warnings import defer_warnings
+from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._data.target import ClassOrder, Target
@@ -129,7 +129,7 @@ class Explainer:
             return lambda X: slope * stack.contributions(X), baseline
 
         def score(X: Table) -> Floats:
-            with defer_warnings():  # These rows are made up, so they cannot drift.
+            with collect_warnings():  # These rows are made up, so they cannot drift.
                 table = self.reader.parse(raw.as_given(X))
             return self._scores(encode(table, slice(None), typical.scaler), code)
 

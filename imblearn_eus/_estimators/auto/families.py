@@ -5,8 +5,7 @@ from typing import Any
 
 from sklearn.base import is_regressor
 
-from imblearn_eus._base.extras import require
-from imblearn_eus._base.parameters import check_choice
+from imblearn_eus._base.checks import check_choice, require
 from imblearn_eus._members.boosting import BoostingLearner
 from imblearn_eus._members.encoded import EncodedRows
 from imblearn_eus._members.estimator_learner import EstimatorLearner

@@ -12,7 +12,7 @@ from sklearn.utils import ClassifierTags, Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
-from imblearn_eus._base.parameters import check_classifier
+from imblearn_eus._base.checks import check_classifier
 from imblearn_eus._base.seeds import draw_seeds, make_generator, seed_estimator
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.batches import map_blocks

@@ -4,7 +4,7 @@ import numpy as np
 from imblearn.over_sampling import RandomOverSampler
 
 from imblearn_eus._base.aliases import Array, Estimator, Table
-from imblearn_eus._base.parallel import InPlace
+from imblearn_eus._base.parallel import Sequential
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.rows import numeric_rows
 from imblearn_eus._data.subsets import Subsets
@@ -43,11 +43,13 @@ def fit_balanced(
     sampler, labels = seed_estimator(sampler, seed), target.labels_of(rows)
     if type(sampler) is RandomOverSampler and sampler.shrinkage is None:
         sampler.fit_resample(rows[:, np.newaxis], labels)
-        return family.fit_repeated(X, target, sampler.sample_indices_, seed, InPlace())
+        return family.fit_repeated(
+            X, target, sampler.sample_indices_, seed, Sequential()
+        )
     X = _fractional(X) if family.numeric else X
     X, target = _resample(sampler, X, target, labels)
     subsets = Subsets.single(np.arange(X.shape[0]))
-    return family.fit(X, target, subsets, [seed], InPlace())
+    return family.fit(X, target, subsets, [seed], Sequential())
 
 
 def _fractional(X: Table) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from imblearn_eus._base.aliases import Estimator, Floats, Table
-from imblearn_eus._base.parallel import InPlace, Workers
+from imblearn_eus._base.parallel import Sequential, Workers
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.folds import Split
@@ -47,7 +47,7 @@ class SVMPart:
         if self.sampler is not None:
             return fit_balanced(self.family, self.sampler, X, target, seed)
         subsets = Subsets.single(np.arange(X.shape[0]))
-        return self.family.fit(X, target, subsets, [seed], InPlace())
+        return self.family.fit(X, target, subsets, [seed], Sequential())
 
     @staticmethod
     def output(svm: Committee, X: Table, order: ClassOrder) -> Floats:
