@@ -15,6 +15,7 @@ __all__ = [
     "LabelLeakWarning",
     "ObjectiveWarning",
     "ProblemSizeWarning",
+    "ResampledRowsWarning",
     "SchemaDriftWarning",
 ]
 
@@ -37,6 +38,10 @@ class SchemaDriftWarning(UserWarning):
 
 class LabelLeakWarning(UserWarning):
     """One column alone gives the label away, so it may be known only afterwards."""
+
+
+class ResampledRowsWarning(UserWarning):
+    """Rows were made from others, as by SMOTE, which flatters the held-out scores."""
 
 
 class DuplicateRowsWarning(UserWarning):

@@ -19,7 +19,7 @@ from imblearn_eus._data.labels import check_groups, warn_if_misaligned
 from imblearn_eus._data.target import MINORITY, Target, encode_target
 from imblearn_eus._tables.cells import tidy
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_telling_numberings
+from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
 from imblearn_eus._tables.parsed import ParsedTable
 from imblearn_eus._tables.schema import KINDS, Column, infer_schema, to_typed_frame
 
@@ -132,7 +132,7 @@ def split_dataset(
     if read_columns and not issparse(X):
         table = TableEncoder(n_components=0).fit_parse(X)
         warn_of_leaks(table, labels)
-        warn_of_telling_numberings(X, table, labels)
+        warn_of_ordered_identifiers(X, table, labels)
         # Rows that differ only in an identifier are copies to every method.
         if any(column.kind == "dropped" for column in table.schema):
             features = to_typed_frame(X, table.schema)

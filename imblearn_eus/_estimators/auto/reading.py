@@ -16,7 +16,7 @@ from imblearn_eus._members.encoded import EncodedRows
 from imblearn_eus._svm.scalings import Scaler
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.frames import Frame, to_array
-from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_telling_numberings
+from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
 from imblearn_eus._tables.parsed import ParsedTable
 
 Parsed: TypeAlias = ParsedTable | ParsedMatrix
@@ -49,7 +49,7 @@ class Reader:
         encoder = _table_encoder(given)
         table = encoder.fit_parse(X)
         warn_of_leaks(table, target.codes[used])
-        warn_of_telling_numberings(X, table, target.codes[used])
+        warn_of_ordered_identifiers(X, table, target.codes[used])
         return cls(transformer, encoder), table
 
     @property
