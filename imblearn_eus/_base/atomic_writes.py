@@ -1,25 +1,32 @@
 """Writing a file whole or not at all."""
 
 import os
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeAlias
-from uuid import uuid4
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
-    """Yield a draft that takes the place of ``path`` if the block ends well."""
+    """Yield a draft that takes the place of ``path`` if the block ends well.
+
+    The draft lies in a folder that only its owner can enter. A file that it replaces
+    passes on its mode, and its group if the user belongs to that.
+    """
     final = Path(path).expanduser().resolve()
-    draft = final.with_name(f".{uuid4().hex}{final.suffix}")
-    try:
-        yield draft
+    with TemporaryDirectory(prefix=".draft-", dir=final.parent) as folder:
+        yield (draft := Path(folder, final.name))
+        if final.exists():
+            with suppress(PermissionError):  # as on a file system that has no modes
+                shutil.copymode(final, draft)
+                if draft.stat().st_gid != final.stat().st_gid:
+                    shutil.chown(draft, group=final.stat().st_gid)
         draft.replace(final)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_text(text: str, path: FilePath | None) -> str:
