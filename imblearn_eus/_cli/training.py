@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit
 
-from imblearn_eus._data.folds import Split
+from imblearn_eus._data.folds import Split, time_splits
 from imblearn_eus._data.target import MINORITY, encode_target
-from imblearn_eus._data.time_folds import time_splits
 from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._io.batch import TrainingFile
 from imblearn_eus._io.dataset import Dataset, naming_lines

@@ -9,9 +9,8 @@ import numpy as np
 
 from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.checks import check_count
-from imblearn_eus._data.folds import Split, make_folds
+from imblearn_eus._data.folds import Split, make_folds, time_splits
 from imblearn_eus._data.target import MINORITY, Target
-from imblearn_eus._data.time_folds import time_splits
 
 
 @dataclass(frozen=True)

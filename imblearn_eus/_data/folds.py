@@ -1,6 +1,7 @@
 """Splitting the rows into training and test parts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -12,12 +13,12 @@ from sklearn.model_selection import (
     StratifiedKFold,
 )
 
-from imblearn_eus._base.aliases import Array, Table
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.checks import check_count
 from imblearn_eus._base.seeds import seed_splitter
 from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._data.copies import link
 from imblearn_eus._data.labels import check_groups
-from imblearn_eus._data.row_hashes import link
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._data.target import IGNORED, MINORITY, Target
 from imblearn_eus.exceptions import DuplicateRowsWarning
@@ -35,19 +36,24 @@ def make_folds(
     seed: int,
     n_repeats: int = 1,
     copies: Array | None = None,
+    times: Floats | None = None,
 ) -> list[Split]:
     """Return the splits of any form of ``cv``, with no row or group on both sides.
 
-    A number means shuffled, stratified folds, made ``n_repeats`` times. Rows of weight
-    zero are in no split. ``copies`` comes from ``find_copies``: our own folds keep
-    them together, and any other ``cv`` that parts many of them gets a warning.
+    A number means shuffled, stratified folds, made ``n_repeats`` times; or with
+    ``times``, blocks of time. Rows of weight zero are in no split. ``copies`` comes
+    from ``find_copies``: our own folds keep them together, and any other ``cv`` that
+    parts many of them gets a warning.
     """
     n_rows, names, codes = len(target.codes), None, None
+    splits: Iterable[Split]
     if groups is not None:
         names, codes = np.unique(check_groups(groups, n_rows), return_inverse=True)
     if cv is None or isinstance(cv, Integral):
         n_folds = check_count("cv", 5 if cv is None else cv, 2)
-        splits = _stratified_splits(target, codes, copies, n_folds, n_repeats, seed)
+        splits = _blocked_splits(
+            target, times, codes, copies, n_folds
+        ) or _stratified_splits(target, codes, copies, n_folds, n_repeats, seed)
     elif hasattr(cv, "split") and not isinstance(cv, PredefinedSplit | str):
         splits = _splitter_splits(seed_splitter(cv, seed), X, target, codes)
     else:
@@ -59,6 +65,46 @@ def make_folds(
     if copies is not None:
         _warn_if_parted(copies, folds, target)
     return folds
+
+
+def time_blocks(times: Floats, codes: Array, n_blocks: int) -> Array:
+    """Return each row's block of time, from 0 up. Rows of one time share a block.
+
+    The blocks are as even as they can be in both their rows and their minority rows.
+    """
+    place, rare = np.unique(times, return_inverse=True)[1], codes == MINORITY
+    shares = np.bincount(place, 1 / len(rare) + rare / rare.sum()) / 2
+    blocks = ((shares.cumsum() - shares / 2) * n_blocks).astype(np.intp)
+    return np.asarray(np.unique(blocks, return_inverse=True)[1][place])
+
+
+def time_splits(
+    times: Array, codes: Array, n_splits: int, groups: Array | None = None
+) -> list[Split]:
+    """Cut the rows into ``n_splits + 1`` periods, and test on each but the first.
+
+    The periods are those of ``TimeSeriesSplit``, except that rows of one time stay
+    together. If that leaves a period without some class, they hold equal shares of
+    the minority instead. A fold does not train on the groups that it tests.
+
+    ``times`` are numbers or dates in any order, and ``codes`` are the rows' classes.
+    """
+    order = np.argsort(times, kind="stable")
+    times, codes = times[order], codes[order]
+    edges = _find_edges(times, times, n_splits)
+    if any(len(set(codes[a:b])) <= codes.max() for a, b in pairwise([0, *edges])):
+        edges = _find_edges(times, times[codes == MINORITY], n_splits)
+    if len({0, *edges}) < n_splits + 2:
+        raise ValueError(
+            f"{n_splits} folds in time order need the minority's rows spread over "
+            f"{n_splits + 1} periods, but it has {np.sum(codes == MINORITY)} row(s) at "
+            f"{len(np.unique(times[codes == MINORITY]))} distinct time(s). Use fewer "
+            "folds."
+        )
+    splits = [(order[:start], order[start:stop]) for start, stop in pairwise(edges)]
+    if groups is None:
+        return splits
+    return [(a[~np.isin(groups[a], groups[b])], b) for a, b in splits]
 
 
 def check_minority_size(target: Target, least: int) -> None:
@@ -99,6 +145,52 @@ def trains_on_all_rows(splits: list[Split], target: Target) -> bool:
     for train, _ in splits:
         trained[train] = True
     return bool(trained.all())
+
+
+def _find_edges(times: Array, shared: Array, n_splits: int) -> list[int]:
+    """Return where each tested period starts, and the end, for equal shares of rows."""
+    size = len(shared) // (n_splits + 1)
+    if not size:
+        return []
+    starts = shared[len(shared) - size * np.arange(n_splits, 0, -1)]
+    return [*times.searchsorted(starts).tolist(), len(times)]
+
+
+def _blocked_splits(
+    target: Target,
+    times: Floats | None,
+    groups: Array | None,
+    copies: Array | None,
+    n_folds: int,
+) -> list[Split]:
+    """Return splits that each hold out a block of time, or none if that cannot be.
+
+    A group goes whole into the block of its middle row. If most groups last through
+    many blocks, as in a panel, there are no such splits.
+    """
+    if times is None:
+        return []
+    used = target.used_rows
+    times, codes = times[used], target.codes[used]
+    blocks = own = time_blocks(times, codes, n_folds)
+    units = copies if groups is None else _join_groups(groups, copies, target)
+    if units is not None:
+        _, place, sizes = np.unique(
+            units[used], return_inverse=True, return_counts=True
+        )
+        middles = times[np.lexsort((times, place))][sizes.cumsum() - sizes // 2 - 1]
+        blocks = time_blocks(middles[place], codes, n_folds)
+        if groups is not None and np.mean(np.abs(blocks - own) <= own.max() // 5) < 0.5:
+            return []
+    n_blocks, splits = blocks.max() + 1, []
+    for block in range(n_blocks):
+        train, test = used[blocks != block], used[blocks == block]
+        if not target.restricted(train).counts.all():
+            return []
+        # Each fold gives the model a member, so few blocks are tested in parts.
+        n_parts = min(n_folds // n_blocks, len(test))
+        splits += [(train, test[part::n_parts]) for part in range(n_parts)]
+    return splits
 
 
 def _stratified_splits(

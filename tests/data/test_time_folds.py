@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.model_selection import TimeSeriesSplit
 
-from imblearn_eus._data.time_folds import time_splits
+from imblearn_eus._data.folds import time_splits
 
 CODES = (np.arange(63) % 4 > 0).astype(int)
 

@@ -1,0 +1,454 @@
+"""Finding the column that dates a table's rows, and the one that names their subject.
+
+Rows of one day, or of one customer, are not independent. A model that is scored on
+shuffled folds is rewarded for memorising them, which is of no use on later rows or on
+new customers. These columns decide the folds, and what the members may not see.
+"""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from scipy.stats import f_oneway, rankdata
+
+from imblearn_eus._base.aliases import Array, Floats
+
+DAY = 86_400.0
+YEAR = 365.2425 * DAY
+
+_SAMPLE = 2000  # rows, or pairs of rows, on which a figure is measured
+_WITNESSES = 60  # the most columns on which a subject's rows are compared
+_FEW_ROWS, _SOME_ROWS = 20, 50  # per subject
+
+_BIRTH = re.compile(r"birth|\b(born|dob|bday|bdate)\b")
+_ATTRIBUTE = re.compile(
+    r"join|sign ?up|regist|enrol|hire|since|open|first|last|prev|expir|renew|updat"
+)
+_STAMP = re.compile(r"time|date|epoch|\b(ts|dt|day|at)$")
+_KEY = r"(id|uuid|guid|key|no|nr|num|number|code|ref|hash|name)"
+_PERSON = (
+    r"(customer|cust|client|patient|user|subject|subj|person|participant|respondent"
+    r"|member|account|acct|employee|student|household|subscriber|individual|borrower)"
+)
+_SUBJECT_NAME = re.compile(
+    rf"{_PERSON} ?{_KEY}?|.* {_PERSON} ?id|id ?{_PERSON}|[pu]?id"
+)
+_CATEGORY_NAME = re.compile(
+    r"\b(area|city|town|zip|post|region|district|county|country|state|location|product"
+    r"|item|model|brand|category|type|title|role|dep[at])"
+)
+_KEY_NAME = re.compile(r".* (id|uuid|guid|key)|id .*")
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A column as floats, with NaN for a missing cell.
+
+    ``kind`` is "number", "date" (seconds since 1970), "category" or "text". The last
+    two are numbered in their sorted order.
+    """
+
+    name: Hashable
+    kind: str
+    values: Floats
+
+    @cached_property
+    def words(self) -> str:
+        """The name in lower case, with spaces between its words."""
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(self.name))
+        return " ".join(re.split(r"[\W_]+", spaced)).strip().lower()
+
+    @cached_property
+    def present(self) -> Floats:
+        """The values that are not missing."""
+        return self.values[~np.isnan(self.values)]
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """The time and the subject of a table's rows, as far as they have any."""
+
+    time: Hashable | None = None
+    group: Hashable | None = None
+    times: Floats | None = None  # a row without a time borrows another row's
+    subjects: Array | None = None  # a row without a subject has a code of its own
+    identifiers: list[Hashable] = field(default_factory=list)  # never features
+    calendar: list[Hashable] = field(default_factory=list)  # the time, and other dates
+    reasons: list[str] = field(default_factory=list)
+
+
+def find_structure(
+    variables: Sequence[Variable],
+    codes: Array,
+    time: Variable | str | None,
+    group: Variable | str | None,
+) -> Structure:
+    """Return the structure. ``time`` and ``group`` are a column, "auto" or None."""
+    time_reason = group_reason = "it was named"
+    others = [v for v in variables if v is not time]
+    keys = [] if group is None else _find_keys(others, codes)
+    if isinstance(group, str):
+        group, group_reason = _choose_subject(keys, variables)
+    subjects = None if group is None else _subject_codes(group)
+    if isinstance(time, str):
+        others = [v for v in variables if v is not group]
+        time, time_reason = _choose_time(others, codes, subjects)
+    elif time is not None:
+        _check_time(time, codes)
+
+    times, calendar, identifiers, reasons = None, [], [], []
+    if time is not None:
+        times = time.values.copy()
+        lent = np.random.default_rng(0).choice(time.present, np.isnan(times).sum())
+        times[np.isnan(times)] = lent
+        dates = (v for v in variables if v.kind == "date" and v is not time)
+        calendar = [time.name, *(v.name for v in dates if not _is_birth_date(v))]
+        reasons.append(f"The time is {time.name!r}: {time_reason}.")
+    if group is not None:
+        identifiers.append(group.name)
+        reasons.append(f"The subject is {group.name!r}: {group_reason}.")
+    for key in keys:
+        if key.variable not in (time, group) and (why := key.why_unsafe(subjects)):
+            identifiers.append(key.variable.name)
+            reasons.append(f"{key.variable.name!r} is no feature: {why}.")
+    names = (None if column is None else column.name for column in (time, group))
+    return Structure(*names, times, subjects, identifiers, calendar, reasons)
+
+
+def recurs(phases: Array, cycles: Array, times: Floats, codes: Array) -> bool:
+    """Tell whether the classes' shares repeat from cycle to cycle, as seasons do.
+
+    Each phase of each cycle, such as each month of each year, is one observation. An
+    analysis of variance then sets the phases against the differences between cycles.
+    """
+    cells, first, place, sizes = np.unique(
+        cycles * (phases.max() + 1) + phases,
+        return_index=True,
+        return_inverse=True,
+        return_counts=True,
+    )
+    full = sizes >= np.median(sizes) / 4
+    phases, times = phases[first[full]], times[first[full]]
+    seen = np.unique(phases)
+    if len(seen) < 2 or len(phases) < 1.5 * len(seen):
+        return False
+    for code in range(max(codes.max(), 1)):
+        shares = np.bincount(place, codes == code, len(cells)) / sizes
+        levels, run = np.arcsin(np.sqrt(shares[full])), times - times.mean()
+        levels -= run * (run @ levels) / (run @ run)
+        by_phase = [levels[phases == phase] for phase in seen]
+        if np.ptp(levels) and f_oneway(*by_phase).pvalue < 0.01 / codes.max():
+            return True
+    return False
+
+
+def _choose_time(
+    variables: Sequence[Variable], codes: Array, subjects: Array | None
+) -> tuple[Variable | None, str]:
+    """Return the date that most likely tells when a row arose."""
+    dates = [
+        v
+        for v in variables
+        if (_is_stamp(v) or (v.kind == "date" and not _is_birth_date(v)))
+        and len(v.present) >= 0.8 * len(codes)
+        and _spreads_classes(v, codes, 3)
+    ]
+    if not dates:
+        return None, ""
+
+    def doubts(date: Variable) -> tuple[bool, bool, bool, float]:
+        steps = np.diff(date.present)
+        return (
+            subjects is not None and _is_fixed(date.values, subjects),
+            bool(_ATTRIBUTE.search(date.words)),
+            bool((steps < 0).any() and (steps > 0).any()),
+            date.present.std(),
+        )
+
+    best, *rest = sorted(dates, key=doubts)
+    if not rest:
+        return best, "it is the only column that dates the rows"
+    grounds = (
+        "it changes between the rows of a subject",
+        "the names of the others tell of an earlier or a later event",
+        "the rows are in its order",
+        "it spans the shortest time",
+    )
+    differs = np.not_equal(doubts(best), doubts(rest[0]))
+    return (
+        best,
+        f"of {len(dates)} dates, {grounds[differs.argmax() if differs.any() else -1]}",
+    )
+
+
+def _check_time(time: Variable, codes: Array) -> None:
+    if time.kind not in ("date", "number"):
+        raise ValueError(
+            f"The time column {time.name!r} must hold dates or numbers, but it holds "
+            "other text. Convert it, or pass its `date_format`."
+        )
+    if not _spreads_classes(time, codes, 2):
+        raise ValueError(
+            f"The time column {time.name!r} cannot divide the rows into blocks: that "
+            "needs rows of the commonest class, and of the others, at 2 times or more."
+        )
+
+
+def _spreads_classes(time: Variable, codes: Array, least: int) -> bool:
+    """Tell whether common and rare rows each occur at so many distinct times."""
+    common, known = codes == codes.max(), ~np.isnan(time.values)
+    sides = (time.values[side & known] for side in (common, ~common))
+    return all(len(np.unique(side)) >= least for side in sides)
+
+
+def _is_stamp(number: Variable) -> bool:
+    """Tell whether a number is a date, as 20240131 or as a count since 1970."""
+    if number.kind != "number" or not _STAMP.search(number.words):
+        return False
+    if _BIRTH.search(number.words) or not len(values := number.present):
+        return False
+    low, high = values.min(), values.max()
+    if 1990_01_01 <= low <= high <= 2099_12_31:
+        return bool((values % 100 <= 31).all() and (values % 10_000 <= 12_31).all())
+    return any(20 <= low / unit / YEAR <= high / unit / YEAR < 70 for unit in (1, 1e3))
+
+
+def _is_birth_date(date: Variable) -> bool:
+    """Know a birth date by its name, or as scattered days over decades long past."""
+    if _BIRTH.search(date.words):
+        return True
+    if not len(date.present):
+        return False
+    early, middle, late = 1970 + np.quantile(date.present, [0.01, 0.5, 0.99]) / YEAR
+    steps, days = np.diff(date.present), np.unique(date.present // DAY)
+    return bool(
+        late - early > 20
+        and middle < 2000
+        and min(np.mean(steps < 0), np.mean(steps > 0)) > 0.02
+        and len(days) > min(0.1 * len(date.present), 1000)
+    )
+
+
+def _is_fixed(values: Floats, subjects: Array) -> bool:
+    """Tell whether each subject all but always has one value."""
+    order = np.argsort(subjects, kind="stable")
+    changes = np.diff(values[order])[np.diff(subjects[order]) == 0]
+    return len(changes) > 0 and bool(np.mean(np.abs(changes) > 0) < 0.02)
+
+
+def _subject_codes(group: Variable) -> Array:
+    """Return a code per row. A missing key names no one, nor does one like "guest"."""
+    _, codes, sizes = np.unique(group.values, return_inverse=True, return_counts=True)
+    alone = np.isnan(group.values)
+    named = np.sort(np.bincount(codes[~alone], minlength=2))
+    alone |= sizes[codes] > max(0.05 * len(codes), 10 * named[-2])
+    codes[alone] = len(sizes) + np.arange(alone.sum())
+    return np.unique(codes, return_inverse=True)[1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Key:
+    """A column of many repeated values, and the evidence that it names subjects."""
+
+    variable: Variable
+    others: Sequence[Variable]
+    labels: Array
+
+    @cached_property
+    def codes(self) -> Array:
+        return _subject_codes(self.variable)
+
+    @cached_property
+    def sizes(self) -> Array:
+        """The number of rows of each value, in the values' order."""
+        return np.unique(self.variable.present, return_counts=True)[1]
+
+    @cached_property
+    def typical_size(self) -> float:
+        """The number of rows that share a typical row's value."""
+        sizes = np.sort(self.sizes)
+        sizes = sizes[sizes <= np.bincount(self.codes).max()]
+        return float(np.median(np.repeat(sizes, sizes))) if len(sizes) else 0.0
+
+    @property
+    def is_named(self) -> bool:
+        return bool(_SUBJECT_NAME.fullmatch(self.variable.words))
+
+    @property
+    def is_code(self) -> bool:
+        """Whether its type or its name rules out that it is a measurement."""
+        named = self.is_named or _KEY_NAME.fullmatch(self.variable.words)
+        return self.variable.kind != "number" or bool(named)
+
+    @cached_property
+    def is_counter(self) -> bool:
+        """Whether the values are spread evenly, as a measurement's seldom are."""
+        gaps = np.diff(np.unique(self.variable.present))
+        if len(gaps) < 30:
+            return False
+        apart = [np.median(part) for part in np.array_split(gaps, 5)]
+        rows = [part.mean() for part in np.array_split(self.sizes, 5)]
+        return bool(max(apart) <= 2.5 * min(apart) and max(rows) <= 2.5 * min(rows))
+
+    @cached_property
+    def is_regular(self) -> bool:
+        """Whether most values have equally many rows, or their rows lie together."""
+        often = np.bincount(self.sizes)[2:].max(initial=0) >= 0.7 * len(self.sizes)
+        runs = np.count_nonzero(np.diff(self.variable.present)) + 1
+        return bool(often or runs <= 1.05 * len(self.sizes))
+
+    @cached_property
+    def pairs(self) -> tuple[Array, Array, Array]:
+        """Rows, another row of each one's value, and a row of the next value."""
+        rng = np.random.default_rng(0)
+        order = np.lexsort((rng.random(len(self.codes)), self.codes))
+        codes, sizes = self.codes[order], np.bincount(self.codes)
+        starts = sizes.cumsum() - sizes
+        places = rng.permutation(np.flatnonzero(np.diff(codes) == 0))
+        # A few large values must not speak for all.
+        places = places[places - starts[codes[places]] < 2 * np.median(sizes)]
+        following = (codes[places] + 1) % len(sizes)
+        beyond = starts[following] + rng.integers(sizes[following])
+        return order[places], order[places + 1], order[beyond]
+
+    @cached_property
+    def agreements(self) -> dict[Hashable, float]:
+        """How well the rows of one value agree on each other column, up to 1."""
+        rows = np.array(self.pairs)[:, :_SAMPLE]
+        cells = [np.nan_to_num(v.values[rows], nan=-np.inf) for v in self.others]
+        # Rows that were entered twice agree on everything, whatever the column is.
+        distinct = np.any([column[0] != column[1] for column in cells], axis=0)
+        return {
+            v.name: self._agreement(column[:, distinct], v.kind in ("number", "date"))
+            for v, column in zip(self.others, cells, strict=True)
+        }
+
+    def shared(self, least: float) -> list[Hashable]:
+        """Return the columns on which a value's rows agree at least so well."""
+        return [name for name, found in self.agreements.items() if found >= least]
+
+    @cached_property
+    def why_subject(self) -> str | None:
+        """Say what shows that the values are subjects, or return None."""
+        n_values, size = len(self.sizes), self.typical_size
+        if len(self.pairs[0]) < 5:
+            return None
+        if self.is_named:
+            return "its name says so"
+        if len(self.variable.present) < len(self.codes) / 2:
+            return None
+        if len(self.pairs[0]) < min(0.02 * len(self.codes), 100):
+            return None
+        if not (self.is_code or self.is_counter):
+            return None
+        is_large = size > min(_SOME_ROWS, len(self.codes) / 25)
+        if (is_large or _CATEGORY_NAME.search(self.variable.words)) and not (
+            self.is_regular
+        ):
+            return None
+        is_text = self.variable.kind == "text"
+        shared = self.shared(0.98 if is_text else 0.4)
+        if len(shared) >= (1 if size <= _FEW_ROWS and not is_text else 2):
+            return f"the rows of each agree on {', '.join(map(repr, shared[:3]))}"
+        if is_text or size > _FEW_ROWS or n_values < 30:
+            return None
+        labels = self.labels[np.array(self.pairs)]
+        if self._agreement(labels, ordered=False) >= 0.08:
+            return "the rows of each agree on the label"
+        # Neighbouring numbers agree on the label too, if they were given out by it.
+        if not self.is_code and n_values >= 100 and self.follows_label:
+            is_dense = n_values >= 0.8 * np.ptp(self.variable.present)
+            mixed = np.mean(labels[0] != labels[1]) / np.mean(self.labels == 0)
+            if self.is_regular or (is_dense and mixed < 0.02):
+                return "it counts them off in the order of the label"
+        return None
+
+    @cached_property
+    def follows_label(self) -> bool:
+        """Whether the order of the values alone tells much of some class."""
+        known = ~np.isnan(self.variable.values)
+        ranks, labels = rankdata(self.variable.present), self.labels[known]
+        counts = np.bincount(labels)
+        excess = np.bincount(labels, ranks - ranks.mean()) / np.maximum(counts, 1)
+        auc_gap = np.abs(excess) / np.maximum(len(ranks) - counts, 1)
+        return bool(((auc_gap > 0.2) & (auc_gap * np.sqrt(12 * counts) > 5)).any())
+
+    def why_unsafe(self, subjects: Array | None) -> str | None:
+        """Say why a column that is not the subject must not be a feature either."""
+        if self.variable.kind == "text":
+            return None
+        if subjects is not None and self.variable.kind == "category":
+            n_named = len(np.unique(subjects[~np.isnan(self.variable.values)]))
+            is_as_fine = len(self.sizes) >= 0.8 * n_named
+            if is_as_fine and _is_fixed(self.variable.values, subjects):
+                return "it is another name for the subject"
+        is_id = _KEY_NAME.fullmatch(self.variable.words) or self.why_subject
+        if is_id and self.typical_size <= _FEW_ROWS and self.follows_label:
+            return "it is an identifier whose order follows the label"
+        return None
+
+    def _agreement(self, cells: Array, ordered: bool) -> float:
+        """Return a kind of Cohen's kappa for the pairs, or 0 if it may be chance.
+
+        Rows with nearly the same measurement are alike too. So a number is credited
+        only with what its rows share beyond those of the next number.
+        """
+        if cells.shape[1] < 10:
+            return 0.0
+        own, twin, near = rankdata(cells).reshape(3, -1) if ordered else cells
+        others = np.array([twin, near, np.roll(own, 1)])
+        within, beside, apart = (
+            np.abs(own - others) if ordered else 1.0 * (own != others)
+        )
+        gains = (apart if self.is_code else beside) - within
+        is_sure = gains.mean() > 4 * gains.std() / np.sqrt(len(gains))
+        return float(gains.mean() / apart.mean()) if is_sure and apart.any() else 0.0
+
+
+def _find_keys(variables: Sequence[Variable], codes: Array) -> list[_Key]:
+    """Return the columns of text or whole numbers that have many values."""
+    keys = []
+    for variable in variables:
+        head = variable.values[:: -(-len(codes) // _SAMPLE)]
+        head = head[np.isfinite(head)]
+        is_named = _SUBJECT_NAME.fullmatch(variable.words)
+        if variable.kind == "date" or (not is_named and (head % 1).any()):
+            continue
+        if len(np.unique(head)) >= (8 if is_named else 15):
+            others = [v for v in variables[:_WITNESSES] if v is not variable]
+            keys.append(_Key(variable, others, codes))
+    return keys
+
+
+def _choose_subject(
+    keys: Sequence[_Key], variables: Sequence[Variable]
+) -> tuple[Variable | None, str]:
+    """Return the column whose values are most like people with a few rows each."""
+
+    def merit(key: _Key) -> tuple[bool, int, bool, int, float]:
+        shared, span = key.shared(0.4), np.ptp(key.variable.present)
+        return key.is_named, len(shared), key.is_code, len(key.sizes), -span
+
+    def has_rival(key: _Key) -> bool:
+        return any(
+            other is not key
+            and len(other.sizes) >= len(key.sizes) / 4
+            and other.typical_size > 1
+            and (other.variable.kind == "category" or other.shared(0.4))
+            and not _is_fixed(other.variable.values, key.codes)
+            for other in keys
+        )
+
+    found = [key for key in keys if key.why_subject] if len(variables) > 1 else []
+    for key in sorted(found, key=merit, reverse=True):
+        large = {k.variable.name for k in keys if len(k.sizes) >= len(key.sizes) / 2}
+        texts = {v.name for v in variables if v.kind == "category"}
+        traits = set(key.shared(0.98)) - (large & texts)
+        # Among several large categories, such as product, branch and manager, one is
+        # the subject only if it has traits that never change.
+        if key.is_named or len(traits) >= 2 or not has_rival(key):
+            counts = f"{len(key.sizes):,} values in {len(key.codes):,} rows"
+            return key.variable, f"it has {counts}, and {key.why_subject}"
+    return None, ""
