@@ -23,7 +23,7 @@ from imblearn_eus import (
 )
 from imblearn_eus._base.aliases import Array, Estimator, Floats
 from imblearn_eus._data.copies import find_copies
-from imblearn_eus._data.target import encode_target
+from imblearn_eus._data.labels import encode_target
 from imblearn_eus.exceptions import ObjectiveWarning
 from imblearn_eus.metrics import MaxFlagged, MinPrecision, MinRecall, g_mean_score
 

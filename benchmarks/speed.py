@@ -236,7 +236,7 @@ def kernel_limit(options: Options) -> None:
     for name, (X, y, X_test, _) in real_sets(options).items():
         model, batch = eus(n_jobs=1).fit(X, y), np.resize(X_test, (5000, X.shape[1]))
         table = model._committee.mean_table
-        calls = _bare_steps(table.extended, batch) | {
+        calls = _bare_steps(table._extended, batch) | {
             "table": partial(table.values, batch),
             "predict": partial(model.predict, batch),
         }
@@ -244,7 +244,7 @@ def kernel_limit(options: Options) -> None:
             took = median_times(calls, 1 if options.quick else 9, cpu=True)
         limit = took["product"] + took["exp"]
         rows[name] = {
-            "vectors x features": f"{len(table.extended):,} x {X.shape[1]}",
+            "vectors x features": f"{len(table.vectors):,} x {X.shape[1]}",
             **{f"{step}, ms": 1000 * seconds for step, seconds in took.items()},
             "table / limit": took["table"] / limit,
             "predict / limit": took["predict"] / limit,

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from imblearn_eus._legacy import register_old_paths
+from imblearn_eus._model.old_formats import register_old_paths
 
 if TYPE_CHECKING:
     from imblearn_eus import datasets, exceptions, metrics
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from imblearn_eus._estimators.eus import EUSClassifier
     from imblearn_eus._estimators.eus_cv import EUSClassifierCV
     from imblearn_eus._estimators.hybrid import HybridSVMClassifier
-    from imblearn_eus._io.model_file import load_model, save_model
+    from imblearn_eus._model.file import load_model, save_model
     from imblearn_eus._tables.encoder import TableEncoder
 
 __version__ = "0.2.0"
@@ -50,8 +50,8 @@ _MODULES = {
     "TableEncoder": "_tables.encoder",
     "compare": "_compare",
     "compare_datasets": "_compare",
-    "load_model": "_io.model_file",
-    "save_model": "_io.model_file",
+    "load_model": "_model.file",
+    "save_model": "_model.file",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, which would then accept any name

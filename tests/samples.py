@@ -14,6 +14,7 @@ from imblearn_eus import (
     EUSClassifierCV,
     HybridSVMClassifier,
 )
+from imblearn_eus._base.checks import has_numba
 
 ROOT = Path(__file__).parents[1]
 
@@ -74,5 +75,6 @@ holding_out = pytest.mark.parametrize("make", [eus_cv, hybrid])
 def hide_numba(monkeypatch):
     """Act as if numba were missing, whether or not an earlier test has loaded it."""
     monkeypatch.setitem(sys.modules, "numba", None)
-    for module in "kernel_sums", "kernel_table":
-        monkeypatch.setattr(f"imblearn_eus._svm.{module}.compiled_loops", lambda: None)
+    for module in [m for n, m in sys.modules.items() if n.startswith("imblearn_eus.")]:
+        if vars(module).get("has_numba") is has_numba:
+            monkeypatch.setattr(module, "has_numba", lambda: False)

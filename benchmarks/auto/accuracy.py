@@ -19,8 +19,8 @@ from benchmarks.auto.problems import COLLECTIONS, Split, splits
 from benchmarks.command import Options, show
 from imblearn_eus import AutoEUSClassifier
 from imblearn_eus._base.aliases import Array, Floats
-from imblearn_eus._decision.held_out import HeldOut
-from imblearn_eus._decision.objectives import check_objective
+from imblearn_eus._fit.held_out import HeldOut
+from imblearn_eus._fit.objectives import check_objective
 
 AUTO, CPU = "Auto", "CPU s"
 _macro_f1 = partial(metrics.f1_score, average="macro")

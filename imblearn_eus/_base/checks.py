@@ -5,6 +5,7 @@ NumPy and scikit-learn are imported where they are used, so that ``--help`` is q
 
 import math
 from collections.abc import Collection
+from functools import cache
 from importlib import import_module
 from numbers import Integral, Real
 from typing import Any
@@ -21,6 +22,16 @@ def require(extra: str, *modules: str) -> None:
                 f"'{extra}' extra: pip install 'imblearn-eus[{extra}]', or "
                 f"pip install '.[{extra}]' in a clone."
             ) from error
+
+
+@cache
+def has_numba() -> bool:
+    """Tell whether the compiled loops can be used."""
+    try:
+        import_module("numba")
+    except ImportError:
+        return False
+    return True
 
 
 def check_count(name: str, value: Any, least: int = 1) -> int:

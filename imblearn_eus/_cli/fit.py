@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
     from imblearn_eus._cli import summary
     from imblearn_eus._cli.training import fit_model
     from imblearn_eus._io.dataset import load_file
-    from imblearn_eus._io.model_file import save_model
+    from imblearn_eus._model.file import save_model
 
     objective, words = _objective(options)
     dataset = load_file(options.file, reading)

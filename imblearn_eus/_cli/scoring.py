@@ -18,8 +18,8 @@ from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._io.batch import Batch, TrainingFile
 from imblearn_eus._io.dataset import naming_lines
 from imblearn_eus._io.labels import match_label
-from imblearn_eus._io.model_file import load_model
 from imblearn_eus._io.table import chunk_size
+from imblearn_eus._model.file import load_model
 
 _SECONDS_PER_REPORT = {True: 2, False: 20}  # on a terminal, and in a log
 

@@ -12,7 +12,7 @@ from imblearn_eus._cli.outcomes import Outcomes, held_out_outcomes
 from imblearn_eus._cli.reasons import name_column
 from imblearn_eus._cli.scoring import find_positive
 from imblearn_eus._compare.report import TextTable, number, one_line
-from imblearn_eus._decision.objectives import Cost
+from imblearn_eus._fit.objectives import Cost
 from imblearn_eus._io.dataset import Dataset
 
 _COLUMNS_SHOWN = 10

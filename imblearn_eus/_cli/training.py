@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.model_selection import TimeSeriesSplit
 
 from imblearn_eus._data.folds import Split, time_splits
-from imblearn_eus._data.target import MINORITY, encode_target
+from imblearn_eus._data.labels import MINORITY, encode_target
 from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._io.batch import TrainingFile
 from imblearn_eus._io.dataset import Dataset, naming_lines

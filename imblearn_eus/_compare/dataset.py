@@ -15,8 +15,13 @@ from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._compare.folds import shared_folds
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import Split
-from imblearn_eus._data.labels import check_groups, warn_if_misaligned
-from imblearn_eus._data.target import MINORITY, Target, encode_target
+from imblearn_eus._data.labels import (
+    MINORITY,
+    Target,
+    check_groups,
+    encode_target,
+    warn_if_misaligned,
+)
 from imblearn_eus._tables.cells import tidy
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers

@@ -10,7 +10,7 @@ import numpy as np
 from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.checks import check_count
 from imblearn_eus._data.folds import Split, make_folds, time_splits
-from imblearn_eus._data.target import MINORITY, Target
+from imblearn_eus._data.labels import MINORITY, Target
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from sklearn.svm import SVC
 from sklearn.utils import check_X_y, compute_sample_weight
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
-from imblearn_eus._svm.dual import DualProblem
-from imblearn_eus._svm.kernel_table import KernelTable
+from imblearn_eus._svm.kernel import KernelTable
 from imblearn_eus._svm.rbf import centred, find_centre
 from imblearn_eus._svm.settings import check_limits, choose_solver, unsupported_setting
+from imblearn_eus._svm.solver import DualProblem
 from imblearn_eus.metrics import g_mean_score
 
 _AXES = "svm__C", "svm__gamma"

@@ -6,7 +6,7 @@ from scipy.sparse import issparse
 
 from imblearn_eus._compare.dataset import SplitDataset
 from imblearn_eus._compare.methods import Method
-from imblearn_eus._data.target import MAX_SVM_CLASSES
+from imblearn_eus._data.labels import MAX_SVM_CLASSES
 from imblearn_eus._svm.diagnostics import warn_if_too_large
 
 _SLOW_SVM_ROWS = 10_000

@@ -7,7 +7,7 @@ from imblearn.pipeline import Pipeline
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.user_warnings import warn
-from imblearn_eus._svm.one_vs_one import score_classes
+from imblearn_eus._svm.kernel import score_classes
 
 
 def rank_rows(

@@ -13,15 +13,15 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
-from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
+from imblearn_eus._base.saved import FORMAT_VERSION, SavedEstimator
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._compare.grid_search import LabelScorer
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import Split, make_folds, trainable_folds
+from imblearn_eus._data.labels import MINORITY, Target, encode_target
 from imblearn_eus._data.rows import take_rows
-from imblearn_eus._data.target import MINORITY, Target, encode_target
-from imblearn_eus._decision.held_out import HeldOut
-from imblearn_eus._decision.objectives import check_objective
+from imblearn_eus._fit.held_out import HeldOut
+from imblearn_eus._fit.objectives import check_objective
 
 _TINY = 1e-15
 _PRIOR_POWERS = np.linspace(0, 3, 31)
@@ -46,7 +46,7 @@ class InnerFolds(BaseCrossValidator):
         yield from islice(cycle(folds), self.n_splits)
 
 
-class TunedThreshold(ClassifierMixin, StampedEstimator):
+class TunedThreshold(ClassifierMixin, SavedEstimator):
     """A classifier whose threshold is chosen as ``EUSClassifierCV`` chooses its own.
 
     scikit-learn's ``TunedThresholdClassifierCV`` would make a weaker opponent. Its 100

@@ -16,8 +16,8 @@ from scipy.special import exprel
 from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._data.labels import MINORITY, Target
 from imblearn_eus._data.rows import take_rows
-from imblearn_eus._data.target import MINORITY, Target
 
 _STAMP_CELLS = 2**20  # of the minority, in which a stamp column is looked for
 _AS_BY_CHANCE = 0.85

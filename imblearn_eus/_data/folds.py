@@ -18,9 +18,8 @@ from imblearn_eus._base.checks import check_count
 from imblearn_eus._base.seeds import seed_splitter
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.copies import link
-from imblearn_eus._data.labels import check_groups
+from imblearn_eus._data.labels import IGNORED, MINORITY, Target, check_groups
 from imblearn_eus._data.rows import take_rows
-from imblearn_eus._data.target import IGNORED, MINORITY, Target
 from imblearn_eus.exceptions import DuplicateRowsWarning
 
 Split: TypeAlias = tuple[Array, Array]  # the training and the test row numbers

@@ -1,1 +1,1 @@
-"""The three estimators."""
+"""The four estimators."""

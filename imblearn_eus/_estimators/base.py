@@ -9,19 +9,23 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Floats, Table
-from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
 from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.process_state import limit_threads, predicting
+from imblearn_eus._base.saved import FORMAT_VERSION, SavedEstimator
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import Split, make_folds, trainable_folds
-from imblearn_eus._data.labels import warn_if_misaligned
+from imblearn_eus._data.labels import (
+    MINORITY,
+    Target,
+    encode_target,
+    warn_if_misaligned,
+)
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
-from imblearn_eus._data.target import MINORITY, Target, encode_target
 from imblearn_eus._svm.diagnostics import warn_if_distant
 
 
-class BaseRareClassifier(ClassifierMixin, StampedEstimator):
+class BaseRareClassifier(ClassifierMixin, SavedEstimator):
     """A classifier whose answers all derive from one score per row and class code."""
 
     n_jobs: int | None

@@ -1,5 +1,6 @@
 """Kang and Cho's ensemble of under-sampled SVMs."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.checks import check_choice, check_classifier, check_count
+from imblearn_eus._base.records import check_shape
 from imblearn_eus._base.seeds import draw_seeds, make_generator
+from imblearn_eus._data.labels import Target, check_svm_classes
 from imblearn_eus._data.routing import final_step, weight_keyword
 from imblearn_eus._data.rows import numeric_rows, take_rows
-from imblearn_eus._data.subsets import draw_subsets, resolve_quotas
-from imblearn_eus._data.target import Target, check_svm_classes
-from imblearn_eus._decision.calibration import two_columns
-from imblearn_eus._decision.tails import compress_tails
 from imblearn_eus._estimators.base import BaseRareClassifier
-from imblearn_eus._members.family import Family
-from imblearn_eus._members.fitted import with_columns
-from imblearn_eus._members.svm import make_family
+from imblearn_eus._fit.calibration import compress_tails, two_columns
+from imblearn_eus._fit.classifiers import ClassifierLearner
+from imblearn_eus._fit.learners import FoldData
+from imblearn_eus._fit.subsets import draw_subsets, resolve_quotas
+from imblearn_eus._fit.svc import learner_for
+from imblearn_eus._model.views import with_columns
 
 RULES = ("majority_vote", "weighted_vote", "function_value")
 _TOO_LARGE = "Cap the classes with sampling_strategy, or use EUSClassifierCV."
@@ -108,7 +110,8 @@ default="function_value"
     (50, 100)
     """
 
-    _compressed = False  # models of format 1 let their probabilities saturate
+    __module__ = "imblearn_eus"
+    _predictor = "_order", "_committee", "_rule", "estimator_weights_", "_compressed"
 
     def __init__(
         self,
@@ -165,15 +168,14 @@ default="function_value"
                 replacement=bool(self.replacement),
             )
             seeds = draw_seeds(rng, self.n_estimators)
-            family = make_family(member)
-            self.solver_ = family.choose_solver(self.solver)
-            X = family.prepare(X, self._subsets, _TOO_LARGE)
-            self.gamma_ = family.gamma
-            self._committee = family.fit(
-                X, target, self._subsets, seeds, self._workers()
-            )
+            learner = learner_for(member)
+            self.solver_ = learner.choose_solver(self.solver)
+            X = learner.prepare(X, self._subsets, _TOO_LARGE)
+            self.gamma_ = learner.gamma
+            data = FoldData.whole(X, target, seeds, self._subsets)
+            self._committee = learner.fit(replace(data, workers=self._workers()))
             self._rule, self._compressed = self.aggregation, True
-            self.estimator_weights_ = self._weigh_members(family, X, target)
+            self.estimator_weights_ = self._weigh_members(learner, X, target)
         return self
 
     def predict_proba(self, X: Table) -> Floats:
@@ -214,6 +216,12 @@ default="function_value"
         tags.input_tags.positive_only = member.positive_only
         return tags
 
+    def _check_parts_agree(self) -> None:
+        check_choice("rule", self._rule, RULES)
+        n_members = len(self._committee.members)
+        check_shape("estimator_weights", self.estimator_weights_, n_members)
+        self._committee.check_width(self.n_features_in_, 0)  # type: ignore[attr-defined]
+
     def _member(self) -> Estimator:
         return SVC(C=10) if self.estimator is None else self.estimator
 
@@ -227,7 +235,7 @@ default="function_value"
         return member
 
     def _check_classes(self, member: Estimator, target: Target) -> None:
-        if make_family(final_step(member)[1]).numeric:
+        if learner_for(final_step(member)[1]).numeric:
             check_svm_classes(target)
         if len(self.classes_) > 2 and any(
             name.endswith("decision_function_shape") and value == "ovo"
@@ -238,10 +246,12 @@ default="function_value"
                 "Use 'ovr'."
             )
 
-    def _weigh_members(self, family: Family, X: Table, target: Target) -> Floats:
+    def _weigh_members(
+        self, learner: ClassifierLearner, X: Table, target: Target
+    ) -> Floats:
         if self._rule != "weighted_vote":
             return np.ones(self.n_estimators)
-        take = numeric_rows if family.numeric else take_rows
+        take = numeric_rows if learner.numeric else take_rows
         jobs = (
             (member, take(X, rows), target.labels_of(rows), target.weights_of(rows))
             for member, rows in zip(self._committee.members, self._subsets, strict=True)
@@ -251,7 +261,7 @@ default="function_value"
 
     def _scores(self, block: Table) -> Floats:
         if self._rule == "function_value":
-            return self._committee.mean_values(block)
+            return self._committee.values(block)
         shares = self.estimator_weights_ / self.estimator_weights_.sum()
         return vote_margin(*self._committee.vote(block, shares))
 

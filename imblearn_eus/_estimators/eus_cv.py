@@ -19,14 +19,12 @@ from imblearn_eus._base.checks import (
 )
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.folds import check_minority_size
+from imblearn_eus._data.labels import MINORITY
 from imblearn_eus._data.rows import check_numeric, dense_rows
-from imblearn_eus._data.target import MINORITY
-from imblearn_eus._decision.objectives import Objective, check_objective
-from imblearn_eus._decision.spread import probe_rows
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
-from imblearn_eus._members.svm_candidates import Candidate
-from imblearn_eus._members.svm_search import SVMSearch
-from imblearn_eus._svm.scalings import SCALINGS
+from imblearn_eus._fit.objectives import Objective, check_objective
+from imblearn_eus._fit.spread import probe_rows
+from imblearn_eus._fit.svm_search import SCALINGS, Candidate, SVMSearch
 from imblearn_eus._svm.settings import choose_solver
 
 
@@ -122,6 +120,9 @@ default="g_mean"
     True
     """
 
+    __module__ = "imblearn_eus"
+    _predictor = "_order", "_blend", "_calibration", "threshold_"
+
     def __init__(
         self,
         *,
@@ -197,6 +198,9 @@ default="g_mean"
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
+
+    def _check_parts_agree(self) -> None:
+        self._blend.check_width(self.n_features_in_, 0)  # type: ignore[attr-defined]
 
     def _make_search(self) -> SVMSearch:
         cap = self.max_samples_per_class

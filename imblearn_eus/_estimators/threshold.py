@@ -19,15 +19,14 @@ from imblearn_eus._base.atomic_writes import FilePath
 from imblearn_eus._base.checks import require
 from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._data.copies import find_common_rows
-from imblearn_eus._data.labels import warn_if_misaligned
+from imblearn_eus._data.labels import Target, warn_if_misaligned
 from imblearn_eus._data.rows import take_rows
-from imblearn_eus._data.target import Target
-from imblearn_eus._decision.calibration import Calibration, two_columns
-from imblearn_eus._decision.held_out import HeldOut
-from imblearn_eus._decision.objectives import Objective, check_objective
-from imblearn_eus._decision.spread import match_spread
 from imblearn_eus._estimators.base import BaseRareClassifier
-from imblearn_eus._explain.curves import Answers, compute_curves
+from imblearn_eus._fit.calibration import Calibration, two_columns
+from imblearn_eus._fit.held_out import HeldOut
+from imblearn_eus._fit.objectives import Objective, check_objective
+from imblearn_eus._fit.spread import match_spread
+from imblearn_eus._report.curves import Answers, compute_curves
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -140,7 +139,7 @@ class BaseThresholdClassifier(BaseRareClassifier):
         check_is_fitted(self)
         require("compare", "matplotlib")
         from imblearn_eus._base.figures import save
-        from imblearn_eus._explain.plots import plot_model
+        from imblearn_eus._report.plots import plot_model
 
         if (X is None) != (y is None) or hasattr(path, "shape"):
             raise ValueError("To plot new rows, pass both by name: plot(X=X, y=y).")
@@ -149,13 +148,6 @@ class BaseThresholdClassifier(BaseRareClassifier):
         which = "held-out" if y is None else "new"
         title = f"{type(self).__name__} on {len(answers.codes):,} {which} rows"
         return save(plot_model(curves, self._named_importances(), title), path)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_sigmoid" in state:  # format 1 holds the slope and intercept of one line
-            slope, intercept = vars(self).pop("_sigmoid")
-            knots = np.array([0.0, 1.0])
-            self._calibration = Calibration(knots, slope * knots + intercept)
 
     def _raw_scores(self, block: Table) -> Floats:
         """Return scores that rise towards the minority, for a block of rows."""

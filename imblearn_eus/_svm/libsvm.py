@@ -9,8 +9,8 @@ from sklearn.svm import SVC
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._data.rows import dense_rows, take_rows
-from imblearn_eus._svm.dual import Limits, Paths, Solution
 from imblearn_eus._svm.rbf import exponent_matrix
+from imblearn_eus._svm.solver import Limits, Paths, Solution
 
 _WIDE = 96  # from this many features, BLAS on all rows beats libsvm's loop on some
 

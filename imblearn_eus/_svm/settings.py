@@ -7,10 +7,16 @@ from sklearn.svm import SVC
 from sklearn.utils import compute_class_weight
 
 from imblearn_eus._base.aliases import Array, Floats, Table
-from imblearn_eus._base.checks import check_choice, check_count, check_positive, require
-from imblearn_eus._data.target import Target
+from imblearn_eus._base.checks import (
+    check_choice,
+    check_count,
+    check_positive,
+    has_numba,
+    require,
+)
+from imblearn_eus._data.labels import Target
 from imblearn_eus._data.wild_rows import drop_wild_rows
-from imblearn_eus._svm.dual import Limits
+from imblearn_eus._svm.solver import Limits
 
 # Settings that both solvers obey, or that matter only after the solve, if at all.
 _UNDERSTOOD = {
@@ -38,15 +44,9 @@ def choose_solver(solver: str, why_not_smo: str | None = None) -> str:
             "solver='smo' fits plain RBF SVCs, and cannot be used "
             f"here: {why_not_smo}. Use solver='auto'."
         )
-    if solver == "libsvm" or why_not_smo:
-        return "libsvm"
-    try:
+    if solver == "smo":
         require("fast", "numba")
-    except ImportError:
-        if solver == "smo":
-            raise
-        return "libsvm"
-    return "smo"
+    return "libsvm" if solver == "libsvm" or why_not_smo or not has_numba() else "smo"
 
 
 def check_limits(svc: SVC) -> Limits:

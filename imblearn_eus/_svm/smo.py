@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from imblearn_eus._base.aliases import Array, Floats, Table
-from imblearn_eus._svm.dual import Limits, Paths, Solution
-from imblearn_eus._svm.kernel_table import KernelTable
+from imblearn_eus._svm.kernel import KernelTable
 from imblearn_eus._svm.rbf import exponent_matrix, multiples_of, squared_norms
 from imblearn_eus._svm.smo_loops import KernelRows, advance, pick_chunk
+from imblearn_eus._svm.solver import Limits, Paths, Solution
 
 _FIRST_CACHE = 2**22  # cells; the allocator reuses this much, and maps more afresh
 _FAR = 2**16  # past this gamma * |x|**2, float32 features would be too coarse

@@ -25,7 +25,7 @@ from numpy import float32 as f32
 from numpy import int32 as i32
 
 from imblearn_eus._base.aliases import Array, Floats
-from imblearn_eus._svm.compilation import compiled, entry_point, use_wide_vectors
+from imblearn_eus._base.compilation import compiled, entry_point, use_wide_vectors
 
 _BARRED = -1e30  # added to a gradient whose coefficient cannot move that way
 _FLAT = 1e-12  # stands in for the zero curvature between identical rows

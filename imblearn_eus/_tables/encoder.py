@@ -12,7 +12,7 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Floats, Table
-from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
+from imblearn_eus._base.saved import FORMAT_VERSION, SavedEstimator
 from imblearn_eus._tables import drift
 from imblearn_eus._tables.categories import CategoryFeatures
 from imblearn_eus._tables.features import (
@@ -36,7 +36,7 @@ from imblearn_eus._tables.text import TextFeatures
 _MAX_DATES_PAIRED = 4
 
 
-class TableEncoder(TransformerMixin, StampedEstimator):
+class TableEncoder(TransformerMixin, SavedEstimator):
     """Turn a raw table into finite numbers, by a schema that is learnt and kept.
 
     X is a pandas, polars or Arrow table, or an array. Its cells may be parsed or
@@ -112,6 +112,8 @@ class TableEncoder(TransformerMixin, StampedEstimator):
            [30.,  1.,  1.],
            [40.,  0.,  0.]])
     """
+
+    __module__ = "imblearn_eus"
 
     def __init__(
         self,

@@ -20,7 +20,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Floats, Table
-from imblearn_eus._base.format_stamp import FORMAT_VERSION, StampedEstimator
+from imblearn_eus._base.saved import FORMAT_VERSION, SavedEstimator
 from imblearn_eus._tables.cells import Cells, tidy
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
@@ -30,7 +30,7 @@ _EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
 _YEAR = pd.Timedelta(days=365.25)
 
 
-class TableEncoder(TransformerMixin, StampedEstimator):
+class TableEncoder(TransformerMixin, SavedEstimator):
     """Encode the named columns of a table as numbers with none missing."""
 
     def __init__(

@@ -8,8 +8,8 @@ from scipy.sparse import issparse
 
 from imblearn_eus._base.aliases import Table
 from imblearn_eus._base.user_warnings import collect_warnings
+from imblearn_eus._data.labels import Target
 from imblearn_eus._data.structure import Structure, Variable, find_structure
-from imblearn_eus._data.target import Target
 from imblearn_eus._tables.cells import Cells
 from imblearn_eus._tables.frames import Frame
 from imblearn_eus._tables.schema import Spelling, infer_and_parse

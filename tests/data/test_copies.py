@@ -6,7 +6,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import make_folds
-from imblearn_eus._data.target import encode_target
+from imblearn_eus._data.labels import encode_target
 from imblearn_eus.exceptions import DuplicateRowsWarning
 from tests.samples import noise
 

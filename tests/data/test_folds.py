@@ -3,7 +3,7 @@ import pytest
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit
 
 from imblearn_eus._data.folds import make_folds, trainable_folds
-from imblearn_eus._data.target import encode_target
+from imblearn_eus._data.labels import encode_target
 from tests.samples import signal
 
 _, Y = signal()

@@ -5,7 +5,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from imblearn_eus._data.target import encode_target
+from imblearn_eus._data.labels import encode_target
 from tests.samples import eus, every_estimator, signal
 
 

@@ -23,7 +23,7 @@ from threadpoolctl import threadpool_info
 
 from imblearn_eus import EUSClassifier, EUSClassifierCV
 from imblearn_eus._base.parallel import Workers
-from imblearn_eus._svm.dual import DualProblem
+from imblearn_eus._svm.solver import DualProblem
 from imblearn_eus.metrics import g_mean_score, make_scorers
 from tests.samples import (
     RULES,

@@ -10,7 +10,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from imblearn_eus._estimators import threshold
-from imblearn_eus._members import svm_search as search
+from imblearn_eus._fit import svm_search as search
 from imblearn_eus.metrics import Cost, MinRecall, a_plus_score, g_mean_score
 from tests.samples import SOLVERS, eus_cv, noise, signal
 

@@ -16,7 +16,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from imblearn_eus import HybridSVMClassifier
-from imblearn_eus._data.target import encode_target
+from imblearn_eus._data.labels import encode_target
 from imblearn_eus._estimators.hybrid.arbitration import Arbitration
 from tests.samples import hybrid, signal
 

@@ -1,4 +1,3 @@
-import pickle
 import re
 
 import numpy as np
@@ -6,12 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.special import logit
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 
-from imblearn_eus import HybridSVMClassifier
 from imblearn_eus.metrics import Cost, MinRecall, g_mean_score
 from tests.samples import hybrid, signal
 
@@ -83,10 +80,3 @@ def test_an_objective_needs_both_classes_held_out():
     cv = [(np.flatnonzero(Y | (X[:, 0] < 0)), np.flatnonzero(~Y & (X[:, 0] >= 0)))]
     with pytest.raises(ValueError, match="both classes"):
         quick(objective="f1", cv=cv).fit(X, Y)
-
-
-def test_a_hybrid_saved_before_objectives_clones_and_prints():
-    old = HybridSVMClassifier(cv=3)
-    del old.objective
-    loaded = pickle.loads(pickle.dumps(old))
-    assert repr(clone(loaded)) == repr(loaded) == "HybridSVMClassifier(cv=3)"

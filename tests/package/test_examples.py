@@ -1,6 +1,7 @@
 """Every example in the docstrings runs."""
 
 import doctest
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -29,8 +30,14 @@ def test_docstrings(name):
         pytest.importorskip("lightgbm")
     if name.endswith("datasets"):
         pytest.importorskip("pandas")
-    if name.endswith("model_file"):
+    if name.endswith("_model.file"):
         pytest.importorskip("skops")
-    result = doctest.testmod(import_module(name))
+    module, runner = import_module(name), doctest.DocTestRunner()
+    # A public class gives a public module as its own, so doctest would skip it.
+    source = Path(module.__file__).read_text(encoding="utf-8")
+    for own in re.findall(r"^(?:class|def) (\w+)", source, re.MULTILINE):
+        for test in doctest.DocTestFinder().find(getattr(module, own), module=False):
+            runner.run(test)
+    result = runner.summarize(verbose=False)
     assert result.attempted
     assert not result.failed

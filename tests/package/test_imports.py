@@ -9,12 +9,13 @@ from tests.samples import run_python
 
 PACKAGE = Path(imblearn_eus.__file__).parent
 LAYERS = [
-    {"exceptions", "_legacy", "__version__"},
+    {"exceptions", "__version__"},
     {"_base"},
     {"_data"},
-    {"_svm", "_decision", "_tables"},
-    {"_members", "_io"},
-    {"_explain"},
+    {"_svm", "_tables"},
+    {"_model", "_io"},
+    {"_fit"},
+    {"_report"},
     {"metrics", "datasets"},
     {"_estimators"},
     {"_compare"},
@@ -38,9 +39,9 @@ def test_imports_go_down_the_layers():
     edges = {
         (Path(file.parts[0]).stem, name[1])
         for file, name in imports()
-        if name[0] == "imblearn_eus"
+        if name[0] == "imblearn_eus" and "old_formats" not in file.parts
     }
-    assert ("_members", "_svm") in edges
+    assert ("_model", "_svm") in edges
     assert {(a, b) for a, b in edges if a != b and HEIGHT[a] <= HEIGHT[b]} == set()
 
 

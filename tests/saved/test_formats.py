@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 import sklearn
 
-from imblearn_eus._base.format_stamp import FORMAT_VERSION
 from tests.samples import run_python
 from tests.saved.models import MODELS
 from tests.saved.table_models import TABLE_MODELS
@@ -50,6 +49,6 @@ def test_saved_models_load_first_thing_and_answer_as_recorded(pattern):
 
 
 @pytest.mark.parametrize("suffix", ["pkl", "eus"])
-def test_the_current_format_has_a_file_for_every_kind_of_model(suffix):
-    current = HERE.glob(f"format-{FORMAT_VERSION}/*/*.{suffix}")
+def test_the_last_released_format_has_a_file_for_every_kind_of_model(suffix):
+    current = max(HERE.glob("format-*")).glob(f"*/*.{suffix}")
     assert {file.stem for file in current} == {*MODELS, *TABLE_MODELS}

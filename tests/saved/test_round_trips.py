@@ -6,8 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
-from imblearn_eus._base.format_stamp import FORMAT_VERSION
-from imblearn_eus._data import target
+from imblearn_eus._base.saved import FORMAT_VERSION
 from tests.samples import every_estimator, run_python, signal
 from tests.saved.fresh import load
 from tests.saved.models import MODELS, answers
@@ -57,14 +56,11 @@ def test_a_fresh_process_without_numba_gives_identical_answers(
 
 @LIBRARIES
 @every_estimator
-def test_a_newer_format_is_named_before_its_unknown_classes(
-    library, make, tmp_path, monkeypatch
-):
+def test_a_newer_format_is_named_and_refused(library, make, tmp_path):
     model = make().fit(*signal())
     assert model.format_version_ == FORMAT_VERSION
     model.format_version_ = 99
     save(library, model, tmp_path / "newer")
-    monkeypatch.delattr(target, "ClassOrder")
     with pytest.raises(ValueError, match=r"saved in format 99.*Upgrade imblearn-eus"):
         load(library, tmp_path / "newer")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import sklearn
 
 from imblearn_eus import save_model
-from imblearn_eus._base.format_stamp import FORMAT_VERSION
+from imblearn_eus._base.saved import FORMAT_VERSION
 from tests.saved.models import MODELS, answers
 from tests.saved.table_models import TABLE_MODELS
 

@@ -7,10 +7,11 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from imblearn_eus._svm import kernel_sums, rbf
-from imblearn_eus._svm.dual import Solution
-from imblearn_eus._svm.kernel_table import KernelTable
+from imblearn_eus._svm import rbf
+from imblearn_eus._svm import sums as kernel_sums
+from imblearn_eus._svm.kernel import KernelTable
 from imblearn_eus._svm.rbf import exponent_matrix, find_centre
+from imblearn_eus._svm.solver import Solution
 
 GAMMA = 0.3
 
@@ -60,7 +61,7 @@ def test_joined_tables_keep_their_values_and_share_vectors():
     assert_allclose(
         joined.values(X).T, [plain(svm, vectors, X) for svm in svms], atol=1e-6
     )
-    assert len(joined.extended) == len({*svms[0].support, *svms[1].support})
+    assert len(joined.vectors) == len({*svms[0].support, *svms[1].support})
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
@@ -115,7 +116,7 @@ def test_an_exact_table_answers_alike_without_numba_and_row_by_row(monkeypatch):
     table = KernelTable.of_centred([svm] * 4, vectors, [1 / 48, 1 / 12, 1 / 3, 4 / 3])
     compiled = table.values(X)
     one_by_one = np.vstack([table.values(row[np.newaxis]) for row in X])
-    monkeypatch.setattr(kernel_sums, "compiled_loops", lambda: None)
+    monkeypatch.setattr(kernel_sums, "has_numba", lambda: False)
     assert table.exact
     assert_allclose(table.values(X), compiled, rtol=0, atol=1e-9)
     assert_allclose(one_by_one, compiled, rtol=0, atol=1e-9)
@@ -132,7 +133,7 @@ def test_a_sparse_table_matches_the_formula_and_stays_sparse(cells, monkeypatch)
     table = pickle.loads(pickle.dumps(table_of(svms, sparse.csr_array(vectors))))
     expected = np.column_stack([plain(svm, vectors, X) for svm in svms])
     nearest = cdist(X, vectors[np.concatenate([s.support for s in svms])]).min(axis=1)
-    assert table.extended.nnz < 10 * table.extended.shape[0]
+    assert table.vectors.nnz < 10 * table.vectors.shape[0]
     for rows in (X, sparse.csr_matrix(X)):
         assert_allclose(table.values(rows), expected, atol=1e-5)
         assert_allclose(table.max_kernel(rows), np.exp(-GAMMA * nearest**2))

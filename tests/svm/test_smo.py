@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
-from imblearn_eus._svm.dual import Limits
+from imblearn_eus._svm.solver import Limits
 
 pytest.importorskip("numba")
 pytest.importorskip("hypothesis")

@@ -17,20 +17,20 @@ from imblearn_eus._base.seeds import draw_seeds, make_generator, seed_estimator
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.folds import check_minority_size
+from imblearn_eus._data.labels import MINORITY, Target
 from imblearn_eus._data.routing import weight_keyword
 from imblearn_eus._data.rows import check_numeric, take_rows
-from imblearn_eus._data.subsets import Subsets
-from imblearn_eus._data.target import MINORITY, Target
-from imblearn_eus._decision.objectives import Objective, check_objective
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._estimators.hybrid.arbitration import Arbitration
 from imblearn_eus._estimators.hybrid.network import default_ann
 from imblearn_eus._estimators.hybrid.oversampling import check_sampler
 from imblearn_eus._estimators.hybrid.parts import ANNPart, Outputs, SVMPart, fit_parts
 from imblearn_eus._estimators.hybrid.score_rule import ScoreRule
-from imblearn_eus._members.committees import join_committees
-from imblearn_eus._members.fitted import with_columns
-from imblearn_eus._members.svm import make_family
+from imblearn_eus._fit.objectives import Objective, check_objective
+from imblearn_eus._fit.subsets import Subsets
+from imblearn_eus._fit.svc import learner_for
+from imblearn_eus._model.committees import join_committees
+from imblearn_eus._model.views import with_columns
 from imblearn_eus.exceptions import ObjectiveWarning
 
 _TOO_LARGE = "EUSClassifier is made for data of this size."
@@ -112,6 +112,9 @@ class HybridSVMClassifier(BaseRareClassifier):
     If they disagree ...
     """
 
+    __module__ = "imblearn_eus"
+    _predictor = "_order", "_svms", "ann_", "_rule"
+
     def __init__(
         self,
         svm: BaseEstimator | None = None,
@@ -175,10 +178,10 @@ class HybridSVMClassifier(BaseRareClassifier):
             check_sampler(sampler, target.weights is not None, fewest)
             if self.ann is None:
                 check_numeric(X)
-            family = make_family(svm)
-            family.prepare(X, Subsets.single(target.used_rows), _TOO_LARGE)
+            learner = learner_for(svm)
+            learner.prepare(X, Subsets.single(target.used_rows), _TOO_LARGE)
 
-            parts = ANNPart(self.ann), SVMPart(family, sampler), SVMPart(family)
+            parts = ANNPart(self.ann), SVMPart(learner, sampler), SVMPart(learner)
             fitted, outputs = fit_parts(parts, X, target, folds, seed, self._workers())
             ann, balanced, imbalanced = fitted
             self._svms = join_committees(imbalanced, balanced)
@@ -209,13 +212,6 @@ class HybridSVMClassifier(BaseRareClassifier):
         """
         check_is_fitted(self)
         return self._rule.describe()
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        state = {"objective": None, **state}  # format 1 knows only the paper's rule
-        if "_arbitration" in state:
-            state["_rule"] = state.pop("_arbitration")
-            state["threshold_"] = None
-        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]

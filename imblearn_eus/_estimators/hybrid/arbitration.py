@@ -8,11 +8,11 @@ from sklearn.dummy import DummyClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats
+from imblearn_eus._data.labels import ClassOrder, Target
 from imblearn_eus._data.routing import fit_weighted
-from imblearn_eus._data.target import ClassOrder, Target
-from imblearn_eus._decision.tails import compress_tails
 from imblearn_eus._estimators.hybrid.parts import Outputs
-from imblearn_eus._members.committees import member_values
+from imblearn_eus._fit.calibration import compress_tails
+from imblearn_eus._model.committees import member_values
 
 
 @dataclass(frozen=True, eq=False)

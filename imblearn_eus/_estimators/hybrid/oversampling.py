@@ -4,13 +4,12 @@ import numpy as np
 from imblearn.over_sampling import RandomOverSampler
 
 from imblearn_eus._base.aliases import Array, Estimator, Table
-from imblearn_eus._base.parallel import Sequential
 from imblearn_eus._base.seeds import seed_estimator
+from imblearn_eus._data.labels import MINORITY, Target
 from imblearn_eus._data.rows import numeric_rows
-from imblearn_eus._data.subsets import Subsets
-from imblearn_eus._data.target import MINORITY, Target
-from imblearn_eus._members.committees import Committee
-from imblearn_eus._members.family import Family
+from imblearn_eus._fit.classifiers import ClassifierLearner
+from imblearn_eus._fit.learners import FoldData
+from imblearn_eus._model.committees import Committee
 
 
 def check_sampler(sampler: Estimator, weighted: bool, n_minority: int) -> None:
@@ -36,20 +35,19 @@ def check_sampler(sampler: Estimator, weighted: bool, n_minority: int) -> None:
 
 
 def fit_balanced(
-    family: Family, sampler: Estimator, X: Table, target: Target, seed: int
+    learner: ClassifierLearner, sampler: Estimator, X: Table, target: Target, seed: int
 ) -> Committee:
     """Over-sample the rows, and fit one member on them."""
     rows = np.arange(X.shape[0])
     sampler, labels = seed_estimator(sampler, seed), target.labels_of(rows)
     if type(sampler) is RandomOverSampler and sampler.shrinkage is None:
         sampler.fit_resample(rows[:, np.newaxis], labels)
-        return family.fit_repeated(
-            X, target, sampler.sample_indices_, seed, Sequential()
+        return learner.fit_repeated(
+            FoldData.whole(X, target, [seed]), sampler.sample_indices_
         )
-    X = _fractional(X) if family.numeric else X
+    X = _fractional(X) if learner.numeric else X
     X, target = _resample(sampler, X, target, labels)
-    subsets = Subsets.single(np.arange(X.shape[0]))
-    return family.fit(X, target, subsets, [seed], Sequential())
+    return learner.fit(FoldData.whole(X, target, [seed]))
 
 
 def _fractional(X: Table) -> Table:

@@ -9,21 +9,21 @@ import numpy as np
 from scipy import sparse
 
 from imblearn_eus._base.aliases import Estimator, Floats, Table
-from imblearn_eus._base.parallel import Sequential, Workers
+from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.folds import Split
+from imblearn_eus._data.labels import MINORITY, ClassOrder, Target
 from imblearn_eus._data.routing import fit_weighted
 from imblearn_eus._data.rows import numeric_rows
-from imblearn_eus._data.subsets import Subsets
-from imblearn_eus._data.target import MINORITY, ClassOrder, Target
 from imblearn_eus._data.wild_rows import clip_wild_cells
 from imblearn_eus._estimators.hybrid.network import default_ann, train
 from imblearn_eus._estimators.hybrid.oversampling import fit_balanced
-from imblearn_eus._members.committees import Committee
-from imblearn_eus._members.family import Family
-from imblearn_eus._members.fitted import CodedMember
-from imblearn_eus._members.out_of_fold import Fold, FoldData, fit_folds
+from imblearn_eus._fit.classifiers import ClassifierLearner
+from imblearn_eus._fit.learners import Fold, FoldData, fit_folds
+from imblearn_eus._fit.subsets import Subsets
+from imblearn_eus._model.committees import Committee
+from imblearn_eus._model.views import CodedMember
 from imblearn_eus._svm.rbf import find_centre
 
 
@@ -39,15 +39,14 @@ class Outputs(NamedTuple):
 class SVMPart:
     """SVM_I, or with a sampler SVM_B."""
 
-    family: Family
+    learner: ClassifierLearner
     sampler: Estimator | None = None
 
     def fit(self, X: Table, target: Target, seed: int) -> Committee:
         """Fit a committee of one."""
         if self.sampler is not None:
-            return fit_balanced(self.family, self.sampler, X, target, seed)
-        subsets = Subsets.single(np.arange(X.shape[0]))
-        return self.family.fit(X, target, subsets, [seed], Sequential())
+            return fit_balanced(self.learner, self.sampler, X, target, seed)
+        return self.learner.fit(FoldData.whole(X, target, [seed]))
 
     @staticmethod
     def output(svm: Committee, X: Table, order: ClassOrder) -> Floats:

@@ -8,11 +8,11 @@ from scipy.special import logit
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.folds import check_held_out
-from imblearn_eus._data.target import ClassOrder, Target
-from imblearn_eus._decision.held_out import HeldOut
-from imblearn_eus._decision.objectives import Objective, check_objective
+from imblearn_eus._data.labels import ClassOrder, Target
 from imblearn_eus._estimators.hybrid.parts import Outputs
-from imblearn_eus._members.out_of_fold import mean_by_row
+from imblearn_eus._fit.held_out import HeldOut
+from imblearn_eus._fit.learners import mean_by_row
+from imblearn_eus._fit.objectives import Objective, check_objective
 
 _SUREST = 1e-6  # a probability of 0 or 1 would outvote any SVM
 

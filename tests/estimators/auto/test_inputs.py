@@ -12,7 +12,7 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from imblearn_eus import TableEncoder
-from imblearn_eus._estimators.auto import sample
+from imblearn_eus._data import sample
 from imblearn_eus.exceptions import DuplicateRowsWarning, SchemaDriftWarning
 from imblearn_eus.metrics import g_mean_score
 from tests.samples import auto, needs_auto, noise, signal, three_classes

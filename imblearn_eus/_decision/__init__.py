@@ -1,1 +1,0 @@
-"""From held-out scores to a threshold and probabilities."""

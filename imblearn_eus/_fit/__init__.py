@@ -1,0 +1,1 @@
+"""Fitting members, weighing them, and choosing the threshold."""

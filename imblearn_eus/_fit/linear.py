@@ -1,0 +1,83 @@
+"""The linear family: logistic regression on z-scores, ranks and sparse columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._data.labels import MINORITY
+from imblearn_eus._fit.learners import FoldData, Learner
+from imblearn_eus._model.encoded import EncodedRows
+from imblearn_eus._model.members import LinearModel
+
+_C = 0.03
+_STOP = {"ftol": 1e-5, "gtol": 1e-3, "maxiter": 300}
+
+
+@dataclass(frozen=True)
+class LinearLearner(Learner):
+    """A strongly penalised logistic regression; sparse columns have their own C."""
+
+    sparse_C: float = 0.3
+    ratio = 10
+
+    def fit(self, data: FoldData) -> LinearModel:
+        """Fit one regression."""
+        X, counts = data.X, data.target.counts
+        rare = data.target.codes == MINORITY
+        weights = data.target.weights_within_class()
+        weights[rare] *= np.sqrt(counts[1] / counts[0])
+        penalties = np.r_[
+            np.full(X.scaled.shape[1], 1 / _C), _sparse_units(X.sparse) / self.sparse_C
+        ]
+        return fit_logistic(X.scaled, X.sparse, rare, weights, penalties)
+
+    def variants(self, rows: EncodedRows) -> list[Learner]:
+        """Many rare categories want a strong penalty, and words a weak one too."""
+        may_be_words = rows.summarised or (rows.sparse.data != 1).any()
+        return [self, LinearLearner(sparse_C=100)] if may_be_words else [self]
+
+
+def fit_logistic(
+    dense: Floats,
+    wide: sparse.csr_matrix,
+    rare: Array,
+    weights: Floats,
+    penalties: Floats,
+) -> LinearModel:
+    """Fit a logistic regression with an L2 penalty for each dense and sparse column.
+
+    scikit-learn's takes one matrix and one penalty. Scaling the columns to suit it
+    slows its solver tenfold, while here each is scaled by its own curvature.
+    """
+    used, n_dense = np.unique(wide.indices), dense.shape[1]
+    part, share = wide[:, used], np.average(rare, weights=weights)
+    turned, curvatures = part.T, weights * share * (1 - share)
+    penalties = np.r_[penalties[:n_dense], penalties[n_dense + used], 0]
+    diagonal = curvatures @ dense**2, turned.power(2) @ curvatures, [curvatures.sum()]
+    steps = 1 / np.sqrt(np.concatenate(diagonal) + penalties)
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        coef = parameters * steps
+        log_odds = dense @ coef[:n_dense] + part @ coef[n_dense:-1] + coef[-1]
+        errors, pull = weights * (expit(log_odds) - rare), penalties * coef
+        losses = np.logaddexp(0, log_odds) - rare * log_odds
+        slopes = np.concatenate([errors @ dense, turned @ errors, [errors.sum()]])
+        return weights @ losses + pull @ coef / 2, (slopes + pull) * steps
+
+    start = np.append(np.zeros(len(steps) - 1), np.log(share / (1 - share)) / steps[-1])
+    coef = minimize(loss, start, method="L-BFGS-B", jac=True, options=_STOP).x * steps
+    sparse_coef = np.zeros(wide.shape[1])
+    sparse_coef[used] = coef[n_dense:-1]
+    return LinearModel(coef[:n_dense], sparse_coef, float(coef[-1]))
+
+
+def _sparse_units(X: sparse.csr_matrix) -> Floats:
+    """Return squared units in which cells are within 1, and rows about 1 long."""
+    largest = np.ones(X.shape[1])
+    np.maximum.at(largest, X.indices, np.abs(X.data))
+    mean_square = np.sum((X.data / largest[X.indices]) ** 2) / X.shape[0]
+    return np.asarray(largest**2 * (mean_square or 1.0))

@@ -1,1 +1,0 @@
-"""The kinds of member, and how they are fitted and scored."""

@@ -1,0 +1,1 @@
+"""A fitted model as plain data: its parts, their evaluators, and its file."""

@@ -1,0 +1,209 @@
+"""Encoded rows, and the scaled views of them that members read."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from scipy.special import ndtri
+from sklearn.utils import gen_batches
+
+from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._base.records import check_shape, record
+from imblearn_eus._data.rows import dense_rows, take_rows
+
+_SAMPLE_ROWS = 20_000
+_SAMPLE_CELLS = 2**22
+_SCAN_CELLS = 2**18
+_RANGE_ROWS = 500
+_RARE_CELLS = 10  # fewer unusual cells than this do not show a column's scale
+_FENCE = 3  # cells this many central ranges beyond that range are clipped
+_STRAY = 0.25  # whole ranges beyond the range; suspect if most of a batch is
+_KNOTS = 128
+_TAIL = 0.005  # ranks nearer than this to either end become the same normal score
+_LARGEST = 1e30  # well inside the range of a float32
+
+
+@record("scaler")
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """The scalings' part that needs no labels: z-scores, or normal scores of ranks.
+
+    Under both, the two values of a binary column end up 2 apart, as they would if they
+    were equally common. Standardising would make a rare category a remote outlier.
+    """
+
+    fences: Floats  # of shape (2, n_features)
+    mean: Floats
+    scale: Floats
+    knots: Floats  # quantiles, a row per feature
+    ranks: Floats  # what each knot becomes
+    minority_range: Floats | None = None  # of shape (2, n_features)
+
+    @classmethod
+    def fit(
+        cls,
+        X: Table,
+        rows: Array,
+        rng: np.random.RandomState,
+        minority: Array | None = None,
+    ) -> "Scaler":
+        """Learn both transforms from a sample of these rows.
+
+        Rows like those in ``minority`` never count as outliers, however far they lie.
+        """
+        n = min(len(rows), _SAMPLE_ROWS, max(_SAMPLE_CELLS // X.shape[1], 1000))
+        sample = rng.choice(rows, n, replace=False) if n < len(rows) else rows
+        ordered = np.sort(dense_rows(X, sample), axis=0)
+        if n < len(rows):
+            _add_rare_values(ordered, X, rows)
+        two_valued = np.count_nonzero(np.diff(ordered, axis=0), axis=0) <= 1
+        low, high = _central_range(ordered, 100)
+        reach = np.where(high > low, _FENCE * (high - low), np.inf)
+        for j in np.flatnonzero((high == low) & ~two_valued):
+            # The column is nearly constant, so judge by the cells that differ.
+            steps = np.abs(ordered[:, j] - low[j])
+            reach[j] = (1 + _FENCE) * np.quantile(steps[steps > 0], 0.9, method="lower")
+        fences = np.array([low - reach, high + reach])
+        clipped = ordered.clip(*fences)
+        spread = np.where(
+            two_valued, (ordered[-1] - ordered[0]) / 2, (clipped - low).std(axis=0)
+        )
+        mean, scale = (
+            low + (clipped - low).mean(axis=0),
+            np.where(spread > 0, spread, 1.0),
+        )
+
+        knots = ordered[np.linspace(0, n - 1, _KNOTS).round().astype(np.intp)].T.copy()
+        ranks = (knots - mean[:, np.newaxis]) / scale[:, np.newaxis]
+        for j in np.flatnonzero(~two_valued):
+            ends = [ordered[:, j].searchsorted(knots[j], s) for s in ("left", "right")]
+            ranks[j] = ndtri(((ends[0] + ends[1]) / (2 * n)).clip(_TAIL, 1 - _TAIL))
+        usual = None if minority is None else _usual_range(X, minority)
+        return cls(fences, mean, scale, knots, ranks, usual)
+
+    def check(self) -> None:
+        """Refuse arrays that do not have one entry for each feature."""
+        width = self.mean.size
+        check_shape("mean", self.mean, width)
+        check_shape("scale", self.scale, width)
+        check_shape("fences", self.fences, 2, width)
+        check_shape("knots", self.knots, width, None)
+        check_shape("ranks", self.ranks, width, max(self.knots.shape[1], 1))
+        if self.minority_range is not None:
+            check_shape("minority_range", self.minority_range, 2, width)
+
+    def transform(self, X: Floats, ranked: bool) -> Floats:
+        """Return centred z-scores or ranks."""
+        if not ranked:
+            return np.asarray((X.clip(*self.fences) - self.mean) / self.scale)
+        columns = zip(X.T, self.knots, self.ranks, strict=True)
+        return np.array([np.interp(*column) for column in columns]).T
+
+    def outliers(self, X: Floats) -> Array:
+        """Tell which rows of a batch are unlike the training rows in some column."""
+        wild = (self.fences[0] > X) | (self.fences[1] < X)
+        # A column in smaller units shrinks towards zero, and may not reach a fence.
+        low, high = self.knots[:, 0], self.knots[:, -1]
+        strays = np.maximum(low - X, X - high) > _STRAY * (high - low)
+        moved = (strays.mean(axis=0) > 0.5) & (high > low)
+        unlike = wild | (strays & moved)
+        if self.minority_range is not None:
+            unlike &= (self.minority_range[0] > X) | (self.minority_range[1] < X)
+        return np.asarray(unlike.any(axis=1))
+
+
+def _central_range(ordered: Floats, one_in: int) -> tuple[Floats, Floats]:
+    """Return the range of sorted columns, less one cell in so many at each end."""
+    cut = min(max(len(ordered) // one_in, 1), (len(ordered) - 1) // 2)
+    return ordered[cut], ordered[-1 - cut]
+
+
+def _usual_range(X: Table, rows: Array) -> Floats:
+    """Return bounds that hold nearly all of such rows, whatever a wild cell says."""
+    spaced = rows[:: -(-len(rows) // _RANGE_ROWS)]
+    low, high = _central_range(np.sort(dense_rows(X, spaced), axis=0), 20)
+    return np.array([low - (high - low) / 2, high + (high - low) / 2])
+
+
+def _add_rare_values(ordered: Floats, X: Table, rows: Array) -> None:
+    """Put into a sorted sample the values that it missed in nearly constant columns.
+
+    Such a column would keep its own unit, in which the kernel may never see it.
+    """
+    middle = len(ordered) // 2
+    usual = ordered[middle].copy()
+    n_seen = np.count_nonzero(ordered != usual, axis=0)
+    found: dict[int, list[float]] = {
+        j: [] for j in np.flatnonzero(n_seen < _RARE_CELLS).tolist()
+    }
+    for block in gen_batches(len(rows), max(_SCAN_CELLS // X.shape[1], 1)):
+        if not (wanted := [j for j in found if len(found[j]) < _RARE_CELLS]):
+            break
+        cells = dense_rows(X, rows[block])[:, wanted]
+        differs = cells != usual[wanted]
+        for place in np.flatnonzero(differs.any(axis=0)):
+            found[wanted[place]].extend(cells[differs[:, place], place][:_RARE_CELLS])
+    for j, values in found.items():
+        ordered[middle : middle + len(values), j] = values
+        ordered[:, j].sort()
+
+
+@record("encoded_rows")
+@dataclass(frozen=True, eq=False)
+class EncodedRows:
+    """Finite numbers: a few dense columns, and perhaps very many sparse ones."""
+
+    dense: Floats
+    sparse: csr_matrix
+    scaler: Scaler
+    summarised: bool = False  # whether ``dense`` only sums up a given ``sparse``
+
+    def check(self) -> None:
+        """Refuse parts of different heights, or a scaler of another width."""
+        check_shape("dense", self.dense, self.sparse.shape[0], len(self.scaler.mean))
+
+    def __getitem__(self, rows: Array | slice) -> "EncodedRows":
+        dense = take_rows(self.dense, rows)
+        if not self.sparse.shape[1]:
+            return replace(self, dense=dense, sparse=csr_matrix((len(dense), 0)))
+        return replace(self, dense=dense, sparse=take_rows(self.sparse, rows))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of the dense part."""
+        return self.dense.shape
+
+    @property
+    def given(self) -> Table:
+        """The matrix that holds all that is known of the rows, without scaling."""
+        return self.sparse if self.summarised else self.dense
+
+    def crossed(self, first: Array, second: Array, chosen: Array) -> "EncodedRows":
+        """Return made-up rows, each of which takes its cells from a pair of rows.
+
+        ``chosen`` tells, for each dense and then each sparse column, which one.
+        """
+        a, b = self[first], self[second]
+        dense_side, sparse_side = np.split(chosen, [self.shape[1]])
+        dense, mixed = np.where(dense_side, a.dense, b.dense), a.sparse
+        if len(sparse_side):
+            mixed = a.sparse.multiply(sparse_side) + b.sparse.multiply(~sparse_side)
+        return replace(self, dense=dense, sparse=csr_matrix(mixed))
+
+    @cached_property
+    def scaled(self) -> Floats:
+        """The z-scores of the dense columns, and then the normal scores of ranks."""
+        views = [self.scaler.transform(self.dense, ranked) for ranked in (False, True)]
+        return np.hstack(views)
+
+    @cached_property
+    def columns(self) -> Array:
+        """What trees read: a float32 row for each dense column.
+
+        The median is taken off first, or a large offset would use up all the digits.
+        """
+        medians = self.scaler.knots[:, self.scaler.knots.shape[1] // 2]
+        centred = (self.dense - medians) / self.scaler.scale
+        centred.clip(-_LARGEST, _LARGEST, out=centred)
+        return np.ascontiguousarray(centred.T, dtype=np.float32)

@@ -1,0 +1,100 @@
+"""Converting the members and decisions of formats 1 and 2, and their estimators."""
+
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.svm import SVC
+
+from imblearn_eus._data.labels import ClassOrder
+from imblearn_eus._fit.calibration import Calibration
+from imblearn_eus._fit.held_out import HeldOut
+from imblearn_eus._fit.multiclass import ClassDecision
+from imblearn_eus._fit.subsets import Subsets
+from imblearn_eus._model.blend import Blend, Term
+from imblearn_eus._model.committees import (
+    EstimatorCommittee,
+    KernelCommittee,
+    PairwiseCommittee,
+)
+from imblearn_eus._model.encoded import EncodedRows, Scaler
+from imblearn_eus._model.members import LinearModel, Stack
+from imblearn_eus._model.old_formats import converts
+from imblearn_eus._model.reader import Reader, SparseEncoder
+from imblearn_eus._model.reasons import Reference
+from imblearn_eus._model.shapley import RawRows
+from imblearn_eus._model.trees import Trees
+from imblearn_eus._model.views import CodedMember, KernelMember, ThresholdMember
+from imblearn_eus._svm.kernel import KernelTable
+from imblearn_eus._svm.solver import Solution
+
+Attributes = dict[str, Any]
+
+# The classes whose names and fields are the old ones.
+_UNCHANGED = (
+    *(Blend, Calibration, ClassDecision, ClassOrder, CodedMember, EncodedRows, HeldOut),
+    *(KernelCommittee, KernelMember, LinearModel, PairwiseCommittee, RawRows, Reader),
+    *(
+        Reference,
+        Scaler,
+        Solution,
+        SparseEncoder,
+        Subsets,
+        Term,
+        ThresholdMember,
+        Trees,
+    ),
+)
+
+
+def _rebuild(cls: Any, old: Attributes) -> Any:
+    """Return a record with the old fields, and without what the old one had cached."""
+    return cls(**{f.name: old[f.name] for f in fields(cls) if f.name in old})
+
+
+for _cls in _UNCHANGED:
+    converts(_cls.__name__)(lambda old, cls=_cls: _rebuild(cls, old))
+
+
+@converts("KernelTable")
+def _kernel_table(old: Attributes) -> Any:
+    for name in "vectors", "centre":
+        if isinstance(old[name], tuple):
+            arrays, shape = old[name]
+            old[name] = sparse.csr_array(arrays, shape=shape, copy=True)
+    return _rebuild(KernelTable, old)
+
+
+@converts("EstimatorCommittee")
+def _estimator_committee(old: Attributes) -> Any:
+    numeric = isinstance(old["members"][0], SVC | CodedMember)  # format 1 lacks it
+    return _rebuild(EstimatorCommittee, {"numeric": numeric} | old)
+
+
+@converts("Stack")
+def _stack(old: Attributes) -> Any:
+    # A blend and a committee each had a wrapper.
+    members = [
+        getattr(model, "blend", getattr(model, "committee", model))
+        for model in old["models"]
+    ]
+    return _rebuild(Stack, old | {"members": members})
+
+
+@converts("EUSClassifier")
+def _eus(old: Attributes) -> Attributes:
+    return {"_compressed": False} | old  # format 1 lets its probabilities saturate
+
+
+@converts("EUSClassifierCV")
+def _eus_cv(old: Attributes) -> Attributes:
+    if "_sigmoid" in old:  # format 1 has the slope and the intercept of one line
+        (slope, intercept), knots = old.pop("_sigmoid"), np.array([0.0, 1.0])
+        old["_calibration"] = Calibration(knots, slope * knots + intercept)
+    return old
+
+
+@converts("AutoEUSClassifier")
+def _auto(old: Attributes) -> Attributes:
+    return old

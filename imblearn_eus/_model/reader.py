@@ -1,0 +1,200 @@
+"""From the user's X to encoded rows."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_matrix, issparse
+from sklearn.base import clone
+from sklearn.utils import check_array
+from sklearn.utils.extmath import randomized_svd
+
+from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
+from imblearn_eus._base.records import record
+from imblearn_eus._base.seeds import seed_estimator
+from imblearn_eus._data.labels import Target
+from imblearn_eus._data.rows import take_rows
+from imblearn_eus._model.encoded import EncodedRows, Scaler
+from imblearn_eus._tables.encoder import TableEncoder
+from imblearn_eus._tables.frames import Frame, to_array
+from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
+from imblearn_eus._tables.parsed import ParsedTable
+
+_MOST_DENSE = 200  # columns
+_COMPONENTS = 32
+_SAMPLE_ROWS = 10_000
+
+
+@record("sparse_encoder")
+@dataclass(frozen=True, eq=False)
+class SparseEncoder:
+    """A dense summary of a sparse matrix, for the families that need one.
+
+    A narrow matrix is its own summary. That of a wide one is its fullest columns,
+    and then its leading singular directions.
+    """
+
+    n_features_in_: int
+    kept: Array  # the columns that are copied
+    projected: Array  # the columns that the directions involve
+    directions: Floats  # a row for each of those
+
+    @classmethod
+    def fit(cls, X: Table) -> "SparseEncoder":
+        """Choose the summary, without looking at any labels."""
+        X, n_columns = _check(X), X.shape[1]
+        if n_columns <= _MOST_DENSE:
+            return cls(n_columns, np.arange(n_columns), np.arange(0), np.empty((0, 0)))
+        filled = np.bincount(X.indices[X.data != 0], minlength=n_columns)
+        kept = np.sort(np.argsort(-filled, kind="stable")[: _MOST_DENSE - _COMPONENTS])
+        sample = X[:: -(-X.shape[0] // _SAMPLE_ROWS)]
+        projected = np.union1d(sample.indices, kept)
+        basis = randomized_svd(sample[:, projected], _COMPONENTS, random_state=0)[2]
+        return cls(n_columns, kept, projected, np.ascontiguousarray(basis.T))
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether the summary leaves something out."""
+        return len(self.projected) > 0
+
+    @property
+    def columns_(self) -> dict[int, str]:
+        """How each column was read."""
+        return dict.fromkeys(range(self.n_features_in_), "numeric")
+
+    def parse(self, X: Table) -> "ParsedMatrix":
+        """Check a matrix, sparse or dense."""
+        X = _check(X)
+        if X.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {X.shape[1]} features, but AutoEUSClassifier is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return ParsedMatrix(self, X)
+
+
+@dataclass(frozen=True, eq=False)
+class ParsedMatrix:
+    """A checked matrix, of which any rows can be encoded."""
+
+    encoder: SparseEncoder
+    X: csr_matrix
+
+    def __len__(self) -> int:
+        return int(self.X.shape[0])
+
+    @property
+    def n_dense(self) -> int:
+        """The width of the summary."""
+        return len(self.encoder.kept) + int(self.encoder.directions.shape[1])
+
+    def dense(self, rows: slice | Array) -> Floats:
+        """Return the summary of some rows."""
+        part, encoder = self.X[rows], self.encoder
+        projection = part[:, encoder.projected] @ encoder.directions
+        return np.hstack([part[:, encoder.kept].toarray(), projection])
+
+    def sparse(self, rows: slice | Array) -> csr_matrix:
+        """Return some rows of a wide matrix; no columns, of a narrow one."""
+        part = take_rows(self.X, rows)
+        return csr_matrix(part if self.encoder.is_wide else part[:, :0])
+
+
+Parsed: TypeAlias = ParsedTable | ParsedMatrix
+
+
+@record("reader")
+@dataclass(frozen=True, eq=False)
+class Reader:
+    """The fitted steps that turn X into numbers."""
+
+    transformer: Estimator | None  # the user's own, whose output is then encoded
+    encoder: TableEncoder | SparseEncoder
+
+    @classmethod
+    def fit_parse(
+        cls, given: Any, X: Table, target: Target, seed: int
+    ) -> tuple["Reader", Parsed]:
+        """Fit the ``encoder`` parameter on the rows that have weight; parse those."""
+        used, transformer = target.used_rows, None
+        if len(used) < len(target.codes):
+            if not issparse(X) and not _is_foreign(given):
+                _table_encoder(given).fit(X)  # A bad cell is reported by its own row.
+            X = take_rows(X, used)
+        labels = target.labels_of(used)
+        if _is_foreign(given):
+            transformer = seed_estimator(given, seed)
+            X, given = transformer.fit_transform(X, labels), None
+        if issparse(X):
+            summary = SparseEncoder.fit(X)
+            return cls(transformer, summary), summary.parse(X)
+        encoder = _table_encoder(given)
+        table = encoder.fit_parse(X)
+        warn_of_leaks(table, target.codes[used])
+        warn_of_ordered_identifiers(X, table, target.codes[used])
+        return cls(transformer, encoder), table
+
+    @property
+    def public(self) -> Estimator | None:
+        """The fitted ``encoder`` parameter; None for a sparse matrix without one."""
+        if self.transformer is not None:
+            return self.transformer
+        return self.encoder if isinstance(self.encoder, TableEncoder) else None
+
+    def parse(self, X: Table) -> Parsed:
+        """Read and check all the cells of new rows."""
+        if self.transformer is not None:
+            X = self.transformer.transform(X)
+        if issparse(X) and isinstance(self.encoder, TableEncoder):
+            X = X.toarray()
+        return self.encoder.parse(X)
+
+
+def as_table(X: Table) -> Table:
+    """Return X with rows that can be picked. A frame or an array stays as it is."""
+    if issparse(X):
+        return X.tocsr()
+    is_frame = hasattr(X, "columns") or hasattr(X, "iloc")
+    X = X if is_frame else to_array(X)
+    if not Frame(X).n_rows:
+        raise ValueError("X has no rows.")
+    return X
+
+
+def encode(table: Parsed, rows: Array | slice, scaler: Scaler) -> EncodedRows:
+    """Return some rows of a parsed table."""
+    return EncodedRows(table.dense(rows), table.sparse(rows), scaler, _is_wide(table))
+
+
+def fit_encode(table: Parsed, rows: Array, rng: np.random.RandomState) -> EncodedRows:
+    """Return some rows of a parsed table, with a scaler that is fitted on them."""
+    dense = table.dense(rows)
+    scaler = Scaler.fit(dense, np.arange(len(dense)), rng)
+    return EncodedRows(dense, table.sparse(rows), scaler, _is_wide(table))
+
+
+def _is_wide(table: Parsed) -> bool:
+    return isinstance(table, ParsedMatrix) and table.encoder.is_wide
+
+
+def _is_foreign(given: Any) -> bool:
+    if given is None or isinstance(given, TableEncoder):
+        return False
+    if not hasattr(given, "fit_transform") or isinstance(given, type):
+        raise TypeError(f"encoder must be a transformer or None; got {given!r}.")
+    return True
+
+
+def _table_encoder(given: TableEncoder | None) -> TableEncoder:
+    return TableEncoder() if given is None else clone(given)
+
+
+def _check(X: Table) -> csr_matrix:
+    rows = csr_matrix(check_array(X, "csr", dtype=np.float64, ensure_all_finite=False))
+    if len(bad := np.flatnonzero(~np.isfinite(rows.data))):
+        row = rows.indptr.searchsorted(bad[0], side="right") - 1
+        raise ValueError(
+            f"Column {rows.indices[bad[0]]}, row {row}: {rows.data[bad[0]]} is not a "
+            "finite number. A sparse matrix cannot hold NaN or infinity."
+        )
+    return rows

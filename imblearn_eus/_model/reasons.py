@@ -1,0 +1,294 @@
+"""The reasons for ``AutoEUSClassifier``'s scores, whichever way its rows are read."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix, diags
+from sklearn.utils import gen_batches
+
+from imblearn_eus._base.aliases import Array, Floats, Table
+from imblearn_eus._base.process_state import limit_threads
+from imblearn_eus._base.records import record
+from imblearn_eus._base.user_warnings import collect_warnings
+from imblearn_eus._data.batches import map_blocks
+from imblearn_eus._data.labels import ClassOrder, Target
+from imblearn_eus._data.rows import take_rows
+from imblearn_eus._data.sample import Sample
+from imblearn_eus._model.encoded import EncodedRows
+from imblearn_eus._model.members import Member, Stack
+from imblearn_eus._model.reader import Reader, encode
+from imblearn_eus._model.shapley import (
+    RawRows,
+    differing_cells,
+    mix_matrices,
+    raw_contributions,
+    sampled_contributions,
+    used_references,
+)
+from imblearn_eus._tables.encoder import TableEncoder
+
+_TYPICAL_ROWS = 100
+_RARE_ROWS = 100
+_BLOCK_ROWS = 512
+_BLOCK_CELLS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    """The source column that each encoded column comes from.
+
+    The dense columns beyond ``dense`` sum up a wide sparse matrix. They have a column
+    each in ``directions``, which has a row for each source column.
+    """
+
+    n_columns: int
+    dense: Array
+    sparse: Array
+    directions: Floats | None = None
+
+    def gather_dense(self, parts: Floats, X: EncodedRows) -> Floats:
+        """Add up the parts of the dense columns by source column."""
+        total = np.asarray(parts[:, : len(self.dense)] @ self.matrix(self.dense))
+        if self.directions is None:
+            return total
+        # A direction's part goes to the row's cells as each of them weighs in it.
+        cells, loadings = X.sparse.power(2), self.directions**2
+        weights = cells @ loadings
+        rates = parts[:, len(self.dense) :] / np.where(weights > 0, weights, np.inf)
+        return np.asarray(total + cells.multiply(rates @ loadings.T).toarray())
+
+    def matrix(self, sources: Array) -> csr_matrix:
+        """Return the 0/1 matrix that adds up encoded columns by source column."""
+        parts = np.ones(len(sources)), sources, np.arange(len(sources) + 1)
+        return csr_matrix(parts, shape=(len(sources), self.n_columns))
+
+
+class StackExplainer:
+    """Each column's part in how a row's score differs from that of typical rows.
+
+    ``shift`` is how far the score that the parts start from lies above the mean
+    score of the typical rows. It is not 0 if a model is compared with only some.
+    """
+
+    def __init__(self, stack: Stack, typical: EncodedRows, sources: Sources) -> None:
+        self.typical, self.sources = typical, sources
+        self.references = used_references(sources.n_columns, typical.shape[0])
+        self.known: list[tuple[Member, float]] = []
+        self.opaque: list[tuple[Member, float]] = []
+        for member, weight in zip(stack.members, stack.weights, strict=True):
+            (self.known if member.additive else self.opaque).append((member, weight))
+        self.offsets = self._known_parts(typical).mean(axis=0)
+        scores = self._opaque_score(typical)
+        self.shift = float(scores[self.references].mean() - scores.mean())
+
+    def contributions(self, X: EncodedRows) -> Floats:
+        """Return an array with a column for each source column."""
+        parts: Floats = self._known_parts(X) - self.offsets
+        return parts + self._opaque_parts(X) if self.opaque else parts
+
+    def _known_parts(self, X: EncodedRows) -> Floats:
+        dense, sparse_coef = np.zeros(X.shape), np.zeros(X.sparse.shape[1])
+        for member, weight in self.known:
+            dense += weight * member.contributions(X, self.typical)
+            sparse_coef += weight * member.sparse_slopes()
+        parts = self.sources.gather_dense(dense, X)
+        if len(sparse_coef):
+            by_source = diags(sparse_coef) @ self.sources.matrix(self.sources.sparse)
+            parts += (X.sparse @ by_source).toarray()
+        return parts
+
+    def _opaque_score(self, X: EncodedRows) -> Floats:
+        scores = (weight * member.score(X) for member, weight in self.opaque)
+        return sum(scores, np.zeros(X.shape[0]))
+
+    def _opaque_parts(self, X: EncodedRows) -> Floats:
+        """Sample the user's own classifiers, which read only ``given``."""
+        own, typical = X.given, self.typical.given
+        field = "sparse" if X.summarised else "dense"
+        sources = getattr(self.sources, field)
+        by_source = self.sources.matrix(sources)
+
+        def score_mixed(rows: Array, references: Array, mask: Array) -> Floats:
+            mixed = mix_matrices(own[rows], typical[references], mask[:, sources])
+            return self._opaque_score(replace(X[rows], **{field: mixed}))
+
+        def differs(reference: int) -> Array:
+            cells = differing_cells(own, typical[[reference]])
+            return np.asarray(cells @ by_source) > 0
+
+        shape = X.shape[0], self.sources.n_columns
+        return sampled_contributions(score_mixed, differs, shape, self.references)
+
+
+@record("reference")
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """A few training rows: typical ones, and then some more of the rarer classes."""
+
+    encoded: EncodedRows
+    raw: RawRows | None  # kept only for an encoder that is no TableEncoder
+
+    @classmethod
+    def draw(
+        cls, X: Table, sample: Sample, rows: EncodedRows, reader: Reader
+    ) -> "Reference":
+        """Draw from the sample, whose rows are ``rows`` once they are encoded."""
+        drawn = _draw_rows(sample.target)
+        if reader.transformer is None:
+            return cls(rows[drawn], None)
+        frame = X.take(sample.rows[drawn]) if hasattr(X, "column_names") else None
+        raw = take_rows(X, sample.rows[drawn]) if frame is None else frame
+        return cls(rows[drawn], RawRows.keep(raw))
+
+
+@dataclass(frozen=True, eq=False)
+class Explainer:
+    """Shares out the score of each stack: ``slope * stack.values + a constant``."""
+
+    reader: Reader
+    reference: Reference
+    stacks: Sequence[Stack]
+    slopes: Floats
+    scores: Callable[[EncodedRows], Floats]
+    n_jobs: int | None
+
+    @property
+    def names(self) -> list[Hashable]:
+        """The source columns."""
+        raw = self.reference.raw
+        return list(self.reader.encoder.columns_) if raw is None else raw.names
+
+    def explain(self, X: Table, codes: Array) -> Floats:
+        """Return each column's part and then the baseline, for each row's stack."""
+        table, raw = self.reader.parse(X), self.reference.raw
+        given = None if raw is None else raw.conform(X)
+        for_stack = cache(self._for_stack)
+
+        def answer(rows: Array) -> Floats:
+            block = slice(rows[0], rows[-1] + 1)
+            encoded = encode(table, block, self.reference.encoded.scaler)
+            parts = self._explain_block(
+                encoded if given is None else take_rows(given, block),
+                codes[block],
+                for_stack,
+            )
+            return _balance(parts, self._scores(encoded, codes[block]))
+
+        return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
+
+    def importances(self) -> Floats:
+        """Return each column's mean absolute part in the reference rows' scores."""
+        raw, encoded = self.reference.raw, self.reference.encoded
+        rows, sizes = (
+            encoded if raw is None else raw.restore(),
+            np.zeros(len(self.names)),
+        )
+        for code in range(len(self.stacks)):
+            codes = np.full(encoded.shape[0], code)
+            with limit_threads():
+                parts = self._explain_block(rows, codes, self._for_stack)
+            sizes += np.abs(parts[:, :-1]).mean(axis=0)
+        return (
+            sizes / sizes.sum() if sizes.any() else np.full(len(sizes), 1 / len(sizes))
+        )
+
+    def _scores(self, rows: EncodedRows, codes: Array | int) -> Floats:
+        scores = self.scores(rows).reshape(rows.shape[0], -1)
+        return np.asarray(scores[np.arange(len(scores)), codes])
+
+    def _explain_block(
+        self,
+        X: Any,
+        codes: Array,
+        for_stack: Callable[[int], tuple[Callable[[Any], Floats], float]],
+    ) -> Floats:
+        out = np.empty((len(codes), len(self.names) + 1))
+        size = int(np.clip(_BLOCK_CELLS // out.shape[1], 1, _BLOCK_ROWS))
+        for code in np.unique(codes).tolist():
+            rows, (share_out, baseline) = np.flatnonzero(codes == code), for_stack(code)
+            for batch in gen_batches(len(rows), size):
+                out[rows[batch], :-1] = share_out(take_rows(X, rows[batch]))
+            out[rows, -1] = baseline
+        return out
+
+    def _for_stack(self, code: int) -> tuple[Callable[[Any], Floats], float]:
+        """Return the function that gives rows' parts, and the score they start from."""
+        typical, raw = self.reference.encoded[:_TYPICAL_ROWS], self.reference.raw
+        scores, slope = self._scores(typical, code), self.slopes[code]
+        if raw is None:
+            stack = StackExplainer(self.stacks[code], typical, _sources(self.reader))
+            baseline = scores.mean() + slope * stack.shift
+            return lambda X: slope * stack.contributions(X), baseline
+
+        def score(X: Table) -> Floats:
+            with collect_warnings():  # These rows are made up, so they cannot drift.
+                table = self.reader.parse(raw.as_given(X))
+            return self._scores(encode(table, slice(None), typical.scaler), code)
+
+        used, rows = used_references(len(raw.names), _TYPICAL_ROWS), raw.restore()
+        share_out = partial(raw_contributions, score, typical=rows, references=used)
+        return share_out, score(take_rows(rows, used)).mean()
+
+
+def choose_classes(label: Any, order: ClassOrder, n_rows: int) -> Array:
+    """Return the code of the class to explain in each row."""
+    if label is None and len(order.classes) > 2:
+        raise ValueError(
+            f"With {len(order.classes)} classes, pass the one to explain as `label`: "
+            f"one of {order.classes.tolist()}, or one for each row, such as predict(X)."
+        )
+    labels = np.asarray(order.classes[1] if label is None else label, dtype=object)
+    if labels.ndim and labels.shape != (n_rows,):
+        raise ValueError(
+            f"`label` must be one class, or one for each of the {n_rows} rows, but "
+            f"has shape {labels.shape}."
+        )
+    return np.broadcast_to(order.codes_of(labels.ravel()), n_rows)
+
+
+def to_frame(parts: Floats, names: list[Hashable], X: Table) -> Any:
+    """Return the parts and the baseline as a pandas frame with the index of X."""
+    import pandas as pd
+
+    last = "baseline"
+    while last in names:
+        last += "_"
+    index = X.index if hasattr(X, "iloc") else None
+    return pd.DataFrame(parts, index, [*names, last], copy=False)
+
+
+def _draw_rows(target: Target) -> Array:
+    """Return rows at the classes' own frequencies, and then of each rarer class."""
+    rng = np.random.default_rng(0)
+    by_class = [rng.permutation(rows) for rows in target.rows_by_code()]
+    order = np.concatenate(by_class)
+    mass = target.weights_of(order).cumsum()
+    steps = (np.arange(_TYPICAL_ROWS) + 0.5) / _TYPICAL_ROWS
+    typical = rng.permutation(order[mass.searchsorted(steps * mass[-1])])
+    each = -(-_RARE_ROWS // (len(by_class) - 1))
+    return np.concatenate([typical, *(rows[:each] for rows in by_class[:-1])])
+
+
+def _sources(reader: Reader) -> Sources:
+    encoder = reader.encoder
+    n_columns = encoder.n_features_in_
+    if isinstance(encoder, TableEncoder):
+        return Sources(
+            n_columns, encoder.source_indices_, encoder.sparse_source_indices_
+        )
+    if not encoder.is_wide:
+        return Sources(n_columns, encoder.kept, np.arange(0))
+    directions = np.zeros((n_columns, encoder.directions.shape[1]))
+    directions[encoder.projected] = encoder.directions
+    return Sources(n_columns, encoder.kept, np.arange(n_columns), directions)
+
+
+def _balance(parts: Floats, scores: Floats) -> Floats:
+    """Spread what rounding and quadrature left over, so that rows add up exactly."""
+    sizes = np.abs(parts)
+    sizes[:, -1] = ~sizes[:, :-1].any(axis=1)
+    parts += sizes * ((scores - parts.sum(axis=1)) / sizes.sum(axis=1))[:, None]
+    return parts

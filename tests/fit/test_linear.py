@@ -1,0 +1,27 @@
+"""The linear family's solver, against scikit-learn's."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+
+from imblearn_eus._fit.linear import fit_logistic
+from tests.samples import signal
+
+
+@pytest.mark.parametrize("n_sparse", [0, 40])
+def test_it_finds_the_coefficients_of_scikit_learn(n_sparse):
+    dense, y = signal(n_majority=400, n_minority=100)
+    rng = np.random.default_rng(0)
+    wide = 1.0 * (rng.random((500, n_sparse)) < 0.03 + 0.03 * y[:, None])
+    wide[:, 3:4] = 0
+    weights, penalties = rng.uniform(0.5, 2, 500), np.r_[30, 30, 5, [0.5] * n_sparse]
+    ours = fit_logistic(dense, sparse.csr_matrix(wide), y == 1, weights, penalties)
+    units = np.sqrt(penalties)
+    plain = LogisticRegression(tol=1e-9, max_iter=1000)
+    plain.fit(np.hstack([dense, wide]) / units, y, weights)
+    assert_allclose(
+        np.r_[ours.coef, ours.sparse_coef], plain.coef_[0] / units, atol=0.02
+    )
+    assert ours.intercept == pytest.approx(plain.intercept_[0], abs=0.02)
