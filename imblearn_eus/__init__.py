@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from imblearn_eus._model.old_formats import register_old_paths
 
 if TYPE_CHECKING:
-    from imblearn_eus import datasets, exceptions, metrics
-    from imblearn_eus._compare import compare, compare_datasets
+    from imblearn_eus import datasets, exceptions, metrics, opponents
+    from imblearn_eus._compare.api import compare, compare_datasets
     from imblearn_eus._compare.ranking import DatasetComparison
     from imblearn_eus._compare.result import Comparison
     from imblearn_eus._estimators.auto import AutoEUSClassifier
@@ -33,6 +33,7 @@ __all__ = [
     "exceptions",
     "load_model",
     "metrics",
+    "opponents",
     "save_model",
 ]
 
@@ -48,8 +49,8 @@ _MODULES = {
     "EUSClassifierCV": "_estimators.eus_cv",
     "HybridSVMClassifier": "_estimators.hybrid",
     "TableEncoder": "_tables.encoder",
-    "compare": "_compare",
-    "compare_datasets": "_compare",
+    "compare": "_compare.api",
+    "compare_datasets": "_compare.api",
     "load_model": "_model.file",
     "save_model": "_model.file",
 }

@@ -7,8 +7,7 @@ from typing import Any
 from imblearn_eus._base.checks import require
 from imblearn_eus._cli import options as shared
 from imblearn_eus._cli.messages import as_flags
-from imblearn_eus._compare.methods import METHODS
-from imblearn_eus._compare.metrics import SCORES
+from imblearn_eus._compare.catalog import METHODS, SCORES
 
 
 class _OpenList(list[str]):
@@ -50,7 +49,9 @@ def run(options: Namespace) -> int:
         to_features,
         write_outputs,
     )
-    from imblearn_eus._compare import compare_datasets, folds, lineup, report
+    from imblearn_eus._compare import lineup, report
+    from imblearn_eus._compare.api import compare_datasets
+    from imblearn_eus._compare.dataset import RepeatedFolds
 
     lineup.check_methods(options.methods)
     check_outputs(options)
@@ -65,7 +66,7 @@ def run(options: Namespace) -> int:
             for name, data in datasets.items()
         },
         methods=options.methods,
-        cv=folds.RepeatedFolds(options.folds, repeats),
+        cv=RepeatedFolds(options.folds, repeats),
         time={name: data.times for name, data in datasets.items()},
         pos_label={name: data.pos_label for name, data in datasets.items()},
         rank_by=options.rank_by,

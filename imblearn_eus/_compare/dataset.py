@@ -1,20 +1,23 @@
-"""One data set: checked, read, and split into folds."""
+"""One data set: checked, read, and split into the folds that every method shares."""
 
+import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
 from imblearn_eus._base.aliases import Array, Table
+from imblearn_eus._base.checks import check_count
 from imblearn_eus._base.user_warnings import warn
-from imblearn_eus._compare.folds import shared_folds
 from imblearn_eus._data.copies import find_copies
-from imblearn_eus._data.folds import Split
+from imblearn_eus._data.folds import Split, make_folds, time_splits
 from imblearn_eus._data.labels import (
     MINORITY,
     Target,
@@ -27,6 +30,14 @@ from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
 from imblearn_eus._tables.parsed import ParsedTable
 from imblearn_eus._tables.schema import KINDS, Column, infer_schema, to_typed_frame
+
+
+@dataclass(frozen=True)
+class RepeatedFolds:
+    """A value of ``cv``: shuffled, stratified folds, made more than once."""
+
+    n_splits: int = 5
+    n_repeats: int = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +76,9 @@ class SplitDataset:
             return True
         if any(column.kind != "numeric" or column.unit for column in self.schema):
             return False
-        frame = pd.DataFrame(self.X if hasattr(self.X, "iloc") else np.asarray(self.X))
+        frame = self.X
+        if not nw.dependencies.is_pandas_dataframe(frame):
+            frame = pd.DataFrame(np.asarray(frame))
         return (
             all(isinstance(t, np.dtype) and t.kind in "biuf" for t in frame.dtypes)
             and len({isinstance(name, str) for name in frame.columns}) == 1
@@ -142,7 +155,7 @@ def split_dataset(
         if any(column.kind == "dropped" for column in table.schema):
             features = to_typed_frame(X, table.schema)
     copies = find_copies(features, target) if times is None else None
-    folds = shared_folds(cv, X, target, groups, times, copies, seed)
+    folds = _shared_folds(cv, X, target, groups, times, copies, seed)
     return SplitDataset(
         X, labels, groups, times, copies, target, positive, folds, table
     )
@@ -151,9 +164,9 @@ def split_dataset(
 def _check_table(X: Table, n_rows: int) -> Table:
     if issparse(X):
         X = X.tocsr()
-    elif hasattr(X, "column_names"):  # an Arrow table, which cannot be indexed by row
+    elif nw.dependencies.is_pyarrow_table(X):  # which cannot be indexed by row
         X = X.to_pandas()
-    elif not hasattr(X, "columns"):
+    elif not nw.dependencies.is_into_dataframe(X):
         rows, X = X, np.asarray(X)
         if X.dtype.kind in "SU":  # NumPy would turn the numbers beside text into text
             X = np.asarray(rows, dtype=object)
@@ -204,4 +217,60 @@ def _warn_of_respelt_labels(classes: Array) -> None:
             warn(
                 f"The labels {twin!r} and {label!r} differ only in case or spacing, "
                 "and count as two classes."
+            )
+
+
+def _shared_folds(
+    cv: Any,
+    X: Table,
+    target: Target,
+    groups: Array | None,
+    times: Array | None,
+    copies: Array | None,
+    seed: int,
+) -> list[Split]:
+    """Return splits with every class on both sides, so that every score is defined."""
+    if cv is None or isinstance(cv, Integral):
+        cv = RepeatedFolds() if cv is None else RepeatedFolds(int(cv), n_repeats=1)
+    n_repeats = 1
+    if isinstance(cv, RepeatedFolds):
+        cv, n_repeats = check_count("cv", cv.n_splits, 2), cv.n_repeats
+        _check_enough(cv, target, groups)
+    elif times is not None:
+        raise ValueError(
+            f"With `time`, cv must be a number of folds or None; got {cv!r}."
+        )
+    if times is not None:
+        folds = time_splits(times, target.codes, cv, groups)
+    else:
+        with warnings.catch_warnings():  # our own checks say more
+            warnings.filterwarnings("ignore", "The least populated class")
+            warnings.filterwarnings("ignore", "The groups parameter is ignored")
+            folds = make_folds(cv, X, target, groups, seed, n_repeats, copies)
+    for number, fold in enumerate(folds):
+        _check_classes(number, fold, target)
+    # make_folds packs row numbers tightly, and users do arithmetic on these.
+    return [(train.astype(np.intp), test.astype(np.intp)) for train, test in folds]
+
+
+def _check_enough(n_folds: int, target: Target, groups: Array | None) -> None:
+    count, unit = target.counts[MINORITY], "rows"
+    if groups is not None:
+        count, unit = len(np.unique(groups[target.codes == MINORITY])), "groups"
+    if count < n_folds:
+        raise ValueError(
+            f"Class {target.order.by_code.tolist()[MINORITY]!r} has {count} {unit}, "
+            f"fewer than the {n_folds} folds. Use fewer folds, or merge or remove the "
+            "class."
+        )
+
+
+def _check_classes(number: int, fold: Split, target: Target) -> None:
+    for side, rows in zip(("training", "test"), fold, strict=True):
+        counts = target.restricted(rows).counts
+        if not counts[code := counts.argmin()]:
+            raise ValueError(
+                f"Fold {number} has no {side} row of class "
+                f"{target.order.by_code.tolist()[code]!r}, which has "
+                f"{target.counts[code]} rows in all. Use fewer or stratified folds."
             )

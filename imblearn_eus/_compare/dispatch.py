@@ -1,34 +1,94 @@
-"""Running every method on every fold of every data set, in one pool of workers."""
+"""Running every fit in one pool of workers, and keeping finished ones on disk."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from importlib.metadata import PackageNotFoundError, version
+from pickle import PicklingError
+from platform import python_version
+from typing import Any
 
+import joblib
 from joblib import Parallel, delayed, effective_n_jobs
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from sklearn import get_config
 
+from imblearn_eus import __version__
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.user_warnings import warn
-from imblearn_eus._compare.cache import Cache, current_versions
-from imblearn_eus._compare.grid_search import SVMGridSearch
+from imblearn_eus._compare.catalog import SCORES
 from imblearn_eus._compare.lineup import Lineup
-from imblearn_eus._compare.metrics import METRICS
-from imblearn_eus._compare.preparation import list_parts
-from imblearn_eus._compare.scoring import Fit, FitId, Outcome, run_fit
+from imblearn_eus._compare.pipelines import list_parts
+from imblearn_eus._compare.scoring import Fit, FitId, Outcome, Scorers, run_fit
 from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._estimators.eus import EUSClassifier
 from imblearn_eus._estimators.eus_cv import EUSClassifierCV
+from imblearn_eus.opponents import FastSVC, SVMGridSearch
 
-_COMPILING = AutoEUSClassifier, EUSClassifier, EUSClassifierCV, SVMGridSearch
+_PACKAGES = "imbalanced-learn", "scikit-learn", "lightgbm", "numpy", "scipy", "pandas"
+_COMPILING = FastSVC, AutoEUSClassifier, EUSClassifier, EUSClassifierCV, SVMGridSearch
 _ROUNDS = 8  # fits per worker between two updates of the cache and the progress bar
 
 
+def current_versions() -> dict[str, str]:
+    """Return the versions that the scores depend on."""
+    versions = {"imblearn-eus": __version__}
+    for name in _PACKAGES:
+        with suppress(PackageNotFoundError):  # LightGBM is optional
+            versions[name] = version(name)
+    return versions | {"python": python_version()}
+
+
+class Cache:
+    """A mapping from keys to values in a joblib cache, or in none.
+
+    Only the calling process uses it, so workers need no shared disk. Nothing is kept
+    under the key None.
+    """
+
+    def __init__(self, memory: Any) -> None:
+        if memory is None or isinstance(memory, str | os.PathLike):
+            memory = joblib.Memory(memory and os.fspath(memory), verbose=0)
+        if not isinstance(memory, joblib.Memory):
+            raise ValueError(
+                f"memory must be a folder or a joblib.Memory, not {memory!r}."
+            )
+        self.active = memory.location is not None
+        self._remember = memory.cache(_remember, ignore=["value"], verbose=0)
+
+    def key(self, *parts: object) -> str | None:
+        """Return a key that changes with any part, or None if one cannot be pickled."""
+        try:
+            return str(joblib.hash(parts)) if self.active else None
+        except (AttributeError, PicklingError, TypeError):
+            return None
+
+    def get(self, key: str | None) -> Any:
+        """Return the value under a key, or None."""
+        found = key and self._remember.check_call_in_cache(key, None)
+        return self._remember(key, None) if found else None
+
+    def put(self, key: str | None, value: object) -> None:
+        """Keep a value under a key."""
+        if key:
+            self._remember.call(key, value)
+
+
+def _remember(key: str, value: object) -> object:
+    return value
+
+
 def run_fits(
-    lineups: Mapping[str, Lineup], cache: Cache, n_jobs: int | None, verbose: int
+    lineups: Mapping[str, Lineup],
+    scorers: Scorers,
+    cache: Cache,
+    n_jobs: int | None,
+    verbose: int,
 ) -> dict[FitId, Outcome]:
     """Return the outcome of every fit, in the order of the data sets and folds."""
-    fits = list(_list_fits(lineups, cache))
+    fits = list(_list_fits(lineups, scorers, cache))
     keys = {fit.id: key for fit, key in fits}
     _warn_of_uncached([fit for fit in keys if cache.active and not keys[fit]])
     outcomes = {fit: cache.get(key) for fit, key in keys.items()}
@@ -49,27 +109,30 @@ def run_fits(
 
 
 def _list_fits(
-    lineups: Mapping[str, Lineup], cache: Cache
+    lineups: Mapping[str, Lineup], scorers: Scorers, cache: Cache
 ) -> Iterator[tuple[Fit, str | None]]:
     config, versions = get_config(), current_versions()
     # The built-in methods ask for no metadata, and AdaBoost fails if routing is on.
     unrouted = config | {"enable_metadata_routing": False}
     for name, lineup in lineups.items():
         data = lineup.data.X, lineup.data.y, lineup.data.groups, lineup.data.pos_label
-        data_key = cache.key(data, config, versions, METRICS)
+        data_key = cache.key(data, config, versions, SCORES, scorers)
         for number, split in enumerate(lineup.data.folds):
             split_key = data_key and cache.key(data_key, split)
             for method, pipeline in lineup.pipelines.items():
                 own = unrouted if method in lineup.built_in else config
-                fit = Fit(FitId(name, method, number), pipeline, *data, split, own)
+                fit = Fit(
+                    FitId(name, method, number), pipeline, *data, split, scorers, own
+                )
                 yield fit, split_key and cache.key(split_key, pipeline)
 
 
 def _warn_of_uncached(fits: list[FitId]) -> None:
     if methods := ", ".join(dict.fromkeys(fit.method for fit in fits)):
         warn(
-            f"The fits of {methods} are not cached, because the method or its data "
-            "cannot be pickled. In place of a lambda, use a function of a module."
+            f"The fits of {methods} are not cached, because the method, its data or a "
+            "scorer cannot be pickled. In place of a lambda, use a function of a "
+            "module."
         )
 
 

@@ -31,8 +31,10 @@ def plot_scores(means: pd.DataFrame, intervals: pd.Series, heading: str) -> Figu
     names = [shorten(name) for name in means.index]
     left.set_yticks(range(len(means)), names, parse_math=False)
     left.set_ylim(len(means) - 0.4, -0.6)
-    left.set_xlim(right=min(left.get_xlim()[1], 1.02))
-    left.set_xlabel(heading + ("\n(95% interval)" if intervals.count() else ""))
+    if means[intervals.name].between(0, 1).all():
+        left.set_xlim(right=min(left.get_xlim()[1], 1.02))
+    label = shorten(heading) + ("\n(95% interval)" if intervals.count() else "")
+    left.set_xlabel(label, parse_math=False)
     right.set_xlabel("A\N{MINUS SIGN}")
     right.set_ylabel("A+", labelpad=1)
     right.yaxis.tick_right()
@@ -69,8 +71,8 @@ def plot_ranks(
         label.set(text=f"{shorten(name)} ({ranks[name]:.2f}) ", color="black")
     axes.set_xticks(range(1, len(ranks) + 1, 1 + len(ranks) // 12))
     axes.tick_params(labelsize=_POINTS, length=2, pad=2)
-    title = f"Mean rank by {heading}; critical difference {critical:.2f}"
-    figure.suptitle(title, fontsize=_POINTS)
+    title = f"Mean rank by {shorten(heading)}; critical difference {critical:.2f}"
+    figure.suptitle(title, fontsize=_POINTS, parse_math=False)
     return figure
 
 

@@ -12,7 +12,7 @@ from imblearn.pipeline import Pipeline
 from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.checks import check_choice, require
 from imblearn_eus._compare import report, statistics
-from imblearn_eus._compare.metrics import METRICS, OF_ONE_CLASS, TIMES
+from imblearn_eus._compare.catalog import LOWEST_WINS, OF_ONE_CLASS, heading_of
 from imblearn_eus._compare.result import Comparison
 
 if TYPE_CHECKING:
@@ -131,14 +131,14 @@ class DatasetComparison:
         DataFrame
             A row per other method. ``wins``, ``ties`` and ``losses`` are the
             reference's, on the data sets where both have a score. ``statistic`` and
-            ``p_unadjusted`` are from Wilcoxon's two-sided signed-rank test, which
+            ``p_unadjusted`` are from Wilcoxon's exact two-sided signed-rank test, which
             leaves ties out, and ``p_value`` has Holm's adjustment.
         """
         means = self.summary(metric)
         reference = self._reference(metric) if reference is None else reference
         check_choice("reference", reference, means.columns)
         leads = means.drop(columns=reference).rsub(means[reference], axis="index")
-        leads = leads.round(_DIGITS) * (-1 if metric in TIMES else 1)
+        leads = leads.round(_DIGITS) * (-1 if self._lowest_wins(metric) else 1)
         tests = [statistics.signed_rank_test(leads[m].dropna().values) for m in leads]
         statistic, p_values = np.reshape(tests, (-1, 2)).T
         table = (leads > 0).sum().astype(int).to_frame("wins")
@@ -173,7 +173,7 @@ class DatasetComparison:
                 f"with a score on each. There are {shape[0]} and {shape[1]}."
             )
         critical = statistics.critical_difference(*shape)
-        heading = METRICS[self._metric(metric)]
+        heading = heading_of(self._metric(metric))
         figure = plots.plot_ranks(ranks, self.posthoc(metric), critical, heading)
         return figures.save(figure, path)
 
@@ -222,12 +222,15 @@ class DatasetComparison:
 
     def _metric(self, metric: str | None) -> str:
         metric = self.rank_by if metric is None else metric
-        check_choice("metric", metric, METRICS)
+        check_choice("metric", metric, next(iter(self.results.values()))._metrics)
         return metric
+
+    def _lowest_wins(self, metric: str | None) -> bool:
+        return self._metric(metric) in LOWEST_WINS
 
     def _ranks(self, metric: str | None) -> pd.DataFrame:
         complete = self.summary(metric).dropna(axis="columns").round(_DIGITS)
-        return complete.rank(axis="columns", ascending=metric in TIMES)
+        return complete.rank(axis="columns", ascending=self._lowest_wins(metric))
 
     def _table(self, metric: str | None, spread: bool = False) -> report.TextTable:
         metric = self._metric(metric)
@@ -235,7 +238,7 @@ class DatasetComparison:
         unranked = [name for name in means.columns if name not in ranks.index]
         order, results = [*ranks.index, *unranked], self.results.values()
         spreads = self._by_dataset(metric, "_std") * (1 if spread else np.nan)
-        rows = report.score_rows(means[order], spreads[order], metric in TIMES)
+        rows = report.score_rows(means[order], spreads[order], metric in LOWEST_WINS)
         reference = self._reference(metric)
         totals = [
             ["Mean rank", *(report.number(rank, 2) for rank in ranks.reindex(order))],
@@ -247,7 +250,7 @@ class DatasetComparison:
         what = "Mean ± standard deviation of" if spread else "Mean"
         of_one = metric in OF_ONE_CLASS and any(one.n_classes > 2 for one in results)
         footnotes = [
-            f"{what} {METRICS[metric]}{' of the positive class' * of_one} over each "
+            f"{what} {heading_of(metric)}{' of the positive class' * of_one} over each "
             f"data set's folds{'; the best in bold' * spread}.",
             f"W/T/L: wins, ties and losses of {reference} against each method.",
             "p: Wilcoxon's signed-rank test of those, Holm-adjusted.",

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+import textwrap
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -10,14 +12,61 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from imblearn_eus._base.atomic_writes import FilePath, write_text
-from imblearn_eus._compare import latex
-from imblearn_eus._compare.metrics import METRICS
+from imblearn_eus._compare.catalog import heading_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MARKDOWN_MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])")
 _MARKDOWN_BLOCK = re.compile(r"^(\d+(?=[.)])|(?=[-+#=]))")  # lists, headings and rules
+
+_PAGE_WIDTH = 100  # characters of a small font
+
+_LATEX_SPECIAL = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{mark: f"{{{mark}}}" for mark in "[*"},  # or a rule or \\ would take them
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    '"': r'\texttt{"}',
+}
+_LATEX_MATH = {
+    "±": r"\pm",
+    "≥": r"\geq",
+    "≤": r"\leq",
+    "≠": r"\neq",
+    "≈": r"\approx",
+    "→": r"\rightarrow",
+    "∞": r"\infty",
+    "√": r"\surd",
+    "\N{MULTIPLICATION SIGN}": r"\times",
+    "\N{MINUS SIGN}": "-",
+    "\N{MICRO SIGN}": r"\mu",
+    "\N{SCRIPT SMALL L}": r"\ell",
+    **{mark: f"^{digit}" for digit, mark in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{mark: f"_{digit}" for digit, mark in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **{
+        letter: "\\" + name.replace("amda", "ambda")
+        for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+        for word in [unicodedata.name(letter).split()[-1]]
+        for name in [word.title() if letter.isupper() else word.lower()]
+    },
+}
+_LATEX_ESCAPES = _LATEX_SPECIAL | {
+    mark: f"${command}$" for mark, command in _LATEX_MATH.items()
+}
+# The letters outside ASCII that LaTeX's default fonts can set.
+_LATEX_LETTERS = set(
+    "àáâãäåæçèéêëìíîïñòóôõöøùúûüýÿßăćčďěğłńňőœřśşšťůűźżž"
+    "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜÝĂĆČĎĚĞİŁŃŇŐŒŘŚŞŠŤŮŰŹŻŽ"
+    "\N{EN DASH}\N{EM DASH}\N{RIGHT SINGLE QUOTATION MARK}“”…"
+)
+_RULES = ("toprule", "midrule", "bottomrule")
+# The rules are those of booktabs if it is loaded.
+_PREAMBLE = [rf"\providecommand{{\{rule}}}{{\hline}}%" for rule in _RULES]
 
 
 class Bold(str):
@@ -63,12 +112,12 @@ class TextTable:
         """
         rows, n_rows = self.rows + self.totals, len(self.rows)
         parts = list(_wrap_columns(rows)) if wrap else [rows]
-        lines = [*(f"% {one_line(note)}" for note in self.notes), *latex.PREAMBLE]
+        lines = [*(f"% {one_line(note)}" for note in self.notes), *_PREAMBLE]
         for part in parts:
             cells = _align([list(map(_latex, row)) for row in part])
             below = list(map(one_line, self.footnotes)) if part is parts[-1] else []
             lines += [] if part is parts[0] else [r"\par\medskip"]
-            lines += latex.tabular([cells[:1], cells[1:n_rows], cells[n_rows:]], below)
+            lines += _tabular([cells[:1], cells[1:n_rows], cells[n_rows:]], below)
         return "\n".join([*lines, ""])
 
 
@@ -114,7 +163,7 @@ def describe_tuning(tuned: dict[str, tuple[str, str]]) -> list[str]:
 def tuning_cells(methods: list[str], tuned: dict[str, tuple[str, str]]) -> list[str]:
     """Return a heading, and the metric that each method was tuned for."""
     aims = [tuned[name][1] if name in tuned else "-" for name in methods]
-    return ["Tuned for", *(METRICS.get(aim, aim) for aim in aims)]
+    return ["Tuned for", *map(heading_of, aims)]
 
 
 def merge_notes(notes: dict[str, list[str]]) -> list[str]:
@@ -180,15 +229,46 @@ def _wrap_columns(rows: list[list[str]]) -> Iterator[list[list[str]]]:
     start = 0
     for stop in range(1, len(widths) + 1):
         with_next = first + sum(widths[start : stop + 1])
-        if stop == len(widths) or with_next > latex.PAGE_WIDTH:
+        if stop == len(widths) or with_next > _PAGE_WIDTH:
             yield [[row[0], *row[start + 1 : stop + 1]] for row in rows]
             start = stop
 
 
 def _latex(cell: str) -> str:
-    text = latex.escape(one_line(cell))
+    text = escape_latex(one_line(cell))
     return rf"\textbf{{{text}}}" if isinstance(cell, Bold) else text
 
 
 def _markdown(text: str) -> str:
     return _MARKDOWN_MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def escape_latex(text: str) -> str:
+    """Return one line of text as LaTeX that every engine compiles."""
+    return "".join(map(_escape_character, unicodedata.normalize("NFC", text)))
+
+
+def _tabular(sections: list[list[list[str]]], below: list[str]) -> list[str]:
+    """Return the lines of a tabular, with a rule between its sections of rows."""
+    n_columns = len(sections[0][0])
+    lines = [rf"\begin{{tabular}}{{l{'r' * (n_columns - 1)}}}"]
+    for section in filter(None, sections):
+        lines.append(r"\midrule" if lines[1:] else r"\toprule")
+        lines += [" & ".join(row) + r" \\" for row in section]
+    lines.append(r"\bottomrule")
+    for text in (line for note in below for line in textwrap.wrap(note, _PAGE_WIDTH)):
+        # A box of no width keeps a long note from stretching the last column.
+        box = rf"\makebox[0pt][l]{{\footnotesize {escape_latex(text)}}}"
+        lines.append(rf"\multicolumn{{{n_columns}}}{{l}}{{{box}}} \\")
+    return [*lines, r"\end{tabular}"]
+
+
+def _escape_character(character: str) -> str:
+    if (
+        character in _LATEX_ESCAPES
+        or character.isascii()
+        or character in _LATEX_LETTERS
+    ):
+        return _LATEX_ESCAPES.get(character, character)
+    # XeLaTeX and LuaLaTeX take any character. pdfLaTeX would stop at this one.
+    return rf"{{\ifdefined\Umathcode {character}\else[U+{ord(character):04X}]\fi}}"

@@ -13,14 +13,20 @@ from sklearn.base import clone
 from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.checks import check_choice, require
 from imblearn_eus._compare import report, statistics
-from imblearn_eus._compare.metrics import CLASS_MEANS, METRICS, OF_ONE_CLASS
+from imblearn_eus._compare.catalog import (
+    LOWEST_WINS,
+    OF_ONE_CLASS,
+    SCORES,
+    TIMES,
+    heading_of,
+)
 from imblearn_eus._data.folds import Split
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-_SHOWN = ("g_mean", "a_plus", "a_minus", "f1", "roc_auc", "fit_time")
+_SHOWN = ("g_mean", "a_plus", "a_minus", "f1", "roc_auc")
 _SHOWN_FOR_MANY = ("g_mean", "balanced_accuracy", "macro_f1", "a_plus", *_SHOWN[3:])
 _LONGEST_LABEL = 12
 
@@ -32,7 +38,8 @@ class Comparison:
     Attributes
     ----------
     scores : DataFrame
-        A row per method and fold. A fold that failed holds NaN.
+        A row per method and fold. A fold that failed holds NaN, and so does
+        ``brier`` for a method that gives no probabilities.
     failures : dict
         The first error of each method that failed in any fold.
     left_out : dict
@@ -45,7 +52,8 @@ class Comparison:
     seed : int
         The seed, which can be passed as ``random_state``.
     pos_label : label
-        The class that A+, precision, F1, ROC AUC and average precision are about.
+        The class that A+, precision, F1, ROC AUC, average precision and the Brier
+        score are about.
     rank_by : str
         The metric that orders and tests the methods.
     versions : dict
@@ -95,8 +103,9 @@ class Comparison:
             from the corrected resampled t-test on ``rank_by``, after Holm's
             adjustment. A method that failed in any fold has only its ``error``.
         """
-        summary = self._average(list(METRICS))
-        summary = summary.sort_values(self.rank_by, ascending=False, kind="stable")
+        summary = self._average(self._metrics)
+        rising = self.rank_by in LOWEST_WINS
+        summary = summary.sort_values(self.rank_by, ascending=rising, kind="stable")
         ranked = self._by_fold(self.rank_by)[summary.index]
         reference = self.reference if self.reference in ranked else summary.index[0]
         p_values = ranked.sub(ranked[reference], axis="index").apply(
@@ -105,8 +114,7 @@ class Comparison:
         others = p_values.mask(p_values.index == reference)
         summary["p_value"] = statistics.holm(others.to_numpy())
         summary["error"] = summary.index.map(self.failures).astype(object)
-        last = [name + suffix for name in CLASS_MEANS for suffix in ("", "_std")]
-        return summary[[*summary.columns.drop(last), *last]]
+        return summary
 
     def pipeline(self, name: str) -> Pipeline:
         """Return an unfitted copy of the pipeline that was scored as ``name``."""
@@ -151,8 +159,8 @@ class Comparison:
             A file to write the text to as well.
         metrics : list of str, default=None
             The columns to show after ``rank_by``. None means G-mean, A+, A-, F1,
-            ROC AUC and fit time; with more than two classes, balanced accuracy and
-            macro-F1 take the place of A-.
+            ROC AUC, your own metrics and fit time; with more than two classes,
+            balanced accuracy and macro-F1 take the place of A-.
 
         Returns
         -------
@@ -173,10 +181,9 @@ class Comparison:
     def __repr__(self) -> str:
         return self._table(None).plain()
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Version 0.1 saved fewer fields and metrics.
-        scores = state["scores"].reindex(columns=["method", "fold", *METRICS])
-        vars(self).update({"tuned": {}, "notes": []}, **state | {"scores": scores})
+    @property
+    def _metrics(self) -> list[str]:
+        return list(self.scores.columns.drop(["method", "fold"]))
 
     @property
     def _test_to_train(self) -> float:
@@ -198,15 +205,17 @@ class Comparison:
     def _heading(self, metric: str) -> str:
         """Name a metric, and with more than two classes, the class it is about."""
         if self.n_classes == 2 or metric not in OF_ONE_CLASS:
-            return METRICS[metric]
-        return f"{METRICS[metric]} ({str(self.pos_label)[:_LONGEST_LABEL]})"
+            return heading_of(metric)
+        return f"{heading_of(metric)} ({str(self.pos_label)[:_LONGEST_LABEL]})"
 
     def _table(self, metrics: Sequence[str] | None) -> report.TextTable:
         if metrics is None:
-            metrics = _SHOWN if self.n_classes == 2 else _SHOWN_FOR_MANY
+            own = [name for name in self._metrics if name not in SCORES | TIMES]
+            shown = _SHOWN if self.n_classes == 2 else _SHOWN_FOR_MANY
+            metrics = [*shown, *own, "fit_time"]
         metrics = [metrics] if isinstance(metrics, str) else metrics
         for metric in metrics:
-            check_choice("metric", metric, METRICS)
+            check_choice("metric", metric, self._metrics)
         first, others = self.rank_by, [m for m in metrics if m != self.rank_by]
         rows = [["Method", self._heading(first), "p", *map(self._heading, others)]]
         for name, row in self.summary().iterrows():

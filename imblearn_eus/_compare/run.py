@@ -1,11 +1,11 @@
 """A comparison from start to end: check everything, run it, and report once.
 
-1. ``dataset`` checks and reads each data set, and ``folds`` splits it.
-2. ``lineup`` makes a pipeline for each of the ``methods`` within its ``limits``, out
-   of ``preparation``, ``classifiers``, ``grid_search`` and ``tuning``.
-3. ``dispatch`` sends the fits that ``cache`` lacks to ``scoring``, in parallel.
+1. ``dataset`` checks and reads each data set, and splits it.
+2. ``lineup`` chooses among the methods of the ``catalog`` and the user's, and
+   ``pipelines`` builds each.
+3. ``dispatch`` sends the fits that its cache lacks to ``scoring``, in parallel.
 4. ``result`` holds one data set's scores, and ``ranking`` those of several. They use
-   ``statistics``, and show themselves through ``report``, ``latex`` and ``plots``.
+   ``statistics``, and show themselves through ``report`` and ``plots``.
 """
 
 import re
@@ -22,20 +22,22 @@ from sklearn.exceptions import FitFailedWarning
 from imblearn_eus._base.aliases import Seed
 from imblearn_eus._base.checks import check_choice
 from imblearn_eus._base.user_warnings import collect_warnings, warn
-from imblearn_eus._compare.cache import Cache, current_versions
+from imblearn_eus._compare.catalog import SCORES, TIMES
 from imblearn_eus._compare.dataset import split_dataset
-from imblearn_eus._compare.dispatch import run_fits
+from imblearn_eus._compare.dispatch import Cache, current_versions, run_fits
 from imblearn_eus._compare.lineup import (
     Lineup,
+    check_after_sampler,
     check_methods,
     make_lineup,
     reads_own_columns,
 )
-from imblearn_eus._compare.metrics import METRICS, SCORES
 from imblearn_eus._compare.ranking import DatasetComparison
 from imblearn_eus._compare.report import describe_gaps
 from imblearn_eus._compare.result import Comparison
-from imblearn_eus._compare.scoring import FitId, Outcome
+from imblearn_eus._compare.scoring import FitId, Outcome, check_scoring
+from imblearn_eus._data.routing import final_step
+from imblearn_eus.opponents import FastSVC
 
 UNNAMED = ""  # the one data set of `compare`
 _SEEDS = 2**32
@@ -50,7 +52,9 @@ class Run:
     time: Any
     pos_label: Any
     rank_by: str
+    scoring: Any
     reference: str | None
+    classifier: Any
     prepare: bool | str
     n_jobs: int | None
     verbose: int
@@ -67,7 +71,7 @@ class Run:
                 name: 0 for lineup in lineups.values() for name in lineup.pipelines
             }
             check_choice("`reference`", self.reference, names)
-        outcomes = run_fits(lineups, cache, self.n_jobs, self.verbose)
+        outcomes = run_fits(lineups, self.scoring, cache, self.n_jobs, self.verbose)
         _repeat_warnings(outcomes)
         results = {n: self._gather(n, lineups[n], outcomes, seed) for n in lineups}
         versions = current_versions()
@@ -85,7 +89,9 @@ class Run:
         self.time = _by_dataset("time", self.time, datasets)
         self.pos_label = _by_dataset("pos_label", self.pos_label, datasets)
         self.methods = check_methods(self.methods)
-        check_choice("rank_by", self.rank_by, SCORES)
+        self.classifier = check_after_sampler(self.classifier)
+        self.scoring = check_scoring(self.scoring)
+        check_choice("rank_by", self.rank_by, [*SCORES, *self.scoring])
         check_choice("prepare", self.prepare, ("auto", True, False))
 
     def _line_up(self, name: str, given: tuple[Any, ...], seed: int) -> Lineup:
@@ -104,7 +110,12 @@ class Run:
                     read_columns=not raw,
                 )
                 lineup = make_lineup(
-                    data, self.methods, self.prepare, self.rank_by, seed
+                    data,
+                    self.methods,
+                    self.classifier,
+                    self.prepare,
+                    self.rank_by,
+                    seed,
                 )
                 _warn_of_lineup(lineup)
         except ValueError as error:
@@ -128,8 +139,9 @@ class Run:
                 failures[method] = f"in {len(errors)} of {len(own)} folds: {errors[0]}"
         for failure in describe_gaps(failures, {}):
             warn(_about(name, failure), FitFailedWarning)
+        columns = ["method", "fold", *SCORES, *self.scoring, *TIMES]
         return Comparison(
-            scores=pd.DataFrame(rows).reindex(columns=["method", "fold", *METRICS]),
+            scores=pd.DataFrame(rows).reindex(columns=columns),
             failures=failures,
             left_out=lineup.left_out,
             columns=data.columns,
@@ -141,7 +153,8 @@ class Run:
             _pipelines=lineup.pipelines,
             reference=self.reference,
             tuned=lineup.tuned,
-            notes=_describe_text(lineup)
+            notes=_describe_classifier(lineup, self.classifier)
+            + _describe_text(lineup)
             + data.describe_order()
             + data.describe_copies()
             + _describe_unscaled(lineup),
@@ -191,6 +204,13 @@ def _describe_unscaled(lineup: Lineup) -> list[str]:
         "built-in SVMs got standardised ones. Pass prepare=True to treat all alike."
     )
     return [sentence] if lineup.unscaled else []
+
+
+def _describe_classifier(lineup: Lineup, classifier: Any) -> list[str]:
+    if isinstance(classifier, FastSVC) or not lineup.sampled:
+        return []
+    name = type(final_step(classifier)[1]).__name__
+    return [f"The classifier of {', '.join(lineup.sampled)} is {name}."]
 
 
 def _describe_text(lineup: Lineup) -> list[str]:

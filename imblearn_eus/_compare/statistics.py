@@ -1,9 +1,7 @@
 """Tests of the differences between methods: arrays in, numbers out."""
 
-import warnings
-
 import numpy as np
-from scipy.stats import friedmanchisquare, studentized_range, wilcoxon
+from scipy.stats import friedmanchisquare, rankdata, studentized_range
 from scipy.stats import t as student_t
 
 from imblearn_eus._base.aliases import Floats
@@ -48,15 +46,22 @@ def holm(p_values: Floats) -> Floats:
 
 
 def signed_rank_test(differences: Floats) -> tuple[float, float]:
-    """Return Wilcoxon's statistic and two-sided p-value. Zeros are left out."""
+    """Return Wilcoxon's statistic and exact two-sided p-value. Zeros are left out.
+
+    Equal differences share their mean rank, and the p-value counts all assignments of
+    signs to those ranks. SciPy would turn to an approximation on any tie.
+    """
     if len(differences) < 2:
         return np.nan, np.nan
-    if not differences.any():  # scipy would divide 0 by 0
-        return 0.0, 1.0
-    with warnings.catch_warnings():  # before 1.15, scipy warns of its approximation
-        warnings.filterwarnings("ignore", "Exact p-value|Sample size too small")
-        statistic, p_value = wilcoxon(differences)
-    return float(statistic), float(p_value)
+    differences = differences[differences != 0]
+    doubled = np.rint(2 * rankdata(np.abs(differences))).astype(int)
+    smaller = min(doubled[differences > 0].sum(), doubled[differences < 0].sum())
+    chances = np.zeros(smaller + 1)  # of each sum of the positive ranks, up to that
+    chances[0] = 1
+    for rank in doubled:
+        chances[rank:] += chances[:-rank].copy()
+        chances /= 2
+    return float(smaller / 2), float(min(2 * chances.sum(), 1))
 
 
 def friedman(table: Floats) -> tuple[float, float]:

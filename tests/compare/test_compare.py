@@ -1,6 +1,7 @@
 """What `compare` scores, on which folds, and what it refuses."""
 
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -27,8 +28,8 @@ pytest.importorskip("rich")
 
 import pandas as pd
 
-from imblearn_eus import compare
-from imblearn_eus._compare.metrics import SCORES
+from imblearn_eus import compare, compare_datasets
+from imblearn_eus._compare.catalog import SCORES
 from imblearn_eus.exceptions import LabelLeakWarning
 from imblearn_eus.metrics import g_mean_score
 
@@ -62,26 +63,13 @@ def test_scores_equal_scikit_learns_however_the_minority_sorts(
         "mcc": "matthews_corrcoef",
         "macro_f1": "f1_macro",
     }
-    del scoring["g_mean"]
+    del scoring["g_mean"], scoring["brier"]
     expected = cross_validate(estimator, X, y, cv=result.folds, scoring=scoring)
     for name in scoring:
         assert_allclose(result.scores[name], expected[f"test_{name}"], err_msg=name)
     squared = expected["test_a_plus"] * expected["test_a_minus"]
     assert_allclose(result.scores["g_mean"], np.sqrt(squared))
     assert result.pos_label == positive
-
-
-def test_the_columns_of_version_0_1_keep_their_places(signal):
-    result = compare(*signal, methods=BAYES, cv=2)
-    old = [
-        *("a_plus", "a_minus", "g_mean", "accuracy", "precision", "f1", "mcc"),
-        *("roc_auc", "average_precision", "fit_time", "predict_time"),
-    ]
-    new = ["balanced_accuracy", "macro_f1"]
-    assert list(result.scores) == ["method", "fold", *old, *new]
-    summary = list(result.summary())
-    assert summary[:22:2] == old
-    assert summary[22:25] == ["p_value", "error", "balanced_accuracy"]
 
 
 def test_pos_label_may_be_the_majority(signal):
@@ -305,6 +293,8 @@ def test_repeats_with_groups_are_different_folds(signal):
         ({"time": [np.nan, *range(119)]}, "`time` has no value in row 0"),
         ({"time": range(120), "cv": KFold()}, "With `time`, cv must be a number"),
         ({"y": np.arange(120)}, "identifier"),
+        ({"classifier": "svn"}, "classifier must be one of .*svm"),
+        ({"classifier": SVC}, "classifier must be an instance"),
         ({"prepare": "yes"}, "prepare must be"),
         ({"random_state": -1}, "random_state must be"),
         ({"methods": ["smoet"]}, "method must be one of .*smote.*'smoet'"),
@@ -326,3 +316,11 @@ def test_bad_input_is_refused_before_any_fitting(signal, options, message):
     defaults = {"X": signal[0], "y": signal[1], "methods": {"never": NeverFitted()}}
     with pytest.raises(ValueError, match=message):
         compare(**defaults | options)
+
+
+def test_a_missing_package_names_the_extra(signal, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(ImportError, match=r"imblearn-eus\[compare\]"):
+        compare(*signal)
+    with pytest.raises(ImportError, match=r"imblearn-eus\[compare\]"):
+        compare_datasets({"signal": signal})

@@ -100,8 +100,8 @@ def test_one_fit_that_compiles_goes_first_and_the_others_last(signal, monkeypatc
 
     monkeypatch.setattr(dispatch, "_as_finished", note)
     with pytest.raises(KeyboardInterrupt):
-        compare(*signal, methods=["smote", "eus", "smote_tuned"], cv=2, n_jobs=2)
-    assert sent == ["eus", "smote", "smote", "smote_tuned", "eus", "smote_tuned"]
+        compare(*signal, methods=["logistic", "eus", "smote"], cv=2, n_jobs=2)
+    assert sent == ["eus", "logistic", "logistic", "smote", "eus", "smote"]
 
 
 def test_folds_run_on_dask_workers(table):

@@ -18,29 +18,32 @@ pytest.importorskip("pandas")
 pytest.importorskip("rich")
 
 from imblearn_eus import HybridSVMClassifier, compare
-from imblearn_eus._compare import classifiers, lineup
+from imblearn_eus._compare import lineup, pipelines
+from imblearn_eus._compare.catalog import METHODS
 from imblearn_eus._compare.dataset import split_dataset
-from imblearn_eus._compare.methods import METHODS
 from imblearn_eus.exceptions import ProblemSizeWarning
+from imblearn_eus.opponents import FastSVC
 
 pytest.importorskip("lightgbm")
 
 UNSCALED = {"auto", "boosting", "eus_cv", "balanced_random_forest", "easy_ensemble"}
 
 
-def line_up(y, names=None, rank_by="g_mean", groups=None, cv=5):
+def line_up(y, names=None, rank_by="g_mean", groups=None, cv=5, after=None):
     X = np.random.default_rng(0).normal(size=(len(y), 2))
     data = split_dataset(
         X, y, groups, cv=cv, time=None, pos_label=None, seed=0, read_columns=True
     )
     names = lineup.check_methods(names)
-    return lineup.make_lineup(data, names, "auto", rank_by, seed=0)
+    return lineup.make_lineup(
+        data, names, after or FastSVC(C=10), "auto", rank_by, seed=0
+    )
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_each_method_finds_a_plain_signal_in_grouped_rows(name, monkeypatch):
     """It does so under settings of scikit-learn that the user made for other ends."""
-    monkeypatch.setattr(classifiers, "_GRID_C", (10,))
+    monkeypatch.setattr(pipelines, "_GRID_C", (10,))
     rows = np.arange(120)
     y = np.where(rows < 24, "rare", "usual")
     X = np.random.default_rng(0).normal(size=(120, 3)) + 3 * (rows < 24)[:, None]
@@ -63,26 +66,17 @@ def test_svm_methods_share_one_svc_on_standardised_features(signal):
     assert tuple(pipelines) == tuple(METHODS)
     for name, pipeline in pipelines.items():
         assert isinstance(pipeline[0], StandardScaler) == (name not in UNSCALED)
-        svms = [
-            part for part in pipeline.get_params().values() if isinstance(part, SVC)
-        ]
-        settings = [(svm.C, svm.kernel, svm.gamma) for svm in svms]
-        assert settings == (
-            [] if name in {*UNSCALED, "logistic"} else [(10, "rbf", "scale")]
-        )
+        parts = pipeline.get_params().values()
+        svms = [(p.C, p.gamma) for p in parts if isinstance(p, SVC | FastSVC)]
+        untuned = name not in {*UNSCALED, "logistic"} and "tuned" not in name
+        assert svms == [(10, "scale")] * untuned
 
 
 @pytest.mark.parametrize("rank_by", ["f1", "mcc"])
 def test_tuned_methods_aim_at_the_ranking_metric(signal, rank_by):
-    X, y = signal[0], np.where(signal[1], "a", "b")
-    pipelines = line_up(y, rank_by=rank_by).pipelines
-    for name in ("auto", "eus_cv", "boosting"):
-        assert pipelines[name][-1].objective == rank_by
-    reference = compare(X, y, methods={"svm": SVC()}, cv=2, random_state=0)
-    train, test = reference.folds[0]
-    scorer = pipelines["class_weight_tuned"][-1].scoring
-    score = scorer(SVC().fit(X[train], y[train]), X[test], y[test])
-    assert score == pytest.approx(reference.scores.loc[0, rank_by])
+    found = line_up(signal[1], rank_by=rank_by).pipelines
+    for name in ("auto", "eus_cv", "boosting", "class_weight_tuned", "smote_tuned"):
+        assert found[name][-1].objective == rank_by
 
 
 def test_two_class_methods_are_left_out_for_three():
@@ -187,7 +181,7 @@ def test_the_table_says_what_was_tuned_and_for_what(signal):
     aims = {row.split()[0]: row[-9:].strip() for row in rows}
     assert heading.endswith("Tuned for")
     assert aims == {"boosting": "F1", "logistic": "-", "own": "ROC AUC"}
-    assert "boosting (threshold)" in repr(result)
+    assert "boosting (the weights of two depths, and threshold)" in repr(result)
     assert result.pipeline("boosting")[-1].objective == "f1"
 
 
@@ -195,6 +189,33 @@ def test_with_three_classes_the_tuned_methods_can_aim_at_macro_f1():
     y = np.repeat([0, 1, 2], [50, 30, 20])
     found = line_up(y, rank_by="macro_f1")
     assert {aim for _, aim in found.tuned.values()} == {"macro_f1"}
-    X, scorer = found.data.X, found.pipelines["smote_tuned"][-1].scoring
-    # Always saying 0 has an F1 of 2/3 for that class, and 0 for the others.
-    assert scorer(SVC(C=1e-6).fit(X, y), X, y) == pytest.approx(2 / 9)
+    assert found.pipelines["smote_tuned"][-1].objective == "macro_f1"
+
+
+@pytest.mark.parametrize("classifier", ["logistic", LogisticRegression(max_iter=1000)])
+def test_the_classifier_follows_every_sampler_and_no_other_method(signal, classifier):
+    methods = ["no_sampling", "smote", "ADASYN", TomekLinks(), "class_weight"]
+    result = compare(*signal, methods=methods, classifier=classifier, cv=2)
+    smote = SMOTE(random_state=result.pipeline("smote")["sample"].random_state)
+    model = make_pipeline(StandardScaler(), smote, LogisticRegression())
+    expected = cross_val_score(model, *signal, cv=result.folds, scoring="roc_auc")
+    assert_allclose(result.scores.query("method == 'smote'")["roc_auc"], expected)
+    assert result.notes == [
+        "The classifier of no_sampling, smote, ADASYN, TomekLinks is "
+        "LogisticRegression."
+    ]
+    assert isinstance(result.pipeline("class_weight")[-1], FastSVC)
+
+
+def test_the_limit_on_an_svms_rows_does_not_hold_another_classifier_back():
+    left_out = line_up(np.arange(13_000) < 100, after=LogisticRegression()).left_out
+    assert "class_weight" in left_out
+    assert not {"smote", "no_sampling"} & set(left_out)
+
+
+@pytest.mark.parametrize("counts", [[2000, 6], [300, 100, 6]])
+def test_boosting_finds_a_class_of_a_few_rows(counts):
+    y = np.repeat(np.arange(len(counts)), counts)
+    X = np.random.default_rng(0).normal(size=(len(y), 2)) + 5 * y[:, np.newaxis]
+    result = compare(X, y, methods=["boosting"], cv=2, random_state=0)
+    assert result.scores["roc_auc"].min() > 0.9

@@ -29,8 +29,9 @@ def auc(X, y, method, **options):
 def test_prepare_decides_what_a_users_estimator_gets(signal):
     data = signal[0] * [1, 1000, 1], signal[1]
     built_in, own = auc(*data, "no_sampling"), SVC(C=10)
-    assert auc(*data, own, prepare=True) == built_in
-    assert auc(*data, own) == auc(*data, own, prepare=False) != built_in
+    assert auc(*data, own, prepare=True) == pytest.approx(built_in, abs=2e-3)
+    assert auc(*data, own) == auc(*data, own, prepare=False)
+    assert auc(*data, own) != pytest.approx(built_in, abs=0.01)
 
 
 def test_auto_encodes_a_table_unless_the_estimator_reads_columns_itself(table):

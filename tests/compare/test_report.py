@@ -8,8 +8,7 @@ import pytest
 
 pytest.importorskip("rich")
 
-from imblearn_eus._compare import latex
-from imblearn_eus._compare.report import Bold, TextTable, merge_notes
+from imblearn_eus._compare.report import Bold, TextTable, escape_latex, merge_notes
 
 NU = "\N{GREEK SMALL LETTER NU}"
 
@@ -28,7 +27,7 @@ def test_a_note_starts_no_markdown_block(note):
     [(f"{NU}-SVM", r"$\nu$-SVM"), ("λ≥Ω²", r"$\lambda$$\geq$$\Omega$$^2$"), ("é", "é")],
 )
 def test_symbols_become_their_latex_commands(text, expected):
-    assert latex.escape(text) == expected
+    assert escape_latex(text) == expected
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")

@@ -12,7 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 pytest.importorskip("pandas")
 pytest.importorskip("rich")
 
-from imblearn_eus import Comparison, compare
+from imblearn_eus import compare
 from imblearn_eus._base.atomic_writes import replacing
 
 NAMES = ["=1+1", "a_b%", "a|b", r"[x] $\bad{ & #^~ <b>"]
@@ -71,14 +71,6 @@ def test_a_reference_takes_the_place_of_the_best_in_the_tests(worked):
     # The last two lie a constant distance below it, which no spread can explain.
     assert_allclose(result.summary()["p_value"], [0.1324, np.nan, 0, 0], atol=1e-4)
     assert f"t-test against {NAMES[0]}," in repr(result)
-
-
-def test_a_result_pickled_without_the_newer_fields_still_prints(worked):
-    state = dict(list(vars(worked).items())[:10])
-    state["scores"] = state["scores"].drop(columns=["macro_f1", "balanced_accuracy"])
-    loaded = object.__new__(Comparison)
-    loaded.__setstate__(state)
-    assert repr(loaded) == repr(worked)
 
 
 def test_tables_record_the_seed_folds_and_versions(worked):

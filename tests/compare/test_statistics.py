@@ -1,6 +1,9 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.stats import rankdata
 
 from imblearn_eus._compare import statistics
 
@@ -56,3 +59,23 @@ def test_friedman_on_ties_and_on_too_little():
 def test_critical_difference_matches_the_tabled_value():
     by_hand = 2.569 * np.sqrt(4 * 5 / (6 * 14))
     assert statistics.critical_difference(14, 4) == pytest.approx(by_hand, abs=1e-3)
+
+
+def test_wilcoxon_with_five_wins_and_nine_ties_is_exact():
+    leads = np.array([0.01, 0.02, 0.03, 0.04, 0.05, *[0] * 9])
+    assert statistics.signed_rank_test(leads) == (0, 2 / 2**5)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_wilcoxon_counts_every_assignment_of_signs_also_among_equal_leads(seed):
+    leads = np.random.default_rng(seed).integers(-2, 5, size=12).astype(float)
+    kept = leads[leads != 0]
+    ranks = rankdata(abs(kept))
+    sums = np.array(list(product([-1, 1], repeat=len(kept)))) @ ranks
+    statistic, p_value = statistics.signed_rank_test(leads)
+    assert statistic == min(ranks[kept > 0].sum(), ranks[kept < 0].sum())
+    assert p_value == pytest.approx(np.mean(abs(sums) >= abs(np.sign(kept) @ ranks)))
+
+
+def test_wilcoxon_on_nothing_but_ties():
+    assert statistics.signed_rank_test(np.zeros(4)) == (0, 1)

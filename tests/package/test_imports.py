@@ -17,7 +17,7 @@ LAYERS = [
     {"_fit"},
     {"_report"},
     {"metrics", "datasets"},
-    {"_estimators"},
+    {"_estimators", "opponents"},
     {"_compare"},
     {"_cli"},
     {"__main__", "__init__"},

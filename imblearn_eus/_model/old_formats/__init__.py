@@ -57,7 +57,10 @@ _PRIVATE: dict[str, dict[str, str]] = {
     },
     "hybrid": {},
     "tables": {},
-    "compare": {},
+    "compare": {
+        "_compare.grid_search": "LabelScorer SVMGridSearch",
+        "_compare.tuning": "InnerFolds TunedThreshold",
+    },
 }
 # The old paths of classes that still exist, and the module that has them now.
 _MOVED = {
@@ -69,8 +72,6 @@ _MOVED = {
 }
 # Classes that can still be imported by the path that old models name.
 _IN_PLACE = {
-    "_compare.grid_search": "LabelScorer SVMGridSearch",
-    "_compare.tuning": "InnerFolds TunedThreshold",
     "_estimators.auto": "AutoEUSClassifier",
     "_estimators.eus": "EUSClassifier",
     "_estimators.eus_cv": "EUSClassifierCV",
