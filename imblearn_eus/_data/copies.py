@@ -8,6 +8,7 @@ rows will resemble them just as much, so they are not counted as copies.
 from collections.abc import Iterator
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
@@ -17,7 +18,7 @@ from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._data.labels import MINORITY, Target
-from imblearn_eus._data.rows import take_rows
+from imblearn_eus._data.rows import frame_column, is_frame, take_rows
 
 _STAMP_CELLS = 2**20  # of the minority, in which a stamp column is looked for
 _AS_BY_CHANCE = 0.85
@@ -236,13 +237,13 @@ def _as_numbers(X: Table) -> Table:
     """Return X as it is if it holds numbers only; or else number its other values."""
     if sparse.issparse(X):
         return X.tocsr()
-    if hasattr(X, "iloc"):
-        columns = [np.asarray(X.iloc[:, j]) for j in range(X.shape[1])]
+    if is_pandas_dataframe(X):
+        columns = [frame_column(X, j) for j in range(X.shape[1])]
         if not all(isinstance(dtype, np.dtype) for dtype in X.dtypes):
             # A nullable column converts on its own, but not as part of a frame.
             return np.column_stack([_number_values(column) for column in columns])
-    elif hasattr(X, "columns"):
-        columns = [np.asarray(X[name]) for name in X.columns]
+    elif is_frame(X):
+        columns = [frame_column(X, j) for j in range(X.shape[1])]
     else:
         columns = list(X.T) if isinstance(X, np.ndarray) else []
     if all(column.dtype.kind in "biuf" for column in columns):

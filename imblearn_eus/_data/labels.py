@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from sklearn.utils import column_or_1d
@@ -241,7 +242,7 @@ def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats | None
 def warn_if_misaligned(X: Table, **per_row: Any) -> None:
     """Warn of a pandas argument that has the index of X in another order."""
     for name, values in per_row.items():
-        if not (hasattr(X, "iloc") and hasattr(values, "iloc")):
+        if not (_has_index(X) and _has_index(values)):
             continue
         ours, theirs = X.index, values.index
         if ours.equals(theirs) or ours.nlevels != theirs.nlevels:
@@ -253,6 +254,10 @@ def warn_if_misaligned(X: Table, **per_row: Any) -> None:
                 f"pass {name}.loc[X.index]; if the positions are right, pass "
                 f"{name}.to_numpy()."
             )
+
+
+def _has_index(value: Any) -> bool:
+    return bool(is_pandas_dataframe(value) or is_pandas_series(value))
 
 
 def _as_array(values: ArrayLike) -> Array:

@@ -1,8 +1,15 @@
 """Checking X and reading rows from it, without ever copying it whole."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+from narwhals.dependencies import (
+    is_into_dataframe,
+    is_pandas_like_dataframe,
+    is_pandas_series,
+    is_pyarrow_table,
+)
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, gen_batches
@@ -25,7 +32,7 @@ def check_table(estimator: BaseEstimator, X: Table, *, reset: bool) -> Table:
     if isinstance(X, list | tuple):
         array = np.asarray(X)  # would turn numbers into text, beside any text
         X = np.array(X, dtype=object) if array.dtype.kind == "U" else array
-    indexable = _is_frame(X) or (type(X) is np.ndarray and X.dtype.kind != "c")
+    indexable = is_frame(X) or (type(X) is np.ndarray and X.dtype.kind != "c")
     if not (indexable and len(X.shape) == 2 and all(X.shape)):
         X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)
     validate_data(estimator, X, reset=reset, skip_check_array=True)
@@ -34,8 +41,9 @@ def check_table(estimator: BaseEstimator, X: Table, *, reset: bool) -> Table:
 
 def column_names(X: Table) -> list[str] | None:
     """Return the names of a frame's columns, if they are all text."""
-    named = _is_frame(X) and all(isinstance(name, str) for name in X.columns)
-    return list(map(str, X.columns)) if named else None
+    names = frame_columns(X)
+    named = names and all(isinstance(name, str) for name in names)
+    return list(map(str, names)) if named else None
 
 
 def check_column_names(X: Table, expected: list[str] | None) -> None:
@@ -61,10 +69,13 @@ def check_numeric(X: Table) -> Table:
 
 def take_rows(X: Table, rows: Array | slice) -> Table:
     """Return some rows in the container of X."""
-    if hasattr(X, "iloc"):
+    if isinstance(X, np.ndarray):
+        quick = X.flags.c_contiguous and type(rows) is not slice
+        return X.take(rows, axis=0) if quick else X[rows]  # several times as fast
+    if is_pandas_like_dataframe(X) or is_pandas_series(X):
         return X.iloc[rows]
-    if isinstance(X, np.ndarray) and X.flags.c_contiguous and type(rows) is not slice:
-        return X.take(rows, axis=0)  # several times as fast as X[rows]
+    if is_pyarrow_table(X) and not isinstance(rows, slice):
+        return X.take(rows)
     part = X[rows]
     if sparse.issparse(part) and max(part.nnz, *part.shape) < 2**31:
         # libsvm and liblinear refuse 64-bit indices.
@@ -99,7 +110,7 @@ def non_finite_rows(X: Table) -> Array:
         return np.unique(X.indptr.searchsorted(cells, side="right") - 1)
     found = []
     for j in range(X.shape[1]):
-        column = np.asarray(X.iloc[:, j] if hasattr(X, "iloc") else X[:, j])
+        column = frame_column(X, j)
         if column.dtype.kind == "f":
             masks = [np.isnan(column), np.isinf(column)]
         elif column.dtype.kind == "O":
@@ -113,8 +124,23 @@ def non_finite_rows(X: Table) -> Array:
 _CELL_TESTS = is_missing, lambda cell: isinstance(cell, float) and np.isinf(cell)
 
 
-def _is_frame(X: Table) -> bool:
-    return hasattr(X, "columns") and hasattr(X, "shape")
+def is_frame(X: Table) -> bool:
+    """Tell whether X is a table of pandas, polars, Arrow or a library like them."""
+    return bool(is_into_dataframe(X))
+
+
+def frame_columns(X: Table) -> list[Any]:
+    """Return the names of a frame's columns, of whatever type; none for a matrix."""
+    if not is_frame(X):
+        return []
+    return list(X.column_names if is_pyarrow_table(X) else X.columns)
+
+
+def frame_column(X: Table, place: int) -> Array:
+    """Return one column of a frame or an array as an array."""
+    if is_pandas_like_dataframe(X):
+        return np.asarray(X.iloc[:, place])
+    return np.asarray(X.column(place) if is_pyarrow_table(X) else X[:, place])
 
 
 def _blocks(X: Table) -> Iterator[slice]:
@@ -143,20 +169,20 @@ def _floats(block: Table) -> Floats:
         )
 
 
-def _holds_numbers(column: Table) -> bool:
+def _holds_numbers(column: Array) -> bool:
     try:
-        _floats(column)
+        _floats(column[:, np.newaxis])
     except (TypeError, ValueError):
         return False
-    return np.asarray(column).dtype.kind not in "mM"
+    return column.dtype.kind not in "mM"
 
 
 def _checked_floats(block: Table) -> Floats:
     try:
-        floats = _floats(block if _is_frame(block) else np.asarray(block))
+        floats = _floats(block if is_frame(block) else np.asarray(block))
     except (TypeError, ValueError) as error:
-        names = block.columns if _is_frame(block) else []
-        if bad := [name for name in names if not _holds_numbers(block[[name]])]:
+        names = enumerate(frame_columns(block))
+        if bad := [n for j, n in names if not _holds_numbers(frame_column(block, j))]:
             raise ValueError(
                 f"The columns {bad} do not hold numbers, which an SVM needs. Encode "
                 "or drop them first, for example with a ColumnTransformer."

@@ -14,9 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.checks import require
 from imblearn_eus._base.process_state import predicting
+from imblearn_eus._base.records import check_shape
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.labels import MINORITY, Target
+from imblearn_eus._data.rows import column_names
 from imblearn_eus._data.sample import Sample
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._fit.families import check_families
@@ -39,9 +41,9 @@ from imblearn_eus._model.reasons import (
     Explainer,
     Reference,
     choose_classes,
-    to_frame,
 )
 from imblearn_eus._report.curves import Answers
+from imblearn_eus._tables.encoder import TableEncoder
 
 _FAMILIES = ("svm", "linear", "forest", "boosting")
 
@@ -115,6 +117,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         The number of columns seen in ``fit``.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if they are all text.
+    fingerprint_ : str
+        A hash of all that decides the answers. The same data and seed give the same.
     format_version_ : int
         The format in which this model is saved.
 
@@ -243,21 +247,45 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         require("auto", "pandas")
         codes = choose_classes(label, self._order, X.shape[0])
         if len(self._stacks) > 1:
-            return to_frame(explainer.explain(X, codes), explainer.names, X)
+            return explainer.to_frame(explainer.explain(X, codes), X)
         parts = explainer.explain(X, np.zeros_like(codes))
         parts[codes != MINORITY] *= -1
-        return to_frame(parts, explainer.names, X)
+        return explainer.to_frame(parts, X)
 
     @property
     def feature_importances_(self) -> Floats:
         """Each source column's mean absolute part in the score, as a share of all."""
-        return self._explainer().importances()
+        explainer = self._explainer()
+        return explainer.widen(explainer.importances())
+
+    @property
+    def encoder_(self) -> Estimator | None:
+        """The fitted encoder; None if sparse X needed none."""
+        check_is_fitted(self)
+        return self._reader.public
+
+    @property
+    def columns_(self) -> dict[Any, str]:
+        """How each column was read."""
+        check_is_fitted(self)
+        if isinstance(encoder := self._reader.encoder, TableEncoder):
+            return encoder.columns_
+        return dict.fromkeys(range(encoder.n_columns), "numeric")
 
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _check_parts_agree(self) -> None:
+        n_classes, rows = len(self._order.classes), self._reference.encoded
+        check_shape("stacks", self._stacks, 1 if n_classes == 2 else n_classes)
+        check_shape("threshold", self.threshold_, *([n_classes] * (n_classes > 2)))
+        check_shape("mean", self._scaler.mean, rows.shape[1])
+        for stack in self._stacks:
+            for member in stack.members:
+                member.check_width(rows.shape[1], rows.sparse.shape[1])
 
     def _check_objective(self) -> None:
         check_objective(self.objective)
@@ -270,12 +298,9 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         """Fit the encoder, and encode the rows that the members will draw from."""
         [seed] = draw_seeds(rng, 1)
         self._reader, table = Reader.fit_parse(self.encoder, X, target, seed)
-        self.encoder_ = self._reader.public
-        self.columns_ = self._reader.encoder.columns_
         self.n_features_in_ = X.shape[1]
         vars(self).pop("feature_names_in_", None)
-        names = list(getattr(X, "column_names", getattr(X, "columns", [0])))
-        if all(isinstance(name, str) for name in names):
+        if names := column_names(X):
             self.feature_names_in_ = np.array(names, dtype=object)
         sample = Sample.draw(target, table.n_dense, rng)
         rows = fit_encode(table, target.used_rows.searchsorted(sample.rows), rng)

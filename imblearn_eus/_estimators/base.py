@@ -21,6 +21,7 @@ from imblearn_eus._data.labels import (
     encode_target,
     warn_if_misaligned,
 )
+from imblearn_eus._data.manifest import describe_fit
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
 from imblearn_eus._svm.diagnostics import warn_if_distant
 
@@ -30,6 +31,7 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
 
     n_jobs: int | None
     verbose: int
+    _most_hashed_cells: int | None = None  # of the training table, for the manifest
 
     def decision_function(self, X: Table) -> Floats:
         """Return the scores that ``predict`` follows; the class says what they are.
@@ -106,6 +108,7 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
         warn_if_misaligned(X, y=y, sample_weight=sample_weight)
         self._order, self.classes_ = target.order, target.order.classes
         self.minority_class_ = target.order.by_code[MINORITY]
+        self._manifest = describe_fit(X, y, target, self._most_hashed_cells)
         return target
 
     def _split(

@@ -91,6 +91,8 @@ default="function_value"
         The number of features seen in ``fit``.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had any.
+    fingerprint_ : str
+        A hash of all that decides the answers. The same data and seed give the same.
     format_version_ : int
         The format in which this model is saved.
 
@@ -112,6 +114,7 @@ default="function_value"
 
     __module__ = "imblearn_eus"
     _predictor = "_order", "_committee", "_rule", "estimator_weights_", "_compressed"
+    _most_hashed_cells = 2**14  # A fit may take less time than hashing the whole table.
 
     def __init__(
         self,

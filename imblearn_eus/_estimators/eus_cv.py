@@ -105,6 +105,8 @@ default="g_mean"
         The number of features seen in ``fit``.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had any.
+    fingerprint_ : str
+        A hash of all that decides the answers. The same data and seed give the same.
     format_version_ : int
         The format in which this model is saved.
 

@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import randomized_svd
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
-from imblearn_eus._base.records import record
+from imblearn_eus._base.records import check_indices, check_shape, record
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.labels import Target
 from imblearn_eus._data.rows import take_rows
@@ -30,11 +30,13 @@ _SAMPLE_ROWS = 10_000
 class SparseEncoder:
     """A dense summary of a sparse matrix, for the families that need one.
 
-    A narrow matrix is its own summary. That of a wide one is its fullest columns,
-    and then its leading singular directions.
+    A narrow matrix is its own summary. A wide one first loses the columns that were
+    empty in ``fit``, so that time and memory follow its non-zeros. Its summary is then
+    its fullest columns, and its leading singular directions.
     """
 
-    n_features_in_: int
+    n_columns: int
+    used: Array  # the columns that are read; the arrays below hold places in this one
     kept: Array  # the columns that are copied
     projected: Array  # the columns that the directions involve
     directions: Floats  # a row for each of those
@@ -43,34 +45,41 @@ class SparseEncoder:
     def fit(cls, X: Table) -> "SparseEncoder":
         """Choose the summary, without looking at any labels."""
         X, n_columns = _check(X), X.shape[1]
-        if n_columns <= _MOST_DENSE:
-            return cls(n_columns, np.arange(n_columns), np.arange(0), np.empty((0, 0)))
-        filled = np.bincount(X.indices[X.data != 0], minlength=n_columns)
+        used, filled = np.unique(X.indices[X.data != 0], return_counts=True)
+        if n_columns <= _MOST_DENSE or not len(used):
+            used = np.arange(min(n_columns, _MOST_DENSE))
+        if len(used) <= _MOST_DENSE:
+            every = np.arange(len(used))
+            return cls(n_columns, used, every, every[:0], np.empty((0, 0)))
         kept = np.sort(np.argsort(-filled, kind="stable")[: _MOST_DENSE - _COMPONENTS])
-        sample = X[:: -(-X.shape[0] // _SAMPLE_ROWS)]
+        sample = _select(X[:: -(-X.shape[0] // _SAMPLE_ROWS)], used)
         projected = np.union1d(sample.indices, kept)
         basis = randomized_svd(sample[:, projected], _COMPONENTS, random_state=0)[2]
-        return cls(n_columns, kept, projected, np.ascontiguousarray(basis.T))
+        return cls(n_columns, used, kept, projected, np.ascontiguousarray(basis.T))
+
+    def check(self) -> None:
+        """Refuse a column that does not exist."""
+        check_shape("used", self.used, max(self.used.size, 1))
+        check_indices("used", self.used, self.n_columns)
+        for name, places in ("kept", self.kept), ("projected", self.projected):
+            check_shape(name, places, None)
+            check_indices(name, places, len(self.used))
+        check_shape("directions", self.directions, len(self.projected), None)
 
     @property
     def is_wide(self) -> bool:
         """Whether the summary leaves something out."""
         return len(self.projected) > 0
 
-    @property
-    def columns_(self) -> dict[int, str]:
-        """How each column was read."""
-        return dict.fromkeys(range(self.n_features_in_), "numeric")
-
     def parse(self, X: Table) -> "ParsedMatrix":
         """Check a matrix, sparse or dense."""
         X = _check(X)
-        if X.shape[1] != self.n_features_in_:
+        if X.shape[1] != self.n_columns:
             raise ValueError(
                 f"X has {X.shape[1]} features, but AutoEUSClassifier is expecting "
-                f"{self.n_features_in_} features as input."
+                f"{self.n_columns} features as input."
             )
-        return ParsedMatrix(self, X)
+        return ParsedMatrix(self, _select(X, self.used))
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,6 +196,18 @@ def _is_foreign(given: Any) -> bool:
 
 def _table_encoder(given: TableEncoder | None) -> TableEncoder:
     return TableEncoder() if given is None else clone(given)
+
+
+def _select(X: csr_matrix, columns: Array) -> csr_matrix:
+    """Return some rising columns. Indexing would take memory for every column."""
+    if len(columns) == X.shape[1]:
+        return X
+    places = columns.searchsorted(X.indices).clip(max=len(columns) - 1)
+    found = columns[places] == X.indices
+    starts = np.append(0, found.cumsum())[X.indptr]
+    return csr_matrix(
+        (X.data[found], places[found], starts), (X.shape[0], len(columns))
+    )
 
 
 def _check(X: Table) -> csr_matrix:

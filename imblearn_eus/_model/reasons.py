@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
 from scipy.sparse import csr_matrix, diags
 from sklearn.utils import gen_batches
 
@@ -139,9 +140,7 @@ class Reference:
         drawn = _draw_rows(sample.target)
         if reader.transformer is None:
             return cls(rows[drawn], None)
-        frame = X.take(sample.rows[drawn]) if hasattr(X, "column_names") else None
-        raw = take_rows(X, sample.rows[drawn]) if frame is None else frame
-        return cls(rows[drawn], RawRows.keep(raw))
+        return cls(rows[drawn], RawRows.keep(take_rows(X, sample.rows[drawn])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,9 +156,35 @@ class Explainer:
 
     @property
     def names(self) -> list[Hashable]:
-        """The source columns."""
-        raw = self.reference.raw
-        return list(self.reader.encoder.columns_) if raw is None else raw.names
+        """The source columns; of a sparse matrix, those that are read."""
+        raw, encoder = self.reference.raw, self.reader.encoder
+        if raw is not None:
+            return raw.names
+        if isinstance(encoder, TableEncoder):
+            return list(encoder.columns_)
+        return list(encoder.used.tolist())
+
+    def widen(self, parts: Floats) -> Floats:
+        """Put zeros among some parts, for the sparse columns that are not read."""
+        encoder = self.reader.encoder
+        if self.reference.raw is not None or isinstance(encoder, TableEncoder):
+            return parts
+        n_extra = parts.shape[-1] - len(encoder.used)  # the baseline, if it is there
+        wide = np.zeros((*parts.shape[:-1], encoder.n_columns + n_extra))
+        wide[..., np.r_[encoder.used, -n_extra:0]] = parts
+        return wide
+
+    def to_frame(self, parts: Floats, X: Table) -> Any:
+        """Return the parts and the baseline as a pandas frame with the index of X."""
+        import pandas as pd
+
+        parts, names, last = self.widen(parts), self.names, "baseline"
+        if len(names) < parts.shape[1] - 1:
+            names = list(range(parts.shape[1] - 1))
+        while last in names:
+            last += "_"
+        index = X.index if is_pandas_dataframe(X) else None
+        return pd.DataFrame(parts, index, [*names, last], copy=False)
 
     def explain(self, X: Table, codes: Array) -> Floats:
         """Return each column's part and then the baseline, for each row's stack."""
@@ -249,17 +274,6 @@ def choose_classes(label: Any, order: ClassOrder, n_rows: int) -> Array:
     return np.broadcast_to(order.codes_of(labels.ravel()), n_rows)
 
 
-def to_frame(parts: Floats, names: list[Hashable], X: Table) -> Any:
-    """Return the parts and the baseline as a pandas frame with the index of X."""
-    import pandas as pd
-
-    last = "baseline"
-    while last in names:
-        last += "_"
-    index = X.index if hasattr(X, "iloc") else None
-    return pd.DataFrame(parts, index, [*names, last], copy=False)
-
-
 def _draw_rows(target: Target) -> Array:
     """Return rows at the classes' own frequencies, and then of each rarer class."""
     rng = np.random.default_rng(0)
@@ -274,11 +288,10 @@ def _draw_rows(target: Target) -> Array:
 
 def _sources(reader: Reader) -> Sources:
     encoder = reader.encoder
-    n_columns = encoder.n_features_in_
     if isinstance(encoder, TableEncoder):
-        return Sources(
-            n_columns, encoder.source_indices_, encoder.sparse_source_indices_
-        )
+        sources = encoder.source_indices_, encoder.sparse_source_indices_
+        return Sources(encoder.n_features_in_, *sources)
+    n_columns = len(encoder.used)
     if not encoder.is_wide:
         return Sources(n_columns, encoder.kept, np.arange(0))
     directions = np.zeros((n_columns, encoder.directions.shape[1]))

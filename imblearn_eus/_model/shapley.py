@@ -4,11 +4,14 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
 from scipy.sparse import csr_matrix, issparse
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.records import record
+from imblearn_eus._data.rows import is_frame
 
 _SCORES_PER_ROW = 1000
 _FEWEST_WALKS, _MOST_WALKS = 8, 64
@@ -136,7 +139,7 @@ def raw_contributions(
     score: Callable[[Table], Floats], X: Table, typical: Table, references: Array
 ) -> Floats:
     """Return each column's part in the score, for two matrices or two pandas frames."""
-    if not hasattr(X, "iloc"):
+    if not is_pandas_dataframe(X):
         return sampled_contributions(
             lambda rows, others, mask: score(
                 mix_matrices(X[rows], typical[others], mask)
@@ -161,7 +164,9 @@ def raw_contributions(
 def _to_pandas(X: Table) -> Any:
     import pandas as pd
 
-    return X.to_pandas() if hasattr(X, "to_pandas") else pd.DataFrame(X)
+    if is_frame(X) and not is_pandas_dataframe(X):
+        return nw.from_native(X, eager_only=True).to_pandas()
+    return pd.DataFrame(X)
 
 
 def _plain(cells: Array) -> Array:

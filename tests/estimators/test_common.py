@@ -389,3 +389,14 @@ def test_fitted_parts_refuse_reordered_columns():
         assert_array_equal(part.predict(frame), part.predict(X))
         with pytest.raises(ValueError, match="same order"):
             part.predict(frame[["c", "b", "a"]])
+
+
+@every_estimator
+def test_an_arrow_table_gives_the_model_of_its_array(make):
+    pyarrow = pytest.importorskip("pyarrow")
+    X, y = signal()
+    table = pyarrow.table(dict(zip("abc", X.T, strict=True)))
+    expected = make().fit(X, y).decision_function(X)
+    assert_allclose(make().fit(table, y).decision_function(table), expected)
+    with pytest.raises(ValueError, match=r"\['d'\] do not hold numbers"):
+        make().fit(table.append_column("d", [["x"] * len(y)]), y)

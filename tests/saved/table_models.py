@@ -188,3 +188,6 @@ TABLE_MODELS = {
     "smote_eus_cv": _on_array(make_pipeline(SMOTE(random_state=0), eus_cv())),
     "scaler_hybrid": _on_array(make_pipeline(StandardScaler(), hybrid())),
 }
+
+# Kinds of model that no released format can hold.
+UNRELEASED_MODELS = {}

@@ -39,7 +39,6 @@ _UNCHANGED = (
         Reference,
         Scaler,
         Solution,
-        SparseEncoder,
         Subsets,
         Term,
         ThresholdMember,
@@ -72,6 +71,12 @@ def _estimator_committee(old: Attributes) -> Any:
     return _rebuild(EstimatorCommittee, {"numeric": numeric} | old)
 
 
+@converts("SparseEncoder")
+def _sparse_encoder(old: Attributes) -> Any:
+    width = old["n_features_in_"]
+    return _rebuild(SparseEncoder, old | {"n_columns": width, "used": np.arange(width)})
+
+
 @converts("Stack")
 def _stack(old: Attributes) -> Any:
     # A blend and a committee each had a wrapper.
@@ -97,4 +102,5 @@ def _eus_cv(old: Attributes) -> Attributes:
 
 @converts("AutoEUSClassifier")
 def _auto(old: Attributes) -> Attributes:
+    del old["encoder_"], old["columns_"]  # They are read off the reader.
     return old

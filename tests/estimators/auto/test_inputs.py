@@ -1,5 +1,7 @@
 """The kinds of X, y, weights and splits that AutoEUSClassifier takes."""
 
+import pickle
+
 import numpy as np
 import pytest
 from imblearn.pipeline import make_pipeline
@@ -236,3 +238,22 @@ def test_it_ends_a_pipeline_that_samples():
     pipeline = make_pipeline(StandardScaler(), TomekLinks(), auto()).fit(X, y)
     assert len(pipeline[-1].cv_decision_function_) == len(pipeline[1].sample_indices_)
     assert auc(pipeline, *signal(seed=1, shift=2)) > 0.95
+
+
+@pytest.mark.parametrize("n_filled", [40, 900])
+def test_empty_sparse_columns_change_nothing_and_take_no_room(n_filled):
+    X, y = signal(n_majority=150, n_minority=50)
+    noise = sparse.random_array((200, n_filled), density=0.02, random_state=0)
+    X = sparse.csr_array(sparse.hstack([noise, sparse.csr_array(X)]))
+    X = X[:, np.unique(X.indices)]
+    spread = sparse.csr_array((X.data, 1000 * X.indices, X.indptr), (200, 2**20))
+    packed, wide = (auto(cv=2).fit(rows, y) for rows in (X, spread))
+    new = spread[:5].tolil()
+    new[:, 7] = 1  # It was empty in fit.
+    assert_allclose(wide.decision_function(new), packed.decision_function(X[:5]))
+    assert len(pickle.dumps(wide)) < 1.1 * len(pickle.dumps(packed))
+    places = 1000 * np.arange(X.shape[1])
+    assert_allclose(wide.feature_importances_[places], packed.feature_importances_)
+    parts = wide.explain(spread[:1])
+    assert parts.shape == (1, 2**20 + 1)
+    assert_allclose(parts[[*places, "baseline"]], packed.explain(X[:1]))

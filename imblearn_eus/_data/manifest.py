@@ -1,0 +1,65 @@
+"""What a model notes down about its fit, for those who have to vouch for it."""
+
+import datetime as dt
+import hashlib
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import sklearn
+from narwhals.dependencies import get_pandas, is_pandas_dataframe
+from scipy import sparse
+
+from imblearn_eus import __version__
+from imblearn_eus._base.aliases import Array, Table
+from imblearn_eus._data.labels import Target
+from imblearn_eus._data.rows import is_frame, take_rows
+
+_BLOCK_ROWS = 2**16
+
+
+def describe_fit(
+    X: Table, y: Any, target: Target, most_cells: int | None
+) -> dict[str, Any]:
+    """Return the manifest. Only so many cells are hashed, in evenly spaced rows."""
+    n_rows, width = X.shape[0], X.shape[1] if len(X.shape) > 1 else 1
+    n_cells = X.nnz if sparse.issparse(X) else n_rows * width
+    rows = np.arange(0, n_rows, n_cells // most_cells + 1 if most_cells else 1)
+    name = getattr(y, "name", None)
+    return {
+        "label": name if isinstance(name, str) and name else None,
+        "rows": int(n_rows),
+        "class_rows": target.counts[np.argsort(target.order.positions)].tolist(),
+        "table_hash": hash_table(X, rows, target.codes[rows]),
+        "hashed_rows": len(rows),
+        "date": dt.datetime.now(dt.timezone.utc).date().isoformat(),
+        "versions": {
+            "imblearn-eus": __version__,
+            "scikit-learn": sklearn.__version__,
+            "numpy": np.__version__,
+        },
+    }
+
+
+def hash_table(X: Table, rows: Array, codes: Array) -> str:
+    """Return a hash of a table's shape, and of some of its rows with their classes."""
+    digest = hashlib.sha256(str(tuple(map(int, X.shape))).encode() + codes.tobytes())
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        for part in _arrays(take_rows(X, rows[start : start + _BLOCK_ROWS])):
+            if part.dtype.kind in "OT":
+                digest.update(ascii(part.tolist()).encode())
+            else:
+                digest.update(part.tobytes())
+    return digest.hexdigest()[:32]
+
+
+def _arrays(block: Table) -> list[Array]:
+    if sparse.issparse(block):
+        return [block.indptr, block.indices, block.data]
+    if is_pandas_dataframe(block):
+        hashes = get_pandas().util.hash_pandas_object(block, False, categorize=False)
+        return [hashes.to_numpy()]
+    if is_frame(block):
+        frame = nw.from_native(block, eager_only=True)
+        return [column.to_numpy() for column in frame.iter_columns()]
+    return [np.asarray(block)]
