@@ -1,6 +1,10 @@
-"""What programs may rely on. A line of public_api.txt is never changed or removed."""
+"""What programs may rely on: the names that the docs show, pinned in public_api.txt.
+
+A line goes only with an upgrade step in the changelog.
+"""
 
 import inspect
+import re
 from pathlib import Path
 
 import pytest
@@ -27,16 +31,25 @@ def describe(name, value):
             yield f"{name}({where}: {item.name}{default})"
 
 
+def documented(cls):
+    """Return the names under "Parameters" and "Attributes" in a class's docstring."""
+    entries = re.findall(r"^(\w+(?:, \w+)*)(?: :.*)?\n    ", inspect.getdoc(cls), re.M)
+    return {name for entry in entries for name in entry.split(", ")}
+
+
 def describe_instance(name, instance):
-    """Describe the attributes, and the methods that are not scikit-learn's."""
+    """Describe the attributes and methods that the API reference has an entry for."""
+    listed = documented(type(instance))
     for inner in dir(instance):
-        if inner.startswith("_"):
+        member = getattr(type(instance), inner, None)
+        function = getattr(member, "fget", member)
+        is_own = str(getattr(function, "__module__", "")).startswith("imblearn_eus")
+        if inner.startswith("_") or not (inner in listed or is_own):
             continue
-        value = getattr(instance, inner)
-        if not inspect.ismethod(value):
+        if inspect.isfunction(member):
+            yield from describe(f"{name}.{inner}", getattr(instance, inner))
+        else:
             yield f"{name}.{inner}"
-        elif value.__module__.startswith("imblearn_eus"):
-            yield from describe(f"{name}.{inner}", value)
 
 
 def describe_command(name, parser):
