@@ -8,8 +8,10 @@ import datetime as dt
 import hashlib
 import math
 import sys
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from inspect import get_annotations
 from numbers import Integral, Real
 from types import UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin
@@ -64,6 +66,14 @@ def check_indices(name: str, indices: Array, stop: int) -> None:
         raise ValueError(f"{name} holds {indices.dtype}; expected integers")
     if indices.size and not 0 <= int(indices.min()) <= int(indices.max()) < stop:
         raise ValueError(f"{name} holds an index that is not from 0 to {stop - 1}")
+
+
+def check_types(cls: type, attributes: Mapping[str, Any]) -> None:
+    """Refuse an attribute that is not of the type with which a class annotates it."""
+    hints = ChainMap(*map(get_annotations, cls.__mro__))
+    for name, value in attributes.items():
+        if not _conforms(value, hints.get(name, Any)):
+            raise ValueError(f"{name.strip('_')} cannot be a {type(value).__name__}")
 
 
 def hash_array(array: Array) -> str:
@@ -137,10 +147,8 @@ class Packer:
 
 
 def _build_record(kind: str, parts: dict[str, Any]) -> Any:
-    for each in fields(cls := _RECORDS[kind]):
-        if each.name in parts and not _conforms(parts[each.name], each.type):
-            raise ValueError(f"{each.name} of a {kind!r} has the wrong type")
-    built = cls(**parts)
+    check_types(_RECORDS[kind], parts)
+    built = _RECORDS[kind](**parts)
     if hasattr(built, "check"):
         built.check()
     return built
@@ -150,9 +158,8 @@ def _conforms(value: Any, hint: Any) -> bool:
     """Tell whether a value is of an annotated type."""
     origin, arguments = get_origin(hint), get_args(hint)
     if hint in (Array, Floats):
-        return isinstance(value, np.ndarray) and (
-            hint == Array or value.dtype == np.float64
-        )
+        is_array = isinstance(value, np.ndarray)
+        return is_array and (hint == Array or value.dtype.kind in "fiub")
     if origin in (Union, UnionType):
         return any(_conforms(value, each) for each in arguments)
     if origin in (list, Sequence) or (origin is tuple and arguments[1:] == (...,)):

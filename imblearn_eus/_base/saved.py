@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator
 from sklearn.svm import SVC
 from sklearn.utils.validation import check_is_fitted
 
-from imblearn_eus._base.records import Packer
+from imblearn_eus._base.records import Packer, check_types
 
 Self = TypeVar("Self", bound="SavedEstimator")
 
@@ -99,10 +99,11 @@ class SavedEstimator(BaseEstimator):
             name for name in fitted if isroutine(getattr(type(self), name, 0))
         ]:
             raise ValueError(f"{hidden[0]} is no attribute that a model can have")
+        check_types(type(self), fitted)
         vars(self).update(self._default_parameters() | parameters | fitted)
         if manifest:
             self._manifest = manifest
-        if "format_version_" in training:
+        if predictor or "format_version_" in training:
             self._check_parts_agree()
 
     def _default_parameters(self) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import Split, make_folds, trainable_folds
 from imblearn_eus._data.labels import (
     MINORITY,
+    ClassOrder,
     Target,
     encode_target,
     warn_if_misaligned,
@@ -31,6 +32,8 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
 
     n_jobs: int | None
     verbose: int
+    n_features_in_: int
+    _order: ClassOrder
     _most_hashed_cells: int | None = None  # of the training table, for the manifest
 
     def decision_function(self, X: Table) -> Floats:

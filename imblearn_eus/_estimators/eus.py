@@ -24,6 +24,7 @@ from imblearn_eus._fit.classifiers import ClassifierLearner
 from imblearn_eus._fit.learners import FoldData
 from imblearn_eus._fit.subsets import draw_subsets, resolve_quotas
 from imblearn_eus._fit.svc import learner_for
+from imblearn_eus._model.committees import Committee
 from imblearn_eus._model.views import with_columns
 
 RULES = ("majority_vote", "weighted_vote", "function_value")
@@ -115,6 +116,10 @@ default="function_value"
     __module__ = "imblearn_eus"
     _predictor = "_order", "_committee", "_rule", "estimator_weights_", "_compressed"
     _most_hashed_cells = 2**14  # A fit may take less time than hashing the whole table.
+
+    estimator_weights_: Floats
+    _committee: Committee
+    _compressed: bool  # whether large scores stay apart in ``predict_proba``
 
     def __init__(
         self,
@@ -223,7 +228,7 @@ default="function_value"
         check_choice("rule", self._rule, RULES)
         n_members = len(self._committee.members)
         check_shape("estimator_weights", self.estimator_weights_, n_members)
-        self._committee.check_width(self.n_features_in_, 0)  # type: ignore[attr-defined]
+        self._committee.check_width(self.n_features_in_, 0)
 
     def _member(self) -> Estimator:
         return SVC(C=10) if self.estimator is None else self.estimator

@@ -22,9 +22,11 @@ from imblearn_eus._data.folds import check_minority_size
 from imblearn_eus._data.labels import MINORITY
 from imblearn_eus._data.rows import check_numeric, dense_rows
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
+from imblearn_eus._fit.calibration import Calibration
 from imblearn_eus._fit.objectives import Objective, check_objective
 from imblearn_eus._fit.spread import probe_rows
 from imblearn_eus._fit.svm_search import SCALINGS, Candidate, SVMSearch
+from imblearn_eus._model.blend import Blend
 from imblearn_eus._svm.settings import choose_solver
 
 
@@ -125,6 +127,10 @@ default="g_mean"
     __module__ = "imblearn_eus"
     _predictor = "_order", "_blend", "_calibration", "threshold_"
 
+    threshold_: float
+    _blend: Blend
+    _calibration: Calibration
+
     def __init__(
         self,
         *,
@@ -202,7 +208,7 @@ default="g_mean"
         return tags
 
     def _check_parts_agree(self) -> None:
-        self._blend.check_width(self.n_features_in_, 0)  # type: ignore[attr-defined]
+        self._blend.check_width(self.n_features_in_, 0)
 
     def _make_search(self) -> SVMSearch:
         cap = self.max_samples_per_class

@@ -1,4 +1,4 @@
-"""The model file: skops' format, plus a note of the format number and the versions."""
+"""The model file: a zip of JSON and arrays. ``docs/format.md`` describes it."""
 
 import json
 import platform
@@ -7,9 +7,12 @@ import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
+from io import BytesIO
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,19 +20,37 @@ from imblearn_eus import __version__
 from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._base.atomic_writes import FilePath, replacing
 from imblearn_eus._base.checks import require
-from imblearn_eus._base.saved import FORMAT_VERSION
-from imblearn_eus._model.foreign import trusted_types
+from imblearn_eus._base.records import hash_array
+from imblearn_eus._base.saved import (
+    FORMAT_VERSION,
+    EstimatorPacker,
+    check_format,
+)
+from imblearn_eus._model.foreign import (
+    UntrustedError,
+    dump_objects,
+    load_objects,
+)
+from imblearn_eus._model.old_formats import read_note
 
-_NOTE = "imblearn-eus.json"
+_DESCRIPTION, _OBJECTS = "model.json", "objects.skops"
 _PACKAGES = "scikit-learn", "imbalanced-learn", "numpy", "scipy", "lightgbm", "skops"
-_DAMAGED = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError
+# A larger model is not compressed, so a small file can never fill the memory.
+_MOST_UNPACKED = 2**28
+_DAMAGED = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError
+_MALFORMED = (
+    *(ArithmeticError, AttributeError, LookupError, MemoryError, RuntimeError),
+    *(SyntaxError, TokenError, TypeError, ValueError),
+)
+_ADVICE = "load it with pickle or joblib and pass it to save_model"
 
 
 def save_model(model: Estimator, path: FilePath) -> None:
     """Save a fitted model in a file that can be loaded without running code from it.
 
-    The file is written whole or not at all. It is in the format of ``skops.io``, and
-    records the versions that wrote it. This function needs the ``auto`` extra.
+    The file is a zip of JSON and arrays, and is written whole or not at all. Objects of
+    your own, such as a pipeline or a member, are stored by skops, which the ``auto``
+    extra installs. If they would not come back as they are, nothing is written.
 
     The file holds training data: the rows that became support vectors, about 200
     rows for ``explain``, each row's held-out score and class, and the categories and
@@ -62,28 +83,37 @@ def save_model(model: Estimator, path: FilePath) -> None:
             f"model must be a fitted estimator; got {type(model).__name__}."
         )
     check_is_fitted(model)
-    require("auto", "skops.io")
-    import skops.io
-
-    note = {"format": FORMAT_VERSION, "versions": _versions()}
-    with replacing(path) as draft:
-        skops.io.dump(model, draft, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-        for name in skops.io.get_untrusted_types(file=draft):
-            if "<" in name:  # as in <lambda>
-                raise ValueError(
-                    f"The model holds {name}, which could not be loaded again. Use a "
-                    "function or class that is defined by name in a module."
-                )
-        with zipfile.ZipFile(draft, "a") as archive:
-            archive.writestr(_NOTE, json.dumps(note, indent=2))
+    packer = EstimatorPacker()
+    node, entries = packer.pack(model), {}
+    for name, array in packer.arrays.items():
+        np.save(buffer := BytesIO(), np.asarray(array, order="C"), allow_pickle=False)
+        entries[f"arrays/{name}.npy"] = buffer.getvalue()
+    if packer.objects:
+        entries[_OBJECTS] = dump_objects(packer.objects)
+    try:
+        packer.unpack(node)
+    except _MALFORMED as error:
+        raise ValueError(f"The model could not be loaded again: {error}.") from error
+    description = {
+        "format": FORMAT_VERSION,
+        "saved_with": _versions(),
+        "fingerprint": getattr(model, "fingerprint_", None),
+        "model": node,
+    }
+    entries = {_DESCRIPTION: json.dumps(description).encode(), **entries}
+    small = sum(map(len, entries.values())) <= _MOST_UNPACKED
+    method = zipfile.ZIP_DEFLATED if small else zipfile.ZIP_STORED
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        for name, content in entries.items():
+            archive.writestr(name, content, method, compresslevel=1)
 
 
 def load_model(path: FilePath, *, trusted: Iterable[str | type] = ()) -> Estimator:
     """Load a model that ``save_model`` or ``imblearn-eus fit`` wrote.
 
-    No code from the file is run. It may name only the types of this package, the
-    estimators and splitters of scikit-learn, the samplers of imbalanced-learn, and
-    plain data. This function needs the ``auto`` extra.
+    No code from the file is run, and its arrays are checked. Objects that are no plain
+    data need skops. They may be of the types of this package, the estimators, splitters
+    and scorers of scikit-learn, and the samplers of imbalanced-learn.
 
     Parameters
     ----------
@@ -117,61 +147,112 @@ def load_model(path: FilePath, *, trusted: Iterable[str | type] = ()) -> Estimat
     """
     if isinstance(trusted, str) or not isinstance(trusted, Iterable):
         raise TypeError(f"trusted must be a list of types or names; got {trusted!r}.")
-    path = Path(path).expanduser()
-    note = _read_note(path)
-    require("auto", "skops.io")
-    import skops.io
-    from skops.io.exceptions import UntrustedTypesFoundException
-
-    known = [*trusted_types(), *map(_type_name, trusted)]
+    path, names = Path(path).expanduser(), list(map(_type_name, trusted))
+    entries = _read_entries(path)
+    description = _read_description(path, entries)
+    packer = EstimatorPacker()
+    if description["format"] < FORMAT_VERSION:
+        return _read_objects(path, path.read_bytes(), names, description)
+    if _OBJECTS in entries:
+        packer.objects = _read_objects(path, entries[_OBJECTS], names, description)
     try:
-        return skops.io.load(path, trusted=known)
-    except UntrustedTypesFoundException:
-        names = [n for n in skops.io.get_untrusted_types(file=path) if n not in known]
+        return _build_model(description["model"], entries, packer)
+    except _MALFORMED as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise ValueError(
-            f"{path} names types that are not trusted: {', '.join(names)}. If you "
-            f"trust the file and these types, pass trusted={names} to load_model."
-        ) from None
-    except _DAMAGED as error:
-        raise ValueError(f"{path} is damaged: {error}. Copy it again.") from error
-    except (AttributeError, ImportError, LookupError, TypeError) as error:
-        versions = ", ".join(map(" ".join, note["versions"].items()))
+            f"{path} is no valid model: {cause}. Copy it again. If a later "
+            "imblearn-eus saved it, upgrade."
+        ) from error
+
+
+def _read_entries(path: Path) -> dict[str, bytes]:
+    """Return the parts of a zip, or say what the file is instead."""
+    with path.open("rb") as file:
+        start = file.read(2)
+    if start.startswith(b"\x80"):
+        raise ValueError(
+            f"{path} is a pickle, which could run code, so it is not loaded. If you "
+            f"trust it, {_ADVICE}."
+        )
+    if start != b"PK":
+        raise _foreign(path) if start else ValueError(f"{path} is empty.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if (note := read_note(archive)) is not None:
+                return {_DESCRIPTION: note}
+            _check_size(path, archive, path.stat().st_size)
+            return {name: _read_entry(archive, name) for name in archive.namelist()}
+    except (*_DAMAGED, RuntimeError, UnicodeError) as error:
+        raise ValueError(f"{path} is cut short or damaged. Copy it again.") from error
+
+
+def _read_entry(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Read no more than the entry declares, whatever its stream would give."""
+    entry = archive.getinfo(name)
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(name)
+    with archive.open(entry) as stream:
+        return stream.read(entry.file_size + 1)
+
+
+def _read_description(path: Path, entries: dict[str, bytes]) -> dict[str, Any]:
+    try:
+        description: dict[str, Any] = json.loads(entries[_DESCRIPTION])
+        description["format"] = int(description["format"])
+        release = description["saved_with"]["imblearn-eus"]
+    except _MALFORMED as error:
+        raise _foreign(path) from error
+    check_format(description["format"], f"{path}, from imblearn-eus {release},")
+    return description
+
+
+def _read_objects(
+    path: Path, content: bytes, trusted: list[str], description: dict[str, Any]
+) -> Any:
+    require("auto", "skops.io")
+    try:
+        if description["format"] == FORMAT_VERSION:
+            _check_size(path, zipfile.ZipFile(BytesIO(content)), len(content))
+        return load_objects(content, trusted)
+    except UntrustedError as error:
+        raise ValueError(f"{path} {error}") from None
+    except (*_DAMAGED, *_MALFORMED, ImportError) as error:
+        versions = ", ".join(f"{k} {v}" for k, v in description["saved_with"].items())
         raise ValueError(
             f"{path} cannot be loaded ({type(error).__name__}: {error}). It was saved "
             f"with {versions}. Install those versions, or fit the model again."
         ) from error
 
 
-def _read_note(path: Path) -> dict[str, Any]:
-    """Return the file's note, or say what the file is instead of a model."""
-    with path.open("rb") as file:
-        start = file.read(2)
-    advice = "load it with pickle or joblib and pass it to save_model"
-    foreign = (
+def _build_model(node: Any, entries: dict[str, bytes], packer: EstimatorPacker) -> Any:
+    for name, content in entries.items():
+        if name.endswith(".npy"):
+            array = np.lib.format.read_array(BytesIO(content), allow_pickle=False)
+            packer.arrays[Path(name).stem] = array
+    model = packer.unpack(node)
+    for name, array in packer.arrays.items():
+        if hash_array(array) != name:
+            raise ValueError(f"the array {name} has been changed")
+    if not isinstance(model, BaseEstimator):
+        raise TypeError("it holds no estimator")
+    check_is_fitted(model)
+    return model
+
+
+def _check_size(path: Path, archive: zipfile.ZipFile, n_bytes: int) -> None:
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    if unpacked > max(_MOST_UNPACKED, n_bytes):
+        raise ValueError(
+            f"{path} would unpack to {unpacked / 2**20:,.0f} MB. A compressed model "
+            f"file holds at most {_MOST_UNPACKED // 2**20} MB."
+        )
+
+
+def _foreign(path: Path) -> ValueError:
+    return ValueError(
         f"{path} is not a model file of imblearn-eus. If it is a pickle that you "
-        f"trust, {advice}."
+        f"trust, {_ADVICE}."
     )
-    if start.startswith(b"\x80"):
-        raise ValueError(
-            f"{path} is a pickle, which could run code, so it is not loaded. If you "
-            f"trust it, {advice}."
-        )
-    if start != b"PK":
-        raise ValueError(foreign if start else f"{path} is empty.")
-    try:
-        with zipfile.ZipFile(path) as archive:
-            note: dict[str, Any] = json.loads(archive.read(_NOTE))
-        number, release = int(note["format"]), note["versions"]["imblearn-eus"]
-    except (*_DAMAGED, OSError) as error:
-        raise ValueError(f"{path} is cut short or damaged. Copy it again.") from error
-    except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(foreign) from error
-    if number > FORMAT_VERSION:
-        raise ValueError(
-            f"{path} was saved in format {number} by imblearn-eus {release}, and this "
-            f"release reads formats up to {FORMAT_VERSION}. Upgrade imblearn-eus."
-        )
-    return note
 
 
 def _type_name(item: Any) -> str:

@@ -13,11 +13,15 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
 
 Converter = TypeVar("Converter", bound=Callable[..., Any])
 
 _PACKAGE = "imblearn_eus"
+_NOTE = "imblearn-eus.json"
 # For each module of converters, the old paths and the private classes at each.
 _PRIVATE: dict[str, dict[str, str]] = {
     "estimators": {
@@ -123,6 +127,17 @@ def upgrade(estimator: Any, state: dict[str, Any]) -> None:
             f"{_PACKAGE}._base.saved"
         ).FORMAT_VERSION
     vars(estimator).update(estimator._default_parameters() | state)
+
+
+def read_note(archive: "ZipFile") -> bytes | None:
+    """Return the head of today's ``model.json`` for a file of format 2, or else None.
+
+    Such a file is one that skops can load, with this note added to it.
+    """
+    if _NOTE not in archive.namelist():
+        return None
+    with archive.open(_NOTE) as note:
+        return note.read(2**16).replace(b'"versions"', b'"saved_with"')
 
 
 def old_class_names() -> list[str]:
