@@ -24,8 +24,13 @@ from imblearn_eus._data.labels import encode_target
 from imblearn_eus._svm.diagnostics import warn_if_unconverged
 from imblearn_eus._svm.kernel import KernelTable, score_classes
 from imblearn_eus._svm.rbf import centred, find_centre
-from imblearn_eus._svm.settings import choose_solver, resolve_gamma
-from imblearn_eus._svm.solver import DualProblem, Limits, Solution
+from imblearn_eus._svm.solver import (
+    DualProblem,
+    Limits,
+    Solution,
+    choose_solver,
+    resolve_gamma,
+)
 from imblearn_eus.metrics import g_mean_score
 
 __all__ = ["FastSVC", "SVMGridSearch"]

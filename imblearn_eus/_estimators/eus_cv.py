@@ -27,7 +27,7 @@ from imblearn_eus._fit.objectives import Objective, check_objective
 from imblearn_eus._fit.spread import probe_rows
 from imblearn_eus._fit.svm_search import SCALINGS, Candidate, SVMSearch
 from imblearn_eus._model.blend import Blend
-from imblearn_eus._svm.settings import choose_solver
+from imblearn_eus._svm.solver import choose_solver
 
 
 class EUSClassifierCV(BaseThresholdClassifier):

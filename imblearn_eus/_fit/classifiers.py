@@ -20,7 +20,7 @@ from imblearn_eus._fit.subsets import Subsets
 from imblearn_eus._model.committees import Committee, EstimatorCommittee
 from imblearn_eus._model.encoded import EncodedRows
 from imblearn_eus._model.views import ThresholdMember
-from imblearn_eus._svm.settings import choose_solver
+from imblearn_eus._svm.solver import choose_solver
 
 
 class ClassifierLearner(Learner):

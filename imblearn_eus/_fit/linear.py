@@ -50,8 +50,8 @@ def fit_logistic(
 ) -> LinearModel:
     """Fit a logistic regression with an L2 penalty for each dense and sparse column.
 
-    scikit-learn's takes one matrix and one penalty. Scaling the columns to suit it
-    slows its solver tenfold, while here each is scaled by its own curvature.
+    Here each column is scaled by its own curvature. scikit-learn's takes one penalty,
+    and with columns scaled to suit that it is 2 to 4 times as slow on large categories.
     """
     used, n_dense = np.unique(wide.indices), dense.shape[1]
     part, share = wide[:, used], np.average(rare, weights=weights)

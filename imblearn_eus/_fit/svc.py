@@ -33,14 +33,14 @@ from imblearn_eus._svm.diagnostics import (
 )
 from imblearn_eus._svm.kernel import KernelTable
 from imblearn_eus._svm.rbf import centred, find_centre
-from imblearn_eus._svm.settings import (
+from imblearn_eus._svm.solver import (
+    DualProblem,
     check_limits,
     choose_solver,
     class_weights,
     resolve_gamma,
     unsupported_setting,
 )
-from imblearn_eus._svm.solver import DualProblem
 
 _NARROW = 64  # up to this many features, a few sparse rows are quicker as dense ones
 _GAMMA_SUBSETS = 5  # subsets are alike, so a few tell the variance

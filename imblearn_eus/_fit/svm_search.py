@@ -33,8 +33,7 @@ from imblearn_eus._model.blend import Blend, Term, add_svms
 from imblearn_eus._model.encoded import Scaler
 from imblearn_eus._svm.diagnostics import warn_if_too_large, warn_if_unconverged
 from imblearn_eus._svm.kernel import KernelTable
-from imblearn_eus._svm.settings import resolve_gamma
-from imblearn_eus._svm.solver import DualProblem, Limits
+from imblearn_eus._svm.solver import DualProblem, Limits, resolve_gamma
 
 SCALINGS = ("standard", "relevance", "rank")
 _RANKING_ROWS = 20_000  # per class, over all folds

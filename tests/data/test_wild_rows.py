@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from imblearn_eus._svm.settings import scale_gamma
+from imblearn_eus._svm.solver import scale_gamma
 from imblearn_eus.metrics import g_mean_score
 from tests.samples import auto, eus, eus_cv, hybrid, needs_auto, noise
 

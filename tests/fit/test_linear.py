@@ -6,7 +6,10 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from imblearn_eus._fit.linear import fit_logistic
+from imblearn_eus._data.labels import encode_target
+from imblearn_eus._fit.learners import FoldData
+from imblearn_eus._fit.linear import LinearLearner, fit_logistic
+from imblearn_eus._model.encoded import EncodedRows, Scaler
 from tests.samples import signal
 
 
@@ -25,3 +28,12 @@ def test_it_finds_the_coefficients_of_scikit_learn(n_sparse):
         np.r_[ours.coef, ours.sparse_coef], plain.coef_[0] / units, atol=0.02
     )
     assert ours.intercept == pytest.approx(plain.intercept_[0], abs=0.02)
+
+
+def test_the_minority_weighs_the_square_root_of_the_class_ratio():
+    X, y = signal(n_majority=900, n_minority=100)
+    scaler = Scaler.fit(X, np.arange(1000), np.random.RandomState(0))
+    rows = EncodedRows(X, sparse.csr_matrix((1000, 0)), scaler)
+    member = LinearLearner().fit(FoldData.whole(rows, encode_target(y), [0]))
+    plain = LogisticRegression(C=0.03, class_weight={0: 1, 1: 3}).fit(rows.scaled, y)
+    assert_allclose(member.score(rows), plain.decision_function(rows.scaled), atol=0.05)

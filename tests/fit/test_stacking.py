@@ -38,3 +38,13 @@ def test_one_wild_score_changes_no_weight():
     clean = fit_stacking(scores, y == 1, ones, EVEN)[1]
     scores[y.argmin(), 0] = 1e9
     assert_allclose(fit_stacking(scores, y == 1, ones, EVEN)[1], clean, atol=0.03)
+
+
+def test_no_column_is_subtracted_to_cancel_the_noise_of_another():
+    X, y = noise(n_majority=9000, n_minority=1000)
+    shared, own, other = X.T
+    scores = np.column_stack([y + shared + 0.3 * own, y + other, shared])
+    assert LogisticRegression().fit(scores, y).coef_[0, 2] < -1
+    # With the third weight held at zero, the first two columns are equally good.
+    shares = fit_stacking(scores, y == 1, np.ones(len(y)), EVEN)[0]
+    assert_allclose(shares, [0.5, 0.5, 0], atol=0.05)
