@@ -11,8 +11,7 @@ from sklearn.utils.multiclass import unique_labels
 
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.labels import check_labels, check_weights
-from imblearn_eus._fit.constraints import MaxFlagged, MinPrecision, MinRecall
-from imblearn_eus._fit.objectives import Cost
+from imblearn_eus._fit.objectives import Cost, MaxFlagged, MinPrecision, MinRecall
 
 __all__ = [
     "Cost",

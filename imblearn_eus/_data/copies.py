@@ -35,7 +35,7 @@ def find_copies(X: Table, target: Target) -> Array | None:
 
     Copies have the same label. None means that there are none.
     """
-    X, rows = _as_numbers(X), target.used_rows
+    X, rows = as_numbers(X), target.used_rows
     codes = target.codes[rows]
     hashes = _hash_rows(X, rows, _stamp_column(X, rows[codes == MINORITY]))
     first = _merge_near_copies(X, rows, _first_equal(hashes), codes)
@@ -57,7 +57,7 @@ def find_copies(X: Table, target: Target) -> Array | None:
 def find_common_rows(X: Table, target: Target) -> list[Array]:
     """Return each large set of equal rows, whatever their labels."""
     rows = target.used_rows
-    first = _first_equal(_hash_rows(_as_numbers(X), rows))
+    first = _first_equal(_hash_rows(as_numbers(X), rows))
     common = np.bincount(first) >= max(_COMMON_SHARE * len(rows), _COMMON_ROWS)
     return [rows[first == place] for place in np.flatnonzero(common)]
 
@@ -66,7 +66,7 @@ def _stamp_column(X: Table, minority: Array) -> int | None:
     """Return a column, such as a time of loading, in which alone copies differ."""
     if sparse.issparse(X) or not 3 <= X.shape[1] <= _STAMP_CELLS:
         return None
-    cells = _hash_cells(_finite_rows(X, minority[: _STAMP_CELLS // X.shape[1]]))
+    cells = _hash_cells(finite_rows(X, minority[: _STAMP_CELLS // X.shape[1]]))
     hashes = cells.sum(axis=1, keepdims=True)
     without = _n_distinct(hashes - cells)
     column, n_left = int(without.argmin()), without.min()
@@ -213,15 +213,15 @@ def _row_blocks(X: Table, rows: Array) -> Iterator[Table]:
     """Yield some rows as floats, in blocks of a bounded size."""
     width = X.nnz // X.shape[0] + 1 if sparse.issparse(X) else X.shape[1]
     for batch in gen_batches(len(rows), max(_BLOCK_CELLS // width, 256)):
-        yield _finite_rows(X, rows[batch])
+        yield finite_rows(X, rows[batch])
 
 
 def _sample_rows(X: Table, rows: Array) -> Table:
     """Return a few of these rows as floats, at even steps."""
-    return _finite_rows(X, rows[:: -(-len(rows) // _SAMPLE_ROWS)])
+    return finite_rows(X, rows[:: -(-len(rows) // _SAMPLE_ROWS)])
 
 
-def _finite_rows(X: Table, rows: Array) -> Table:
+def finite_rows(X: Table, rows: Array) -> Table:
     """Return some rows as floats, with a stand-in for missing and infinite cells."""
     block = take_rows(X, rows)
     if sparse.issparse(block):
@@ -233,7 +233,7 @@ def _finite_rows(X: Table, rows: Array) -> Table:
     return block if finite.all() else np.where(finite, block, -np.pi)
 
 
-def _as_numbers(X: Table) -> Table:
+def as_numbers(X: Table) -> Table:
     """Return X as it is if it holds numbers only; or else number its other values."""
     if sparse.issparse(X):
         return X.tocsr()

@@ -21,11 +21,11 @@ from imblearn_eus._data.labels import MINORITY, Target
 from imblearn_eus._data.rows import column_names
 from imblearn_eus._data.sample import Sample
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
-from imblearn_eus._fit.families import check_families
-from imblearn_eus._fit.multiclass import (
+from imblearn_eus._fit.calibration import (
     ClassDecision,
     check_multiclass_objective,
 )
+from imblearn_eus._fit.families import check_families
 from imblearn_eus._fit.objectives import Objective, check_objective
 from imblearn_eus._fit.one_vs_rest import (
     Problems,

@@ -24,6 +24,7 @@ from imblearn_eus._data.labels import (
 )
 from imblearn_eus._data.manifest import describe_fit
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
+from imblearn_eus._fit.weights import temper_weights
 from imblearn_eus._svm.diagnostics import warn_if_distant
 
 
@@ -112,7 +113,7 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
         self._order, self.classes_ = target.order, target.order.classes
         self.minority_class_ = target.order.by_code[MINORITY]
         self._manifest = describe_fit(X, y, target, self._most_hashed_cells)
-        return target
+        return temper_weights(X, target)
 
     def _split(
         self, cv: Any, X: Table, target: Target, groups: ArrayLike | None, seed: int

@@ -23,8 +23,8 @@ from imblearn_eus._data.labels import MINORITY
 from imblearn_eus._data.rows import check_numeric, dense_rows
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._fit.calibration import Calibration
+from imblearn_eus._fit.held_out import probe_rows
 from imblearn_eus._fit.objectives import Objective, check_objective
-from imblearn_eus._fit.spread import probe_rows
 from imblearn_eus._fit.svm_search import SCALINGS, Candidate, SVMSearch
 from imblearn_eus._model.blend import Blend
 from imblearn_eus._svm.solver import choose_solver

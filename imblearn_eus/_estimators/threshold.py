@@ -23,9 +23,8 @@ from imblearn_eus._data.labels import Target, warn_if_misaligned
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._fit.calibration import Calibration, two_columns
-from imblearn_eus._fit.held_out import HeldOut
+from imblearn_eus._fit.held_out import HeldOut, match_spread
 from imblearn_eus._fit.objectives import Objective, check_objective
-from imblearn_eus._fit.spread import match_spread
 from imblearn_eus._report.curves import Answers, compute_curves
 
 if TYPE_CHECKING:
@@ -160,6 +159,9 @@ class BaseThresholdClassifier(BaseRareClassifier):
         copies: Array | None,
         fold_scores: Floats,
         final_scores: Floats | None = None,
+        *,
+        blocks: Array | None = None,
+        subjects: Array | None = None,
     ) -> None:
         """Set the probabilities and the threshold from each row's held-out score.
 
@@ -168,7 +170,9 @@ class BaseThresholdClassifier(BaseRareClassifier):
         """
         self._scored = ~np.isnan(scores)
         rows = np.flatnonzero(self._scored)
-        held_out = HeldOut.of_rows(scores[rows], rows, target, copies)
+        held_out = HeldOut.of_rows(
+            scores[rows], rows, target, copies, blocks=blocks, subjects=subjects
+        )
         if final_scores is not None and not np.isnan(final_scores).all():
             held_out = replace(held_out, final_scores=final_scores[rows])
         self._held_out = replace(held_out, scores=match_spread(held_out, fold_scores))

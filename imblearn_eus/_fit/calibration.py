@@ -1,30 +1,32 @@
 """Turning held-out scores into probabilities at the true class frequencies."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, log_softmax, softmax
 
-from imblearn_eus._base.aliases import Floats
-from imblearn_eus._base.records import check_shape, record
+from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.records import check_indices, check_shape, record
+from imblearn_eus._data.labels import Target
 from imblearn_eus._fit.held_out import HeldOut, weighted_quantiles
 
 _PIECES = 6
-_STIFFNESS = 2.0  # the penalty on a bend, in units of one row's log loss
-_FLATTEST = 1e-3  # even on noise, probabilities must rise with the score
-_STEEPEST = 1e3
+_SMOOTHNESS_PENALTY = 2.0  # on unequal slopes, in units of one row's log loss
+_MIN_SLOPE, _MAX_SLOPE = 1e-3, 1e3  # even on noise, probabilities rise with the score
 _BINS = 2048
-_KNEE = 5.0
+# For each objective of several classes, the power that suits true probabilities.
+_PRIOR_POWER = {"g_mean": 1.0, "f1": 0.4}
 
 
 @record("calibration")
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The minority's log-odds, as a rising broken line of the score.
+    """The minority's log-odds, as a rising, piecewise linear function of the score.
 
-    One straight line is Platt's method. It is too timid at the top, where users act,
-    because the scores of SVMs and forests level off there.
+    One straight line is Platt's method. It is under-confident at the top, where users
+    act, because the scores of SVMs and forests level off there.
     """
 
     knots: Floats
@@ -39,8 +41,8 @@ class Calibration:
         emphasis = 0.7 * weights * rare / held_out.n_minority
         emphasis += 0.3 * weights / weights.sum()
         levels = np.linspace(0, 1, _PIECES + 1)
-        knots = _apart(weighted_quantiles(scores, emphasis, levels))
-        # Targets just short of 0 and 1 keep the slope finite on separable classes.
+        knots = _distinct(weighted_quantiles(scores, emphasis, levels))
+        # Platt's targets, just short of 0 and 1, keep the slope finite.
         targets = np.where(rare, 1 - 1 / (rare.sum() + 2), 1 / ((~rare).sum() + 2))
         # Rows are pooled in narrow bins, so that more of them take no more time.
         places = np.interp(scores, knots, np.linspace(0, _BINS, len(knots))).astype(int)
@@ -63,12 +65,85 @@ class Calibration:
         return self.log_odds[piece] + slopes[piece] * (scores - self.knots[piece])
 
 
+@record("class_decision")
+@dataclass(frozen=True, eq=False)
+class ClassDecision:
+    """Vector scaling of several classes' scores, and the held-out logits."""
+
+    slopes: Floats
+    intercepts: Floats
+    held_out: Floats  # a column per code; NaN in a row that was never held out
+    codes: Array  # of the rows that were
+    weights: Floats
+
+    @classmethod
+    def fit(cls, scores: Floats, target: Target) -> "ClassDecision":
+        """Fit to each class's held-out scores, which may be NaN."""
+        scored = np.isfinite(scores).any(axis=1)
+        # A fold that had no row of a class to train on could not have predicted it.
+        known = np.where(np.isnan(scores), np.nanmin(scores, axis=0), scores)
+        known[~scored] = np.nan
+        codes, weights = target.codes[scored], target.weights_of(np.flatnonzero(scored))
+        slopes, intercepts = _fit_vector_scaling(known[scored], codes, weights)
+        return cls(slopes, intercepts, known * slopes + intercepts, codes, weights)
+
+    def check(self) -> None:
+        """Refuse arrays that do not have an entry for each class."""
+        check_shape("held_out", self.held_out, None, self.slopes.size)
+        check_shape("slopes", self.slopes, self.intercepts.size)
+        check_shape("intercepts", self.intercepts, self.slopes.size)
+        check_indices("codes", self.codes, self.slopes.size)
+
+    def logits(self, scores: Floats) -> Floats:
+        """Return the log-probabilities, but for a constant in each row."""
+        return scores * self.slopes + self.intercepts
+
+    def choose_offsets(self, objective: str) -> tuple[Floats, float]:
+        """Return what to take off each logit, and the objective's score then.
+
+        This is logit adjustment: probabilities are divided by a power of the class
+        frequencies. An offset for each class would overfit the few rare rows.
+        """
+        logits = self.held_out[~np.isnan(self.held_out[:, 0])]
+        truth = np.equal.outer(np.arange(logits.shape[1]), self.codes) * self.weights
+        log_shares = np.log(truth.sum(axis=1) / self.weights.sum())
+
+        def penalised_score(power: float) -> float:
+            # Soft votes make the score smooth in the power.
+            votes = softmax((logits - power * log_shares) / 0.3, axis=1)
+            penalty = 0.02 * (power - _PRIOR_POWER[objective]) ** 2
+            return _score(objective, truth @ votes) - penalty
+
+        offsets = max(np.linspace(0, 1.25, 26), key=penalised_score) * log_shares
+        votes = np.eye(len(offsets))[(logits - offsets).argmax(axis=1)]
+        return offsets, _score(objective, truth @ votes)
+
+
+def check_multiclass_objective(objective: Any, n_classes: int) -> None:
+    """Refuse an objective that is defined for two classes only."""
+    if not isinstance(objective, str) or objective not in _PRIOR_POWER:
+        raise ValueError(
+            f"With {n_classes} classes, `objective` must be 'g_mean' or 'f1'; got "
+            f"{objective!r}, which needs two classes."
+        )
+
+
 def two_columns(log_odds: Floats) -> Floats:
     """Return the probabilities of two classes, given the log-odds of the second."""
     return np.asarray(expit(np.column_stack([-log_odds, log_odds])))
 
 
-def _apart(knots: Floats) -> Floats:
+def compress_tails(scores: Floats) -> Floats:
+    """Return scores as they are up to 5 in size, and under 9 however large they are.
+
+    The sigmoid of twice a score rounds to 1 from 19 on, which would lose the order.
+    """
+    inner = scores.clip(-5, 5)
+    excess = np.log1p(np.log1p(np.abs(scores - inner))) / 2
+    return np.asarray(inner + np.sign(scores) * excess)
+
+
+def _distinct(knots: Floats) -> Floats:
     """Drop the knots that all but repeat the one before; keep at least two."""
     least = 1e-6 * max(np.ptp(knots), 1e-3)
     knots = knots[np.diff(knots, prepend=-np.inf) > least]
@@ -87,24 +162,41 @@ def _fit_line(
         log_odds = parameters[0] + runs @ slopes
         errors = totals * expit(log_odds) - positives
         value = totals @ np.logaddexp(0, log_odds) - positives @ log_odds
-        pull = -2 * _STIFFNESS * np.diff(bends, prepend=0, append=0)
+        pull = -2 * _SMOOTHNESS_PENALTY * np.diff(bends, prepend=0, append=0)
         gradient = np.r_[errors.sum(), errors @ runs * slopes + pull]
-        return value + _STIFFNESS * bends @ bends, gradient
+        return value + _SMOOTHNESS_PENALTY * bends @ bends, gradient
 
     prior = np.log(positives.sum() / (totals - positives).sum())
     start = np.r_[
         prior - totals @ runs.sum(axis=1) / totals.sum(), np.zeros(len(widths))
     ]
-    bounds = [(None, None)] + [np.log([_FLATTEST, _STEEPEST])] * len(widths)
+    bounds = [(None, None)] + [np.log([_MIN_SLOPE, _MAX_SLOPE])] * len(widths)
     found = minimize(loss, start, jac=True, bounds=bounds).x
     return np.asarray(np.cumsum(np.r_[found[0], np.exp(found[1:]) * widths / unit]))
 
 
-def compress_tails(scores: Floats) -> Floats:
-    """Return scores as they are up to 5 in size, and under 9 however large they are.
+def _fit_vector_scaling(scores: Floats, codes: Array, weights: Floats) -> Floats:
+    """Fit a multinomial regression in which each class sees only its own score."""
+    n_classes, weights = scores.shape[1], weights / weights.mean()
+    truth = np.equal.outer(codes, np.arange(n_classes))
 
-    The sigmoid of twice a score rounds to 1 from 19 on, which would lose the order.
-    """
-    inner = scores.clip(-_KNEE, _KNEE)
-    excess = np.log1p(np.log1p(np.abs(scores - inner))) / 2
-    return np.asarray(inner + np.sign(scores) * excess)
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        slopes, intercepts = parameters.reshape(2, -1)
+        logs = log_softmax(scores * slopes + intercepts, axis=1)
+        errors = weights[:, np.newaxis] * (np.exp(logs) - truth)
+        # The ridge term keeps the slopes finite when the classes separate.
+        penalty = _SMOOTHNESS_PENALTY * (slopes - slopes.mean()) + 0.01 * slopes
+        gradient = (errors * scores).sum(axis=0) + penalty, errors.sum(axis=0)
+        return penalty @ slopes / 2 - weights @ logs[truth], np.ravel(gradient)
+
+    start = np.r_[np.ones(n_classes), np.log(weights @ truth / len(codes))]
+    bounds = [(_MIN_SLOPE, None)] * n_classes + [(None, None)] * n_classes
+    return np.reshape(minimize(loss, start, jac=True, bounds=bounds).x, (2, -1))
+
+
+def _score(objective: str, confusion: Floats) -> float:
+    """Return the G-mean or the macro-F1. Rows are true classes."""
+    right, actual = confusion.diagonal(), confusion.sum(axis=1)
+    if objective == "f1":
+        return float(np.mean(2 * right / (actual + confusion.sum(axis=0))))
+    return float(np.prod((right / actual) ** (1 / len(right))))

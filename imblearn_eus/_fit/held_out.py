@@ -1,15 +1,19 @@
-"""Held-out scores, which rise towards the minority."""
+"""Held-out scores, and what they tell of new rows. They rise towards the minority."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, logit, ndtr
+from sklearn.isotonic import isotonic_regression
 
 from imblearn_eus._base.aliases import Array, Floats
-from imblearn_eus._base.records import check_shape, record
+from imblearn_eus._base.records import check_shape, field_values, record
 from imblearn_eus._data.labels import MINORITY, Target
+from imblearn_eus._fit.weights import effective_count
 
 _BINS = 1024
-_WILD = 20  # times the range that holds most of each class
+_OUTLIER = 20  # times the range that holds most of each class
+_PROBES = 200
 
 
 @record("held_out")
@@ -23,22 +27,33 @@ class HeldOut:
     n_copies: float = 1.0  # how many times a typical minority row is present
     # The finished model's score for each row that has many equals, and else NaN.
     final_scores: Floats | None = None
+    blocks: Array | None = None  # each row's block of time; they rise with time
+    subjects: Array | None = None  # a number for each row's subject
 
     @classmethod
     def of_rows(
-        cls, scores: Floats, rows: Array, target: Target, copies: Array | None = None
+        cls,
+        scores: Floats,
+        rows: Array,
+        target: Target,
+        copies: Array | None = None,
+        *,
+        blocks: Array | None = None,
+        subjects: Array | None = None,
     ) -> "HeldOut":
-        """Pair the scores of some rows with their labels and weights."""
+        """Pair the scores of some rows with the rest, which is given for all rows."""
         rare, n_copies = target.codes[rows] == MINORITY, 1.0
         if copies is not None:
             sizes = np.unique(copies[rows[rare]], return_counts=True)[1]
             n_copies = float(sizes @ sizes / sizes.sum())
-        return cls(scores, rare, target.weights_of(rows), n_copies)
+        blocks, subjects = (None if c is None else c[rows] for c in (blocks, subjects))
+        weights = target.weights_of(rows)
+        return cls(scores, rare, weights, n_copies, blocks=blocks, subjects=subjects)
 
     def check(self) -> None:
         """Refuse columns of different lengths."""
-        for name in "scores", "is_minority", "weights", "final_scores":
-            if (column := getattr(self, name)) is not None:
+        for name, column in field_values(self).items():
+            if name != "n_copies" and column is not None:
                 check_shape(name, column, self.scores.size)
 
     def operating_points(self) -> dict[str, Floats]:
@@ -57,13 +72,32 @@ class HeldOut:
         }
 
     def n_flagged(self) -> Floats:
-        """Return, for each operating point, how many distinct rows it is worth."""
+        """Return the effective number of flagged rows at each operating point."""
         place = np.unique(self.scores, return_inverse=True)[1]
         total, squares = (
             np.bincount(place, self.weights**power)[::-1].cumsum()[::-1]
             for power in (1, 2)
         )
-        return np.asarray(total**2 / squares / self.n_copies)
+        return np.asarray(total**2 / squares)
+
+    def design_effect(self, outcomes: Array, among: Array) -> float:
+        """Return the factor by which copies and subjects raise a mean's variance."""
+        if self.subjects is None:
+            return self.n_copies
+        rows = outcomes[among], self.weights[among], self.subjects[among]
+        correlation, sizes = _intraclass_correlation(*rows)
+        return max(1 + correlation * (sizes @ sizes / sizes.sum() - 1), self.n_copies)
+
+    def block_variance(self, outcomes: Array, among: Array) -> tuple[float, int]:
+        """Return the share of an outcome's variance that lies between blocks of time.
+
+        The number of blocks that it rests on is returned too.
+        """
+        if self.blocks is None:
+            return 0.0, 0
+        rows = outcomes[among], self.weights[among], self.blocks[among]
+        correlation, sizes = _intraclass_correlation(*rows)
+        return correlation, len(sizes)
 
     def spread(self) -> float:
         """Return the standard deviation of the scores, were the classes balanced."""
@@ -72,7 +106,7 @@ class HeldOut:
         return float(np.sqrt((sd_a**2 + sd_b**2) / 2 + (mean_a - mean_b) ** 2 / 4))
 
     def clipped(self) -> "HeldOut":
-        """Return these rows with no wild score, for steps that one would upset."""
+        """Return these rows winsorised, for steps that one outlier would upset."""
         return replace(self, scores=clip_wild_scores(self.scores, self.is_minority))
 
     def tied(self) -> "HeldOut":
@@ -86,8 +120,8 @@ class HeldOut:
 
     @property
     def n_minority(self) -> float:
-        """The number of distinct, equally weighted rows that the minority is worth."""
-        return max(_effective_count(self.weights[self.is_minority]) / self.n_copies, 1)
+        """The effective number of minority rows, given their weights and copies."""
+        return max(effective_count(self.weights[self.is_minority]) / self.n_copies, 1)
 
     def by_class(self) -> list[tuple[Floats, Floats]]:
         """Return the scores and weights of the minority, then of the majority."""
@@ -98,7 +132,7 @@ class HeldOut:
         """Return thresholds, and the shares tp, fn, fp and tn at each.
 
         With few minority rows the exact counts are a coarse staircase whose highest
-        step is mostly luck. So each score is spread out by a Gaussian kernel.
+        step is mostly noise. So they are taken from a kernel density estimate.
         """
         rows = self.clipped()
         sides = rows.by_class()
@@ -120,13 +154,13 @@ class HeldOut:
 
 
 def clip_wild_scores(scores: Floats, is_minority: Array) -> Floats:
-    """Bring the few scores that lie far beyond all others back to the nearest one."""
+    """Winsorise the few scores that lie far beyond all others."""
     ends = []
     for side in (scores[is_minority], scores[~is_minority]):
         cut = min(len(side) // 10 + 1, (len(side) - 1) // 2)
         ends += np.partition(side, [cut, -1 - cut])[[cut, -1 - cut]].tolist()
     low, high = min(ends), max(ends)
-    reach = _WILD * (high - low) or np.inf
+    reach = _OUTLIER * (high - low) or np.inf
     ordinary = scores[(low - reach <= scores) & (scores <= high + reach)]
     return scores.clip(ordinary.min(), ordinary.max())
 
@@ -138,8 +172,70 @@ def weighted_quantiles(values: Floats, weights: Floats, levels: Floats) -> Float
     return np.asarray(np.interp(levels * weights.sum(), below, values[rising]))
 
 
-def _effective_count(weights: Floats) -> float:
-    return float(weights.sum() ** 2 / (weights @ weights))
+def probe_rows(scores: Floats, is_minority: Array) -> Array:
+    """Pick a few rows that span each class's held-out scores, which may be NaN."""
+    picks = []
+    for side in (is_minority, ~is_minority):
+        rows = np.flatnonzero(side & ~np.isnan(scores))
+        places = np.linspace(0, len(rows) - 1, min(_PROBES // 2, len(rows)))
+        picks.append(rows[np.argsort(scores[rows])[places.astype(np.intp)]])
+    return np.concatenate(picks)
+
+
+def match_spread(held_out: HeldOut, fold_scores: Floats) -> Floats:
+    """Return the held-out scores, in the same order, with the spread of new rows.
+
+    A held-out row is scored by one fold's members, and a new row by the mean of all
+    folds. The mean is less noisy, so a threshold from held-out scores would flag too
+    few new rows. ``fold_scores``, with a row per probe and a column per fold, measures
+    that noise, and Van Cittert's deconvolution takes it out of the scores' quantiles.
+    """
+    reach = np.log(2 * len(held_out.scores))
+    levels = expit(np.linspace(-reach, reach, 129))
+    knots = weighted_quantiles(held_out.scores, held_out.weights, levels)
+    mass = np.gradient(levels) / np.gradient(levels).sum()
+    noise = _noise_at(knots, fold_scores)
+
+    def blurred(centres: Floats, width: float, points: Floats) -> Floats:
+        below = ndtr((points[:, np.newaxis] - centres) / (width * noise)) @ mass
+        return np.asarray(logit(below.clip(1e-12, 1 - 1e-12)))
+
+    # Both distributions are smoothed by the noise; the estimate is convolved twice.
+    wanted, moved = blurred(knots, 1, knots), knots
+    floor = 0.4 * knots  # a least slope, so that no scores become equal
+    margin = np.array([0.5, 1, 2, 4])
+    below, above = knots[0] - noise[0] * margin[::-1], knots[-1] + noise[-1] * margin
+    grid = np.r_[below, knots, above]
+    for _ in range(3):
+        excess = np.interp(wanted, blurred(moved, 2**0.5, grid), grid) - knots
+        moved = (moved - excess).clip(knots - 2 * noise, knots + 2 * noise)
+        moved = floor + isotonic_regression(moved - floor, sample_weight=mass)
+    return held_out.scores + np.interp(held_out.scores, knots, moved - knots)
+
+
+def _noise_at(scores: Floats, fold_scores: Floats) -> Floats:
+    """Return the typical deviation of one fold from the mean, at these scores."""
+    means, deviations = fold_scores.mean(axis=1), fold_scores.std(axis=1)
+    bins = np.array_split(np.argsort(means), min(10, len(means)))
+    at, noise = ([np.median(v[rows]) for rows in bins] for v in (means, deviations))
+    return np.asarray(np.interp(scores, at, noise) + 1e-12)
+
+
+def _intraclass_correlation(
+    outcomes: Array, weights: Floats, clusters: Array
+) -> tuple[float, Floats]:
+    """Return the one-way ANOVA estimate, and each cluster's effective size."""
+    clusters = np.unique(clusters, return_inverse=True)[1]
+    totals = np.bincount(clusters, weights)
+    sizes = totals**2 / np.bincount(clusters, weights**2)
+    means = np.bincount(clusters, weights * outcomes) / totals
+    variance = _moments(outcomes, weights)[1] ** 2
+    between = sizes @ (means - np.average(means, weights=sizes)) ** 2
+    # In units of the variance, that sum is expected to lie between these two.
+    least, most = len(sizes) - 1, sizes.sum() - sizes @ sizes / sizes.sum()
+    if variance < 1e-12 or most < least + 1e-6:
+        return 0.0, sizes
+    return float(np.clip((between / variance - least) / (most - least), 0, 1)), sizes
 
 
 def _moments(scores: Floats, weights: Floats) -> tuple[float, float]:
@@ -149,4 +245,4 @@ def _moments(scores: Floats, weights: Floats) -> tuple[float, float]:
 
 def _bandwidth(scores: Floats, weights: Floats) -> float:
     """Return the kernel's width by Silverman's rule of thumb."""
-    return float(0.9 * _moments(scores, weights)[1] * _effective_count(weights) ** -0.2)
+    return float(0.9 * _moments(scores, weights)[1] * effective_count(weights) ** -0.2)

@@ -4,8 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
 from imblearn_eus._fit.calibration import Calibration
-from imblearn_eus._fit.held_out import HeldOut
-from imblearn_eus._fit.spread import match_spread
+from imblearn_eus._fit.held_out import HeldOut, match_spread
 from tests.fit.test_thresholds import gaussians
 
 

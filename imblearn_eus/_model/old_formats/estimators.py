@@ -8,9 +8,8 @@ from scipy import sparse
 from sklearn.svm import SVC
 
 from imblearn_eus._data.labels import ClassOrder
-from imblearn_eus._fit.calibration import Calibration
+from imblearn_eus._fit.calibration import Calibration, ClassDecision
 from imblearn_eus._fit.held_out import HeldOut
-from imblearn_eus._fit.multiclass import ClassDecision
 from imblearn_eus._fit.subsets import Subsets
 from imblearn_eus._model.blend import Blend, Term
 from imblearn_eus._model.committees import (
