@@ -28,7 +28,7 @@ from benchmarks.release import released
 from benchmarks.speed import Split, race, report
 from imblearn_eus import HybridSVMClassifier, compare
 from imblearn_eus._base.aliases import Array, Estimator, Floats
-from imblearn_eus._estimators.hybrid.network import default_ann
+from imblearn_eus._fit.hybrid import default_ann
 from imblearn_eus.metrics import g_mean_score
 
 PAPER = {

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
@@ -19,6 +20,7 @@ from imblearn_eus._data.labels import (
     MINORITY,
     ClassOrder,
     Target,
+    check_groups,
     encode_target,
     warn_if_misaligned,
 )
@@ -123,6 +125,14 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
         copies = find_copies(X, target)
         splits = make_folds(cv, X, target, groups, seed, copies=copies)
         return trainable_folds(splits, target), copies
+
+    @staticmethod
+    def _subjects(groups: ArrayLike | None, target: Target) -> Array | None:
+        """Return a number for each row's group, if there are groups."""
+        if groups is None:
+            return None
+        names = check_groups(groups, len(target.codes))
+        return np.unique(names, return_inverse=True)[1]
 
     def _require_two_classes(self) -> None:
         if len(self.classes_) > 2:

@@ -19,12 +19,12 @@ from imblearn_eus._data.labels import Target, check_svm_classes
 from imblearn_eus._data.routing import final_step, weight_keyword
 from imblearn_eus._data.rows import numeric_rows, take_rows
 from imblearn_eus._estimators.base import BaseRareClassifier
-from imblearn_eus._fit.calibration import compress_tails, two_columns
+from imblearn_eus._fit.calibration import two_columns
 from imblearn_eus._fit.classifiers import ClassifierLearner
 from imblearn_eus._fit.learners import FoldData
 from imblearn_eus._fit.subsets import draw_subsets, resolve_quotas
 from imblearn_eus._fit.svc import learner_for
-from imblearn_eus._model.committees import Committee
+from imblearn_eus._model.committees import Committee, compress_tails
 from imblearn_eus._model.views import with_columns
 
 RULES = ("majority_vote", "weighted_vote", "function_value")

@@ -199,7 +199,14 @@ default="g_mean"
             probes = probe_rows(search.scores, target.codes == MINORITY)
             fold_scores = search.fold_scores(dense_rows(numbers, probes))
             final_scores = self._score_common_rows(X, target, numbers)
-            self._fit_decision(search.scores, target, copies, fold_scores, final_scores)
+            self._fit_decision(
+                search.scores,
+                target,
+                copies,
+                fold_scores,
+                final_scores,
+                subjects=self._subjects(groups, target),
+            )
         return self
 
     def __sklearn_tags__(self) -> Tags:

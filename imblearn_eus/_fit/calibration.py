@@ -133,16 +133,6 @@ def two_columns(log_odds: Floats) -> Floats:
     return np.asarray(expit(np.column_stack([-log_odds, log_odds])))
 
 
-def compress_tails(scores: Floats) -> Floats:
-    """Return scores as they are up to 5 in size, and under 9 however large they are.
-
-    The sigmoid of twice a score rounds to 1 from 19 on, which would lose the order.
-    """
-    inner = scores.clip(-5, 5)
-    excess = np.log1p(np.log1p(np.abs(scores - inner))) / 2
-    return np.asarray(inner + np.sign(scores) * excess)
-
-
 def _distinct(knots: Floats) -> Floats:
     """Drop the knots that all but repeat the one before; keep at least two."""
     least = 1e-6 * max(np.ptp(knots), 1e-3)

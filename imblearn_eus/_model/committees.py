@@ -225,6 +225,16 @@ def member_values(member: Estimator, X: Table, order: ClassOrder) -> Floats:
     return member_votes(member, X, order)
 
 
+def compress_tails(scores: Floats) -> Floats:
+    """Return scores as they are up to 5 in size, and under 9 however large they are.
+
+    The sigmoid of twice a score rounds to 1 from 19 on, which would lose the order.
+    """
+    inner = scores.clip(-5, 5)
+    excess = np.log1p(np.log1p(np.abs(scores - inner))) / 2
+    return np.asarray(inner + np.sign(scores) * excess)
+
+
 def _checked(X: Table) -> Table:
     return numeric_rows(check_numeric(X))
 

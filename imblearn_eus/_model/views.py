@@ -24,7 +24,9 @@ _NOT_TRAINABLE = (
 
 
 @dataclass(frozen=True, eq=False)
-class _Member:
+class MemberView:
+    """A fitted part of a model that users can ask as they would a classifier."""
+
     order: ClassOrder
     columns: list[str] | None = field(default=None, kw_only=True)
 
@@ -68,7 +70,7 @@ class _Member:
 
 @record("kernel_member")
 @dataclass(frozen=True, eq=False, repr=False)
-class KernelMember(_Member):
+class KernelMember(MemberView):
     """An RBF SVM that is a column of a kernel table for each pair of its classes."""
 
     table: KernelTable
@@ -103,7 +105,7 @@ class KernelMember(_Member):
 
 @record("coded_member")
 @dataclass(frozen=True, eq=False, repr=False)
-class CodedMember(_Member):
+class CodedMember(MemberView):
     """A classifier that was fitted on class codes, and perhaps on centred rows."""
 
     estimator_: Estimator
@@ -141,7 +143,9 @@ def with_columns(member: Estimator, columns: list[str] | None) -> Estimator:
     """Return a member for users, which checks the column names of a frame."""
     if isinstance(member, ThresholdMember):
         return member.estimator
-    return replace(member, columns=columns) if isinstance(member, _Member) else member
+    return (
+        replace(member, columns=columns) if isinstance(member, MemberView) else member
+    )
 
 
 @record("threshold_member")

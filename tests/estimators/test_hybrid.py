@@ -1,8 +1,11 @@
+import pickle
+
 import numpy as np
 import pytest
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -17,7 +20,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from imblearn_eus import HybridSVMClassifier
 from imblearn_eus._data.labels import encode_target
-from imblearn_eus._estimators.hybrid.arbitration import Arbitration
+from imblearn_eus._fit.hybrid import default_ann, learn_arbitration
+from imblearn_eus._model.hybrid import Network, Outputs
 from tests.samples import hybrid, signal
 
 X, Y = signal(0, 400, 70)
@@ -60,9 +64,9 @@ def test_matches_the_method_written_plainly(monkeypatch):
     X_new = signal(1, 400, 400)[0]
     plain, balanced, p = outputs(slice(None), X_new)
 
-    model = hybrid(svm=SVC(tol=1e-6), ann=ann, cv=cv).fit(X, Y)
-    assert model.arbiter_.tree_.n_node_samples[0] == len(seen)
-    assert_allclose(model.arbiter_.tree_.threshold, tree.tree_.threshold)
+    model = hybrid(svm=SVC(tol=1e-6), ann=ann, objective="accuracy", cv=cv).fit(X, Y)
+    assert f"from {len(seen)} held-out" in model.export_rules()
+    assert_allclose(model.ann_threshold_, tree.tree_.threshold[0])
     assert_array_equal(
         model.predict(X_new), np.where(plain == balanced, plain, tree.predict(p))
     )
@@ -141,10 +145,43 @@ def test_svms_that_never_disagree_leave_it_to_the_ann():
 def learned(labels, arbiter=None):
     target = encode_target(["stay"] * 9 + ["churn"] * 3)
     rows = np.array([{"stay": 0, "churn": 11}[label] for label in labels.split()])
-    arbiter = arbiter or DecisionTreeClassifier(max_depth=1)
-    return Arbitration.learn(
-        arbiter, np.array([0.1, 0.2, 0.6, 0.7]), target.restricted(rows)
+    outputs = Outputs(np.zeros(4), np.zeros(4), np.array([0.1, 0.2, 0.6, 0.7]))
+    return learn_arbitration(
+        arbiter, outputs, target.restricted(rows), keep_recall=False
     )
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_default_cut_is_the_most_accurate_that_keeps_the_recall(seed):
+    rng = np.random.default_rng(seed)
+    rare, weights = np.arange(600) < 150, rng.uniform(1, 3, 600)
+    votes = rng.choice([-1.0, 0, 1], 600, p=[0.2, 0.6, 0.2])
+    p = expit(rng.normal(size=600) + seed * rare).round(2)
+    outputs, target = Outputs(votes, np.zeros(600), p), encode_target(rare, weights)
+    rules = [(votes > 0) | (votes == 0) & (p >= cut) for cut in np.unique(p)]
+    least = 0.95 * weights @ (rare & (votes >= 0))
+    allowed = [rule for rule in rules if weights @ (rule & rare) >= least]
+    best = max(allowed, key=lambda rule: weights @ (rule == rare))
+    rule = learn_arbitration(None, outputs, target, keep_recall=True)
+    assert_array_equal(rule.scores(outputs) >= 0, best)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("rare", ["churn", "win"])
+def test_the_network_answers_as_the_mlp_that_it_was_taken_from(rare, container):
+    target = encode_target(np.where(Y, rare, "stay"))
+    mlp = default_ann().set_params(random_state=0).fit(X - 2, target.codes)
+    network = Network.from_mlp(mlp, target.order, np.full(3, 2.0))
+    found = network.predict_proba(container(X))[:, target.order.positions]
+    assert_allclose(found, mlp.predict_proba(X - 2), atol=1e-12)
+    assert_array_equal(network.predict(X), target.order.by_code[mlp.predict(X - 2)])
+
+
+@pytest.mark.parametrize("objective", [None, "accuracy", "f1"])
+def test_a_default_hybrid_is_plain_data(objective):
+    pickled = pickle.dumps(hybrid(objective=objective).fit(X, Y))
+    assert b"sklearn" not in pickled
+    assert b"imblearn_eus._" not in pickled
 
 
 @pytest.mark.parametrize(
@@ -179,7 +216,9 @@ def learned(labels, arbiter=None):
 )
 def test_the_rule_and_its_threshold(labels, arbiter, threshold, rule):
     arbitration = learned(labels, arbiter)
-    assert arbitration.threshold() == pytest.approx(threshold)
+    model = hybrid(ann=LogisticRegression()).fit(X, np.where(Y, "churn", "stay"))
+    model._rule = arbitration
+    assert model.ann_threshold_ == pytest.approx(threshold)
     assert [line.strip() for line in arbitration.describe().splitlines()[3:]] == rule
 
 

@@ -8,11 +8,10 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from imblearn_eus.metrics import Cost, MinRecall, g_mean_score
 from tests.samples import hybrid, signal
-
-pytestmark = pytest.mark.filterwarnings("error:The hybrid flags none")
 
 X, Y = signal(0, 400, 30, shift=0.6)
 X_NEW, Y_NEW = signal(1, 2000, 1000, shift=0.6)
@@ -24,13 +23,29 @@ def quick(**params):
 
 def test_the_papers_rule_warns_when_it_flags_no_minority_row():
     with pytest.warns(UserWarning, match="none of the 30 held-out.*objective='g_mean'"):
-        model = quick().fit(*signal(0, 400, 30, shift=0.2))
+        model = quick(objective="accuracy").fit(*signal(0, 400, 30, shift=0.2))
     assert model.predict(X_NEW).mean() < 0.01
     assert model.threshold_ is None
 
 
 def test_the_papers_rule_is_silent_when_it_finds_some():
-    assert quick().fit(*signal(shift=2)).predict(signal(1, shift=2)[0]).any()
+    model = quick(objective="accuracy").fit(*signal(shift=2))
+    assert model.predict(signal(1, shift=2)[0]).any()
+
+
+def test_the_papers_rule_warns_when_it_flags_next_to_none():
+    with pytest.warns(UserWarning, match=r"flags \d of the 100 held-out"):
+        quick(objective="accuracy").fit(*signal(0, 1000, 100, shift=0.62))
+
+
+@pytest.mark.parametrize(
+    "arbiter", [None, DecisionTreeClassifier(max_depth=2), KNeighborsClassifier(60)]
+)
+def test_the_default_keeps_most_of_what_the_balanced_svm_finds(arbiter):
+    model = hybrid(arbiter=arbiter).fit(X, Y)
+    found, balanced = (m.predict(X_NEW) for m in (model, model.svm_balanced_))
+    assert g_mean_score(Y_NEW, found) > 0.85 * g_mean_score(Y_NEW, balanced)
+    assert model.threshold_ is None
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
@@ -72,7 +87,7 @@ def test_the_exported_rule_gives_every_answer(rare):
 
 
 def test_an_unknown_objective_is_refused():
-    with pytest.raises(ValueError, match="objective must be"):
+    with pytest.raises(ValueError, match="objective must be 'accuracy', 'g_mean'"):
         hybrid(objective="recall").fit(X, Y)
 
 

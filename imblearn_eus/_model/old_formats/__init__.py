@@ -59,7 +59,11 @@ _PRIVATE: dict[str, dict[str, str]] = {
         "_svm.kernel_table": "KernelTable",
         "_svm.scalings": "Scaler",
     },
-    "hybrid": {},
+    "hybrid": {
+        "_estimators.hybrid.arbitration": "Arbitration",
+        "_estimators.hybrid.score_rule": "ScoreRule",
+        "_steps.arbitration": "Arbitration",
+    },
     "tables": {},
     "compare": {
         "_compare.grid_search": "LabelScorer SVMGridSearch",
@@ -71,7 +75,6 @@ _MOVED = {
     "_compare.encoder": ("_tables.format_1", "TableEncoder"),
     "_decision.constraints": ("metrics", "MaxFlagged MinPrecision MinRecall"),
     "_decision.objectives": ("metrics", "Cost"),
-    "_steps.arbitration": ("_estimators.hybrid.arbitration", "Arbitration"),
     "_steps.objectives": ("metrics", "Cost MinRecall"),
 }
 # Classes that can still be imported by the path that old models name.
@@ -80,8 +83,6 @@ _IN_PLACE = {
     "_estimators.eus": "EUSClassifier",
     "_estimators.eus_cv": "EUSClassifierCV",
     "_estimators.hybrid": "HybridSVMClassifier",
-    "_estimators.hybrid.arbitration": "Arbitration",
-    "_estimators.hybrid.score_rule": "ScoreRule",
     "_io.batch": "TrainingFile",
     "_tables.categories": "CategoryFeatures",
     "_tables.encoder": "TableEncoder",

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.checks import check_classifier
+from imblearn_eus._base.records import check_shape
 from imblearn_eus._base.seeds import draw_seeds, make_generator, seed_estimator
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.batches import map_blocks
@@ -21,19 +22,32 @@ from imblearn_eus._data.labels import MINORITY, Target
 from imblearn_eus._data.routing import weight_keyword
 from imblearn_eus._data.rows import check_numeric, take_rows
 from imblearn_eus._estimators.base import BaseRareClassifier
-from imblearn_eus._estimators.hybrid.arbitration import Arbitration
-from imblearn_eus._estimators.hybrid.network import default_ann
-from imblearn_eus._estimators.hybrid.oversampling import check_sampler
-from imblearn_eus._estimators.hybrid.parts import ANNPart, Outputs, SVMPart, fit_parts
-from imblearn_eus._estimators.hybrid.score_rule import ScoreRule
+from imblearn_eus._fit.hybrid import (
+    ANNPart,
+    SVMPart,
+    check_sampler,
+    default_ann,
+    fit_parts,
+    learn_arbitration,
+    learn_score_rule,
+)
 from imblearn_eus._fit.objectives import Objective, check_objective
 from imblearn_eus._fit.subsets import Subsets
 from imblearn_eus._fit.svc import learner_for
 from imblearn_eus._model.committees import join_committees
+from imblearn_eus._model.hybrid import (
+    Arbitration,
+    Intervals,
+    Network,
+    Outputs,
+    ScoreRule,
+    ann_output,
+)
 from imblearn_eus._model.views import with_columns
 from imblearn_eus.exceptions import ObjectiveWarning
 
 _TOO_LARGE = "EUSClassifier is made for data of this size."
+_LEAST_RECALL = 0.1
 
 
 class HybridSVMClassifier(BaseRareClassifier):
@@ -48,10 +62,11 @@ class HybridSVMClassifier(BaseRareClassifier):
     where the arbiter decided. Within each band it rises with the evidence of all three
     parts, so it can draw a ROC curve.
 
-    That is the paper's rule. It aims at accuracy, so it may flag nothing where the
-    classes overlap much; ``fit`` then warns. With an ``objective`` there is no arbiter:
-    the SVMs' mean decision value and ANN_I's log-odds count equally in one score, and
-    ``decision_function`` is that score less ``threshold_``.
+    The default arbiter is the most accurate cut that keeps 95% of the minority rows
+    that either SVM finds. With ``objective="accuracy"`` it aims at accuracy alone, as
+    in the paper, and may flag almost nothing; ``fit`` then warns. With any other
+    objective there is no arbiter: the SVMs' mean decision value and ANN_I's log-odds
+    count equally in one score, and ``decision_function`` is that less ``threshold_``.
 
     Parameters
     ----------
@@ -61,12 +76,13 @@ class HybridSVMClassifier(BaseRareClassifier):
     ann : classifier or pipeline with ``predict_proba``, default=None
         None means an ``MLPClassifier`` with one hidden layer of 32 units.
     arbiter : classifier, default=None
-        None means ``DecisionTreeClassifier(max_depth=1)``.
+        None means a tree of one split. Your own sees the minority over-sampled, unless
+        the objective is "accuracy".
     sampler : imbalanced-learn over-sampler, default=None
         None means ``RandomOverSampler()``.
     objective : str, an objective from ``imblearn_eus.metrics``, or None, default=None
-        What the threshold is chosen for, from held-out scores, as in
-        ``EUSClassifierCV``: "g_mean", for example. None keeps the paper's rule.
+        None and "accuracy" choose the arbiter, as above. Any objective of
+        ``EUSClassifierCV``, such as "g_mean", chooses a threshold in its place.
     cv : int, splitter or iterable of splits, default=5
         Gives the out-of-fold predictions. A number means shuffled, stratified folds
         that keep ``groups`` apart; there are fewer if the minority is too small.
@@ -86,17 +102,18 @@ class HybridSVMClassifier(BaseRareClassifier):
     svm_imbalanced_, svm_balanced_, ann_ : classifier
         SVM_I, SVM_B and ANN_I, fitted on all rows. They answer in the user's labels.
     arbiter_ : classifier or None
-        The fitted arbiter. None with an objective, or if the SVMs never disagreed out
-        of fold; ANN_I then settles any later disagreement by itself.
+        The fitted arbiter. None if there is a ``threshold_``, or if the SVMs never
+        disagreed out of fold; ANN_I then settles any later disagreement by itself.
     ann_threshold_ : float or None
-        The learned cut, if the arbiter is a tree of one split with the minority above
-        it.
+        The learned cut, if the arbiter is a tree with one, and the minority above it.
     threshold_ : float or None
-        With an objective, the score from which a row is given to the minority.
+        For an objective such as "g_mean", the score from which a row is flagged.
     n_features_in_ : int
         The number of features seen in ``fit``.
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names, if X had any.
+    fingerprint_ : str
+        A hash of all that decides the answers. The same data and seed give the same.
     format_version_ : int
         The format in which this model is saved.
 
@@ -164,9 +181,11 @@ class HybridSVMClassifier(BaseRareClassifier):
             This estimator, fitted.
         """
         with self._all_or_nothing():
-            svm, arbiter, sampler = self._check_parts(sample_weight is not None)
-            if self.objective is not None:
-                check_objective(self.objective)
+            svm, sampler = self._check_parts(sample_weight is not None)
+            arbitrated = self.objective is None or self.objective == "accuracy"
+            objective = (
+                None if arbitrated else check_objective(self.objective, "accuracy")
+            )
             X, target = self._check_training_data(X, y, sample_weight)
             self._require_two_classes()
             split_seed, seed = draw_seeds(make_generator(self.random_state), 2)
@@ -185,21 +204,53 @@ class HybridSVMClassifier(BaseRareClassifier):
             fitted, outputs = fit_parts(parts, X, target, folds, seed, self._workers())
             ann, balanced, imbalanced = fitted
             self._svms = join_committees(imbalanced, balanced)
-            self.svm_imbalanced_, self.svm_balanced_, self.ann_ = (
-                with_columns(part, self._columns) for part in (*self._svms.members, ann)
-            )
+            self.ann_ = with_columns(ann, self._columns)
 
             votes, values = ((outputs[1] + outputs[2]) / 2).T
             held_out = Outputs(votes, values, outputs[0])
             rows = np.concatenate([test for _, test in folds])
-            if self.objective is None:
-                arbiter = seed_estimator(arbiter, seed)
-                self._learn_arbiter(arbiter, held_out, rows, target)
-                self._warn_if_blind(X, held_out, rows, target)
+            self._rule: Arbitration | ScoreRule
+            if objective is None:
+                self._arbitrate(X, held_out, rows, target, seed)
             else:
-                rule = ScoreRule.learn(self.objective, held_out, rows, target, copies)
-                self._keep_score_rule(rule)
+                subjects = self._subjects(groups, target)
+                self._rule = learn_score_rule(
+                    objective, held_out, rows, target, copies, subjects
+                )
         return self
+
+    @property
+    def svm_imbalanced_(self) -> Estimator:
+        """SVM_I."""
+        check_is_fitted(self)
+        return with_columns(self._svms.members[0], self._columns)
+
+    @property
+    def svm_balanced_(self) -> Estimator:
+        """SVM_B."""
+        check_is_fitted(self)
+        return with_columns(self._svms.members[1], self._columns)
+
+    @property
+    def arbiter_(self) -> Estimator | None:
+        """The fitted arbiter, if there is one."""
+        check_is_fitted(self)
+        return self._rule.arbiter if isinstance(self._rule, Arbitration) else None
+
+    @property
+    def ann_threshold_(self) -> float | None:
+        """A tree's cut, if it has one, with the minority above it."""
+        if not isinstance(self.arbiter_, Intervals | DecisionTreeClassifier):
+            return None
+        intervals = Intervals.read_off(self.arbiter_, self._order)
+        rises = intervals.is_minority.tolist() == [False, True]
+        return float(intervals.cuts[0]) if rises else None
+
+    @property
+    def threshold_(self) -> float | None:
+        """The cut of the parts' combined score, if an objective chose one."""
+        check_is_fitted(self)
+        return self._rule.threshold if isinstance(self._rule, ScoreRule) else None
 
     def export_rules(self) -> str:
         """Return the learned rule as text, with the user's labels.
@@ -207,8 +258,8 @@ class HybridSVMClassifier(BaseRareClassifier):
         Returns
         -------
         str
-            A line per stretch of ANN_I's output. An arbiter that is not a tree is
-            read off in steps of 0.0001. With an objective, the score and its cut.
+            A line per interval of ANN_I's output. An arbiter that is not a tree is
+            read off in steps of 0.0001. With a threshold, the score and its cut.
         """
         check_is_fitted(self)
         return self._rule.describe()
@@ -223,59 +274,56 @@ class HybridSVMClassifier(BaseRareClassifier):
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
-    def _check_parts(self, weighted: bool) -> tuple[Estimator, Estimator, Estimator]:
+    def _check_parts_agree(self) -> None:
+        if not isinstance(self._rule, Arbitration | ScoreRule):
+            raise ValueError("rule is no rule of a hybrid")
+        if len(self._svms.members) != 2:
+            raise ValueError("svms are not two")
+        width = self.n_features_in_  # type: ignore[attr-defined]
+        self._svms.check_width(width, 0)
+        if isinstance(self.ann_, Network):
+            check_shape("hidden_weights", self.ann_.hidden_weights, width, None)
+
+    def _check_parts(self, weighted: bool) -> tuple[Estimator, Estimator]:
+        """Check the user's parts, and return the SVM and the sampler."""
+        for name in "svm", "ann", "arbiter":
+            if (part := getattr(self, name)) is not None:
+                check_classifier(name, part)
+                if weighted:
+                    weight_keyword(part)
+        if self.ann is not None and not hasattr(self.ann, "predict_proba"):
+            raise ValueError(f"ann must have predict_proba, and {self.ann!r} does not.")
         svm = SVC() if self.svm is None else self.svm
-        ann = default_ann() if self.ann is None else self.ann
-        stump = DecisionTreeClassifier(max_depth=1)
-        arbiter = stump if self.arbiter is None else self.arbiter
-        for name, part in (("svm", svm), ("ann", ann), ("arbiter", arbiter)):
-            check_classifier(name, part)
-            if weighted:
-                weight_keyword(part)
-        if not hasattr(ann, "predict_proba"):
-            raise ValueError(f"ann must have predict_proba, and {ann!r} does not.")
-        return (
-            svm,
-            arbiter,
-            RandomOverSampler() if self.sampler is None else self.sampler,
-        )
+        return svm, RandomOverSampler() if self.sampler is None else self.sampler
 
-    def _learn_arbiter(
-        self, arbiter: Estimator, held_out: Outputs, rows: Array, target: Target
+    def _arbitrate(
+        self, X: Table, held_out: Outputs, rows: Array, target: Target, seed: int
     ) -> None:
-        disputed = held_out.votes == 0
-        rule = Arbitration.learn(
-            arbiter, held_out.probabilities[disputed], target.restricted(rows[disputed])
+        """Learn the arbiter, and warn if aiming at accuracy loses the minority."""
+        arbiter = None if self.arbiter is None else seed_estimator(self.arbiter, seed)
+        keep_recall, scored = self.objective is None, target.restricted(rows)
+        self._rule = learn_arbitration(
+            arbiter, held_out, scored, keep_recall=keep_recall
         )
-        self._rule: Arbitration | ScoreRule = rule
-        self.arbiter_, self.ann_threshold_ = rule.arbiter, rule.threshold()
-        self.threshold_: float | None = None
-
-    def _keep_score_rule(self, rule: ScoreRule) -> None:
-        self._rule, self.threshold_ = rule, rule.threshold
-        self.arbiter_ = self.ann_threshold_ = None
-
-    def _warn_if_blind(
-        self, X: Table, held_out: Outputs, rows: Array, target: Target
-    ) -> None:
-        """Warn if the rule finds no minority row, among held-out or training rows."""
-        found = self._rule.scores(held_out)[target.codes[rows] == MINORITY] >= 0
+        if keep_recall:
+            return
+        found = self._rule.scores(held_out)[scored.codes == MINORITY] >= 0
         kind = "held-out"
-        if found.any() or not len(found):
-            # The folds' parts may flag a row or two where the final ones flag none.
+        if found.sum() >= _LEAST_RECALL * len(found):
+            # The folds' parts may flag some rows where the final ones flag none.
             minority = take_rows(X, target.rows_by_code()[MINORITY])
             found, kind = map_blocks(self._scores, minority) >= 0, "training"
-        if not found.any():
+        if found.mean() < _LEAST_RECALL:
             warn(
-                f"The hybrid flags none of the {len(found)} {kind} minority rows, "
-                "because the paper's rule aims at accuracy. To set the decision from "
-                "held-out scores, pass objective='g_mean' to HybridSVMClassifier.",
+                f"The hybrid flags {found.sum() or 'none'} of the {len(found)} {kind} "
+                "minority rows, because it aims at accuracy. To find the minority, "
+                "leave `objective` at its default, or pass objective='g_mean'.",
                 ObjectiveWarning,
             )
 
     def _scores(self, block: Table) -> Floats:
         votes, values = self._svms.vote(block, np.full(2, 0.5))
-        probabilities = ANNPart.output(self.ann_, block, self._order)
+        probabilities = ann_output(self.ann_, block, self._order)
         return self._rule.scores(Outputs(votes, values, probabilities))
 
     def _outliers(self, block: Table) -> Array | None:
