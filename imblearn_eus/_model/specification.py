@@ -1,0 +1,150 @@
+"""What the numbers in a model file mean, as the shortest NumPy that gives its scores.
+
+This reads the file by itself and shares no code with the rest of the package. It is
+slow, and serves as the specification that the fast evaluators are tested against.
+"""
+
+import json
+from collections.abc import Callable
+from io import BytesIO
+from itertools import combinations
+from pathlib import Path
+from typing import Any, TypeAlias
+from zipfile import ZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = dict[str, Any]  # Its kind is under the key "$".
+
+
+def read(path: Path) -> Record:
+    """Return the estimator in a file as nested dicts, with its arrays in place."""
+    with ZipFile(path) as archive:
+
+        def resolve(node: Record) -> Any:
+            if node.get("$") == "array":
+                return np.load(BytesIO(archive.read(f"arrays/{node['name']}.npy")))
+            return node["value"] if node.get("$") == "scalar" else node
+
+        model: Record = json.loads(archive.read("model.json"), object_hook=resolve)
+    return dict(model["model"])
+
+
+def decision_function(model: Record, X: Array, sparse: Array | None = None) -> Array:
+    """Return the scores. ``X`` and ``sparse`` are a table's encoded columns."""
+    predictor = model["predictor"]
+    by_code, positions = _SCORES[model["$"]](predictor, X, sparse), _places(predictor)
+    if by_code.ndim == 1:  # It rises towards the rarer class.
+        return by_code if positions[0] == 1 else -by_code
+    return by_code[:, np.argsort(positions)]
+
+
+def minority_probability(model: Record, decision: Array) -> Array:
+    """Return it from the scores of a two-class model that has a calibration."""
+    predictor = model["predictor"]
+    knots, heights = (predictor["calibration"][key] for key in ("knots", "log_odds"))
+    score = (2 * _places(predictor)[0] - 1) * decision + predictor["threshold"]
+    piece = knots[1:-1].searchsorted(score)  # The end pieces go on without limit.
+    slopes = np.diff(heights) / np.diff(knots)
+    log_odds = heights[piece] + slopes[piece] * (score - knots[piece])
+    return np.asarray(1 / (1 + np.exp(-log_odds)))
+
+
+def _places(predictor: Record) -> Array:
+    return np.asarray(predictor["order"]["positions"])
+
+
+def _rbf(X: Array, vectors: Array, gamma: float) -> Array:
+    return np.asarray(np.exp(-gamma * ((X[:, None] - vectors) ** 2).sum(axis=2)))
+
+
+def _kernel_table(table: Record, X: Array) -> Array:
+    """Return the decision values of the table's SVMs, a column each."""
+    coef = np.zeros((len(table["vectors"]), len(table["intercepts"])))
+    coef.flat[table["cells"]] = table["coef"]
+    kernel = _rbf(X - table["centre"], table["vectors"], table["gamma"])
+    return np.asarray(kernel @ coef + table["intercepts"])
+
+
+def _scale(scaler: Record, X: Array, ranked: bool) -> Array:
+    if ranked:
+        columns = zip(X.T, scaler["knots"], scaler["ranks"], strict=True)
+        return np.column_stack([np.interp(*column) for column in columns])
+    return np.asarray((X.clip(*scaler["fences"]) - scaler["mean"]) / scaler["scale"])
+
+
+def _blend(blend: Record, X: Array, *_: Any) -> Array:
+    total = np.zeros(len(X))
+    for term in blend["terms"]:
+        svm, weights = term["svm"], term["feature_weights"]
+        rows = _scale(blend["scaler"], X, term["ranked"]) * weights
+        vectors = blend["vectors"][term["ranked"]][svm["support"]] * weights
+        total += _rbf(rows, vectors, term["gamma"]) @ svm["coef"] + svm["intercept"]
+    return np.asarray(total * blend["factor"])
+
+
+def _linear(linear: Record, X: Array, sparse: Array, scaler: Record) -> Array:
+    scaled = np.hstack([_scale(scaler, X, False), _scale(scaler, X, True)])
+    sums = scaled @ linear["coef"] + sparse @ linear["sparse_coef"]
+    return np.asarray(sums + linear["intercept"])
+
+
+def _trees(trees: Record, X: Array, sparse: Array, scaler: Record) -> Array:
+    medians = scaler["knots"][:, scaler["knots"].shape[1] // 2]
+    cells = ((X - medians) / scaler["scale"]).clip(-1e30, 1e30).astype(np.float32)
+    rows, nodes = np.arange(len(X))[:, None], np.tile(trees["bounds"][:-1], (len(X), 1))
+    while (trees["children"][nodes, 0] != nodes).any():  # A leaf is its own child.
+        above = cells[rows, trees["feature"][nodes]] > trees["threshold"][nodes]
+        nodes = trees["children"][nodes, above.astype(int)]
+    return np.asarray(trees["value"][nodes].sum(axis=1, dtype=np.float64))
+
+
+def _eus(predictor: Record, X: Array, _: Any) -> Array:
+    committee, n_classes = predictor["committee"], len(_places(predictor))
+    values = _kernel_table(committee["table"], X)
+    votes = np.where(values >= 0, 1.0, -1.0)
+    if n_classes > 2:  # Each member has a column for each pair of classes, as in SVC.
+        one = np.eye(n_classes)
+        first, second = one[np.transpose(list(combinations(range(n_classes), 2)))]
+        pairs = values.reshape(len(X), -1, len(first))
+        wins = (pairs >= 0) @ first + (pairs < 0) @ second
+        margins = pairs @ (first - second)
+        values = wins + margins / (3 * (np.abs(margins) + 1))
+        votes = one[(values if committee["break_ties"] else wins).argmax(axis=2)]
+    mean = values.mean(axis=1)
+    if predictor["rule"] == "function_value":
+        return np.asarray(mean)
+    margin = np.average(votes, axis=1, weights=predictor["estimator_weights"])
+    return np.asarray(margin.round(6) + 4e-7 * mean / (1 + np.abs(mean)))
+
+
+def _eus_cv(predictor: Record, X: Array, _: Any) -> Array:
+    return np.asarray(_blend(predictor["blend"], X) - predictor["threshold"])
+
+
+def _auto(predictor: Record, X: Array, sparse: Any) -> Array:
+    def stacked(stack: Record) -> Array:
+        members = stack["members"]
+        scores = [_MEMBERS[m["$"]](m, X, sparse, predictor["scaler"]) for m in members]
+        return np.asarray(stack["weights"] @ scores + stack["intercept"])
+
+    scores = np.column_stack([stacked(stack) for stack in predictor["stacks"]])
+    if scores.shape[1] == 1:
+        return np.asarray(scores[:, 0] - predictor["threshold"])
+    lines, offsets = predictor["class_decision"], predictor["threshold"]
+    logits = scores * lines["slopes"] + lines["intercepts"]
+    return np.asarray(logits - offsets[_places(predictor)])
+
+
+_MEMBERS: dict[str, Callable[..., Array]] = {
+    "blend": _blend,
+    "linear": _linear,
+    "trees": _trees,
+}
+_SCORES: dict[str, Callable[..., Array]] = {
+    "eus": _eus,
+    "eus_cv": _eus_cv,
+    "auto": _auto,
+}

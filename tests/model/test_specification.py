@@ -1,0 +1,66 @@
+"""The fast evaluators, against the NumPy that reads the file by itself."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.svm import SVC
+
+from imblearn_eus import save_model
+from imblearn_eus._model import specification
+from tests.samples import RULES, auto, eus, eus_cv, needs_auto, signal, three_classes
+
+# Enough rows for the compiled loops, and some far from the training rows.
+NEW = np.random.default_rng(1).normal(size=(100, 3)) * np.geomspace(1, 9, 100)[:, None]
+
+
+def check(model, folder, rows=NEW, encoded=(NEW, NEW[:, :0])):
+    save_model(model, folder / "model.eus")
+    saved = specification.read(folder / "model.eus")
+    expected = specification.decision_function(saved, *encoded)
+    exact = getattr(model, "solver_", "smo") == "smo"  # Without numba, exp is float32.
+    tolerance = {"atol": 1e-9 if exact else 1e-4, "rtol": 0}
+    assert_allclose(model.decision_function(rows), expected, **tolerance)
+    if "calibration" in saved["predictor"]:
+        place = list(model.classes_).index(model.minority_class_)
+        probability = specification.minority_probability(saved, expected)
+        assert_allclose(model.predict_proba(rows)[:, place], probability, **tolerance)
+
+
+def flipped():
+    X, y = signal()
+    return X, 1 - y
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("data", [signal, flipped, three_classes])
+@pytest.mark.parametrize("break_ties", [False, True])
+def test_eus(rule, data, break_ties, tmp_path):
+    model = eus(estimator=SVC(break_ties=break_ties), aggregation=rule)
+    check(model.fit(*data()), tmp_path)
+
+
+@pytest.mark.parametrize("data", [signal, flipped])
+def test_eus_cv(data, tmp_path):
+    check(eus_cv(n_best=12).fit(*data()), tmp_path)
+
+
+@needs_auto
+@pytest.mark.parametrize("family", ["svm", "linear", "forest", "boosting"])
+@pytest.mark.parametrize("data", [flipped, three_classes])
+def test_each_family(family, data, tmp_path):
+    check(auto(families=[family], cv=2).fit(*data()), tmp_path)
+
+
+@needs_auto
+def test_a_stack_on_dense_and_sparse_columns(tmp_path):
+    import pandas as pd
+
+    X, y = signal(n_majority=300, n_minority=100)
+    shops = np.random.default_rng(0).integers(60, size=len(y)) + 20 * y
+    table = pd.DataFrame(X, columns=list("abc")).assign(shop=[f"s{s}" for s in shops])
+    model = auto().fit(table, y)
+    parsed = model._reader.parse(table)
+    dense, sparse = parsed.dense(slice(None)), parsed.sparse(slice(None)).toarray()
+    assert sparse.any()
+    assert len(model._stacks[0].members) > 1
+    check(model, tmp_path, table, (dense, sparse))
