@@ -8,7 +8,7 @@ from copy import copy
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.preprocessing import TargetEncoder
 from sklearn.svm import LinearSVC, LinearSVR
@@ -111,7 +111,8 @@ def _shares_generator(estimator: Estimator) -> bool:
     """Tell whether some part uses liblinear, or libsvm's probability estimates."""
     parts = estimator, *estimator.get_params().values()
     if any(
-        type(part).__module__.startswith("imblearn_eus._estimators") for part in parts
+        type(part).__module__ == "imblearn_eus" and is_classifier(part)
+        for part in parts
     ):
         return False  # ours lock for their own members, from threads of their own
     return any(
