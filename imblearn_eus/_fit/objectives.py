@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import ndtri
-from scipy.stats import binom, hypergeom
+from scipy.special import ndtr, ndtri, stdtrit
+from scipy.stats import binom, hypergeom, rankdata
 
 from imblearn_eus._base.aliases import Floats
 from imblearn_eus._base.checks import check_positive
@@ -139,7 +139,8 @@ class MinRecall(Constraint):
         The recall to keep on new data, between 0 and 1.
     confidence : float, default=0.9
         How sure to be of keeping it, both in the long run and on a new batch with
-        half as many rows as ``fit`` had. A smaller batch misses it more often.
+        half as many rows as ``fit`` had. A smaller batch misses it more often. The
+        margin allows for repeated subjects, and for change from period to period.
 
     Examples
     --------
@@ -172,13 +173,18 @@ class MinRecall(Constraint):
         """Say how many minority rows the confidence needs, if there are too few."""
         if self._allowed_misses(held_out) >= 0:
             return None
-        n = round(held_out.n_minority)
+        n = have = _independent_minority(held_out)
         while not _safe_rank(n, self.recall, self.confidence):
             n += 1 + n // 100
+        if n == have:
+            cause = "cannot be met, since recall varies too much from period to period"
+        else:
+            cause = f"needs at least {n} held-out minority rows, but there are {have}"
+            if have < held_out.is_minority.sum():
+                cause += ", allowing for weights, copies and repeated subjects"
         return (
-            f"needs at least {n} held-out minority rows, but there are "
-            f"{held_out.n_minority:.0f}. The threshold flags all of them, and gives "
-            "less confidence than was asked."
+            f"{cause}. The threshold flags every held-out minority row, and gives less "
+            "confidence than was asked."
         )
 
     def _allowed_misses(self, held_out: HeldOut) -> float:
@@ -186,8 +192,19 @@ class MinRecall(Constraint):
 
         Negative means that even the lowest score is not sure enough.
         """
-        n = round(held_out.n_minority)
-        return (_safe_rank(n, self.recall, self.confidence) - 1) / n
+        n = _independent_minority(held_out)
+        rank = _safe_rank(n, self.recall, self.confidence)
+        if rank and held_out.blocks is not None:
+            # A period shifts the minority's scores, on the probit scale. That margin
+            # and the one for sampling add up as standard deviations do.
+            share, n_blocks = held_out.block_variance(
+                _normal_scores(held_out), held_out.is_minority
+            )
+            shift = _prediction_factor(self.confidence, n_blocks) * np.sqrt(share)
+            wanted, safe = ndtri(1 - self.recall), ndtri(rank / (n + 1))
+            level = ndtr(wanted - np.hypot(wanted - safe, shift))
+            rank = min(rank, int(level * (n + 1) + 1e-6))
+        return (rank - 1) / n
 
 
 @register("min_precision")
@@ -204,7 +221,8 @@ class MinPrecision(Constraint):
         The share of flagged new rows that must be the minority, between 0 and 1.
     confidence : float, default=0.9
         How sure to be of keeping it, both in the long run and on a new batch with
-        half as many rows as ``fit`` had. A smaller batch misses it more often.
+        half as many rows as ``fit`` had. A smaller batch misses it more often. The
+        margin allows for repeated subjects, and for change from period to period.
 
     Examples
     --------
@@ -246,14 +264,39 @@ class MinPrecision(Constraint):
     def _lower_bounds(self, held_out: HeldOut) -> tuple[dict[str, Floats], Floats]:
         """Return the operating points, and Wilson's bound on each one's precision."""
         points, z = held_out.operating_points(), ndtri(self.confidence)
+        design_effect, period_margin = self._overdispersion(held_out, points)
+        n_flagged, p = held_out.n_flagged() / design_effect, points["precision"]
         # Sampling variance: that of the held-out rows, and twice that for the batch.
-        n_flagged, p = held_out.n_flagged(), points["precision"]
-        n = n_flagged / held_out.n_copies / 3
-        margin = z * np.sqrt(p * (1 - p).clip(0) / n + (z / n) ** 2 / 4)
-        bounds = (p + z**2 / (2 * n) - margin) / (1 + z**2 / n)
+        spread = z**2 * 3 / n_flagged + period_margin**2
+        margin = np.sqrt(spread * p * (1 - p).clip(0) + spread**2 / 4)
+        bounds = (p + spread / 2 - np.sign(z) * margin) / (1 + spread)
         # Among the many short lists at the top, one would pass by chance.
         fewest = min(20, held_out.n_minority / 2, n_flagged.max())
-        return points, np.where(n_flagged / held_out.n_copies >= fewest, bounds, 0.0)
+        return points, np.where(n_flagged >= fewest, bounds, 0.0)
+
+    def _overdispersion(
+        self, held_out: HeldOut, points: dict[str, Floats]
+    ) -> tuple[Floats | float, Floats | float]:
+        """Return the design effect, and the margin for a new period, at each point.
+
+        The margin is in standard deviations of one row's label.
+        """
+        if held_out.blocks is None and held_out.subjects is None:
+            return held_out.n_copies, 0.0
+        rare, falling = held_out.is_minority, np.sort(held_out.scores)[::-1]
+        lengths = np.geomspace(len(rare), min(50, len(rare)), 12).astype(np.intp)
+        cuts, effects, margins = np.unique(falling[lengths - 1]), [], []
+        for cut in cuts:
+            flagged = held_out.scores >= cut
+            share, n_blocks = held_out.block_variance(rare, flagged)
+            effects.append(held_out.design_effect(rare, flagged))
+            margins.append(_prediction_factor(self.confidence, n_blocks) * share**0.5)
+        # Each estimate is noisy, and the search would settle on one that is too low.
+        at = points["threshold"], cuts
+        return (
+            np.interp(*at, np.maximum(effects, np.median(effects))),
+            np.interp(*at, np.maximum(margins, np.median(margins))),
+        )
 
 
 @register("max_flagged")
@@ -345,6 +388,28 @@ def _cut_below(scores: Floats, place: int) -> float:
     """Return the point midway between one of some rising scores and the one before."""
     padded = np.r_[scores[0] - 1e-6, scores, scores[-1] + 1e-6]
     return float(padded[place : place + 2].mean())
+
+
+def _normal_scores(held_out: HeldOut) -> Floats:
+    """Return each minority row's rank among them as a normal quantile, and else 0."""
+    rare, scores = held_out.is_minority, np.zeros(len(held_out.scores))
+    scores[rare] = ndtri(rankdata(held_out.scores[rare]) / (rare.sum() + 1))
+    return scores
+
+
+def _independent_minority(held_out: HeldOut) -> int:
+    """Return how many independent rows of equal weight the minority is worth."""
+    if held_out.subjects is None:
+        return round(held_out.n_minority)
+    effect = held_out.design_effect(_normal_scores(held_out), held_out.is_minority)
+    return max(round(held_out.n_minority * held_out.n_copies / effect), 1)
+
+
+def _prediction_factor(confidence: float, n_blocks: int) -> float:
+    """Return the standard deviations in Student's prediction bound for a new block."""
+    if n_blocks < 2 or confidence < 0.5:
+        return 0.0
+    return float(stdtrit(n_blocks - 1, confidence) * np.sqrt(1 + 1 / n_blocks))
 
 
 @lru_cache

@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.special import expit
 from scipy.stats import norm
 
 from imblearn_eus._fit.held_out import HeldOut
@@ -88,3 +91,49 @@ def test_the_unit_of_costs_does_not_matter(unit):
 def test_an_unknown_objective_is_refused():
     with pytest.raises(ValueError, match=r"MaxFlagged; got 0\.05"):
         check_objective(0.05)
+
+
+def clustered(seed, n_clusters, size, score_sd, rate_sd):
+    """Rows whose cluster shifts the minority's scores, and the odds of the minority."""
+    rng, cluster = np.random.default_rng(seed), np.arange(n_clusters).repeat(size)
+    shift, odds = rng.normal(size=(2, n_clusters))[:, cluster]
+    rare = rng.random(len(cluster)) < expit(rate_sd * odds - 1.5)
+    scores = rng.normal(size=len(rare)) + rare * (2 + score_sd * shift)
+    return HeldOut(scores, rare, np.ones(len(rare))), cluster
+
+
+def is_kept(objective, cut, batch):
+    flagged, rare = batch.scores >= cut, batch.is_minority
+    if isinstance(objective, MinRecall):
+        return flagged[rare].mean() >= objective.recall
+    return rare[flagged].sum() >= objective.precision * max(flagged.sum(), 1)
+
+
+@pytest.mark.parametrize("objective", [MinRecall(0.8), MinPrecision(0.5)], ids=repr)
+@pytest.mark.parametrize(
+    ("field", "fitted", "new"),
+    [("blocks", (10, 300), (1, 1500)), ("subjects", (60, 50), (30, 50))],
+)
+def test_a_promise_allows_for_periods_and_subjects(objective, field, fitted, new):
+    kept = []
+    for seed in range(150):
+        plain, cluster = clustered(seed, *fitted, 0.5, 0.8)
+        batch = clustered(1000 + seed, *new, 0.5, 0.8)[0]
+        told = replace(plain, **{field: cluster})
+        cuts = (objective.best_threshold(rows)[0] for rows in (plain, told))
+        kept.append([is_kept(objective, cut, batch) for cut in cuts])
+    untold, told = np.mean(kept, axis=0)
+    assert untold < 0.84 < told < 0.97
+
+
+@pytest.mark.parametrize("objective", [MinRecall(0.8), MinPrecision(0.5)], ids=repr)
+def test_subjects_of_one_row_cost_nothing(objective):
+    plain = gaussians(300, 5)
+    told = replace(plain, subjects=np.arange(1800))
+    assert objective.best_threshold(told) == objective.best_threshold(plain)
+
+
+def test_a_recall_that_changes_too_much_between_periods_is_reported():
+    plain, cluster = clustered(0, 4, 150, 2, 0)
+    with pytest.warns(ObjectiveWarning, match="varies too much from period to period"):
+        MinRecall(0.95).choose_threshold(replace(plain, blocks=cluster))
