@@ -52,7 +52,7 @@ def _precisions(encoder: object, X: list, y: list) -> dict[str, float]:
     wide = [scaler.fit_transform(dense[0]), scaler.transform(dense[1])]
     if isinstance(encoder, TableEncoder):  # Unit rows need a far weaker penalty.
         pairs = zip(wide, X, strict=True)
-        wide = [hstack([a / 10, encoder.parse(b).sparse()]).tocsr() for a, b in pairs]
+        wide = [hstack([a / 10, encoder._parse(b).sparse()]).tocsr() for a, b in pairs]
     trees = LGBMClassifier(learning_rate=0.05, n_jobs=1, verbose=-1)
     linear = LogisticRegressionCV(
         Cs=np.logspace(-3, 2, 6), cv=3, scoring="average_precision", max_iter=300
@@ -125,7 +125,7 @@ def _encode_in_blocks(n_rows: int) -> dict[str, float]:
     X = mixed_table(n_rows)
 
     def encode() -> None:
-        table = TableEncoder().fit_parse(X)
+        table = TableEncoder()._fit_parse(X)
         for block in table.blocks():
             table.dense(block)
 

@@ -9,6 +9,7 @@ Examples
 """
 
 __all__ = [
+    "CellWarning",
     "DistantRowsWarning",
     "DuplicateRowsWarning",
     "FeatureScaleWarning",
@@ -30,6 +31,10 @@ class DistantRowsWarning(UserWarning):
 
 class ProblemSizeWarning(UserWarning):
     """An SVM is about to be fitted on more rows than it handles in good time."""
+
+
+class CellWarning(UserWarning):
+    """Some cells of a table count as missing, or may not be read as they were meant."""
 
 
 class SchemaDriftWarning(UserWarning):

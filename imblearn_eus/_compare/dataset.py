@@ -26,10 +26,11 @@ from imblearn_eus._data.labels import (
     warn_if_misaligned,
 )
 from imblearn_eus._tables.cells import tidy
+from imblearn_eus._tables.columns import Column
 from imblearn_eus._tables.encoder import TableEncoder
+from imblearn_eus._tables.encoding import ParsedTable
+from imblearn_eus._tables.inference import KINDS, infer_schema, to_typed_frame
 from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
-from imblearn_eus._tables.parsed import ParsedTable
-from imblearn_eus._tables.schema import KINDS, Column, infer_schema, to_typed_frame
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class SplitDataset:
         """Whether X can be used as it is: only numbers, with none missing."""
         if issparse(self.X):
             return True
-        if any(column.kind != "numeric" or column.unit for column in self.schema):
+        if any(column.kind != "numeric" or column.detail for column in self.schema):
             return False
         frame = self.X
         if not nw.dependencies.is_pandas_dataframe(frame):
@@ -148,7 +149,7 @@ def split_dataset(
     positive = _find_positive(target, pos_label)
     table, features = None, X
     if read_columns and not issparse(X):
-        table = TableEncoder(n_components=0).fit_parse(X)
+        table = TableEncoder(n_components=0)._fit_parse(X)
         warn_of_leaks(table, labels)
         warn_of_ordered_identifiers(X, table, labels)
         # Rows that differ only in an identifier are copies to every method.

@@ -17,8 +17,8 @@ from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.source import Source
 from imblearn_eus._io.spelling import parse_cells
 from imblearn_eus._io.totals import RunningTotals
+from imblearn_eus._tables.columns import Column
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.schema import Column
 
 _ROWS_CHECKED = 200
 # The numbers of lines to drop belong to one file, and are not remembered.
@@ -196,7 +196,7 @@ def _schema(model: Estimator) -> list[Column]:
     """Return how the model reads each column, if it starts with a TableEncoder."""
     first = model[0] if hasattr(model, "steps") else model
     encoder = getattr(first, "encoder_", first)
-    return encoder.schema_ if isinstance(encoder, TableEncoder) else []
+    return list(encoder._encoding.columns) if isinstance(encoder, TableEncoder) else []
 
 
 def _needed_names(model: Estimator) -> list[str]:

@@ -20,8 +20,9 @@ from imblearn_eus._io.source import FrameSource, Source
 from imblearn_eus._io.spelling import parse_cells
 from imblearn_eus._io.table import read_whole
 from imblearn_eus._tables.cells import CellError
+from imblearn_eus._tables.columns import Column, Spelling
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.schema import Column, Spelling, infer_schema, to_typed_frame
+from imblearn_eus._tables.inference import infer_schema, to_typed_frame
 
 _SHOWN = 12
 
@@ -106,10 +107,9 @@ def naming_lines(index: pd.Index) -> Iterator[None]:
     try:
         yield
     except CellError as error:
-        message = error.describe(lambda row: f"{index.name} {index[row]}")
+        first = error.faults[0].labels[0]
         raise ValueError(
-            f"{message} If the {index.name} is not data, pass "
-            f"`drop_lines=[{index[error.row]}]`."
+            f"{error} If the {index.name} is not data, pass `drop_lines=[{first}]`."
         ) from error
 
 

@@ -21,7 +21,7 @@ from imblearn_eus._tables.cells import MISSING, tidy
 Marks: TypeAlias = tuple[str, str | None]  # decimal and thousands
 Sample: TypeAlias = Mapping[str, Sequence[str]]
 
-MISSING_NUMBERS = MISSING | {"?"}
+MISSING_NUMBERS = frozenset(MISSING)
 _PLAIN: Marks = ".", None
 _USUAL: list[Marks] = [
     *((".", thousands) for thousands in (None, ",", " ", "'", "\u2019")),

@@ -15,10 +15,10 @@ from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.labels import Target
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._model.encoded import EncodedRows, Scaler
+from imblearn_eus._tables import frames
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.frames import Frame, to_array
+from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
-from imblearn_eus._tables.parsed import ParsedTable
 
 _MOST_DENSE = 200  # columns
 _COMPONENTS = 32
@@ -138,7 +138,7 @@ class Reader:
             summary = SparseEncoder.fit(X)
             return cls(transformer, summary), summary.parse(X)
         encoder = _table_encoder(given)
-        table = encoder.fit_parse(X)
+        table = encoder._fit_parse(X)
         warn_of_leaks(table, target.codes[used])
         warn_of_ordered_identifiers(X, table, target.codes[used])
         return cls(transformer, encoder), table
@@ -154,18 +154,15 @@ class Reader:
         """Read and check all the cells of new rows."""
         if self.transformer is not None:
             X = self.transformer.transform(X)
-        if issparse(X) and isinstance(self.encoder, TableEncoder):
-            X = X.toarray()
-        return self.encoder.parse(X)
+        if isinstance(self.encoder, SparseEncoder):
+            return self.encoder.parse(X)
+        X = X.toarray() if issparse(X) else X
+        return self.encoder._encoding.parse(X, "AutoEUSClassifier")
 
 
 def as_table(X: Table) -> Table:
     """Return X with rows that can be picked. A frame or an array stays as it is."""
-    if issparse(X):
-        return X.tocsr()
-    is_frame = hasattr(X, "columns") or hasattr(X, "iloc")
-    X = X if is_frame else to_array(X)
-    if not Frame(X).n_rows:
+    if not (X := frames.as_table(X)).shape[0]:
         raise ValueError("X has no rows.")
     return X
 

@@ -289,7 +289,7 @@ def _draw_rows(target: Target) -> Array:
 def _sources(reader: Reader) -> Sources:
     encoder = reader.encoder
     if isinstance(encoder, TableEncoder):
-        sources = encoder.source_indices_, encoder.sparse_source_indices_
+        sources = encoder._encoding.sources, encoder._encoding.sparse_sources
         return Sources(encoder.n_features_in_, *sources)
     n_columns = len(encoder.used)
     if not encoder.is_wide:

@@ -1,30 +1,47 @@
-"""One column's cells, and the error for those that cannot be read."""
+"""One column's cells, the marks of a missing one, and the report of faults."""
 
 import unicodedata
-from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from imblearn_eus._base.aliases import Array
+from imblearn_eus._base.user_warnings import warn
+from imblearn_eus.exceptions import CellWarning
 
-# These are the marks that pandas reads as missing, less "None", which can be a value.
-MISSING = frozenset(
-    {"", "na", "n/a", "#n/a", "#n/a n/a", "#na", "<na>", "nan", "-nan", "nat", "null"}
-)
+# Programs write these for a gap. The other marks can also be a category's name.
+GAPS = ("", "?", "#n/a", "#n/a n/a", "#na", "<na>", "-nan")
+MISSING = (*GAPS, "na", "n/a", "nan", "nat", "none", "null")
 
-_ADVICE = {
-    "numeric": "For another way of writing numbers, pass `decimal` or `thousands`.",
-    "date": "For another way of writing dates, pass `date_format`, such as %d/%m/%Y.",
-    "nested": "Give each item a column of its own, or join the items as text.",
-}
-_OTHER_ADVICE = (
-    "If a cell stands for no value, name it in `missing`. If the column holds "
-    "categories, give it the category dtype (`categorical` when reading a file)."
-)
-_FAULTS_SHOWN = 20
+_COLUMNS_SHOWN = 20
+_CELLS_SHOWN = 3
 _CHARACTERS_SHOWN = 60
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Something that is wrong with a table, in ``count`` of its cells or rows."""
+
+    cause: str
+    advice: str
+    column: Hashable = None
+    count: int = 1
+    examples: tuple[str, ...] = ()
+    fatal: bool = True
+    labels: Sequence[Hashable] = ()  # of all the rows at fault
+
+
+class CellError(ValueError):
+    """A table cannot be read. ``faults`` has all that is wrong with it."""
+
+    def __init__(self, faults: Iterable[Fault]) -> None:
+        self.faults = list(faults)
+        super().__init__(self.faults)
+
+    def __str__(self) -> str:
+        return describe(self.faults)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +55,18 @@ class Cells:
     name: Hashable
     values: Array
     codes: Array | None = None
-    declared: Literal["category", "ordered", "number", None] = None
+    index: Any = None  # the rows' labels, if the table has any
+    is_category: bool = False  # by its type
+    order: Array | None = None  # all the declared categories, if they are ordered
+    zone: str | None = None  # of typed times, whose ``values`` are in UTC
+    words: Array | None = None  # for each parsed value, which word it was, or -1
+    faults: tuple[Fault, ...] = ()  # those that parsing met and got past
 
-    def with_values(self, values: Array) -> "Cells":
+    def with_values(self, values: Array, **changes: Any) -> "Cells":
         """Return the same rows, with an item of ``values`` for each present one."""
-        return Cells(self.name, values, self.codes, self.declared)
+        if values is self.values and not changes:
+            return self
+        return replace(self, values=values, **changes)
 
     def take(self, rows: slice | Array = slice(None)) -> Array:
         """Return the value of each of these rows."""
@@ -59,66 +83,79 @@ class Cells:
         plain = self.codes is None or not marked.any()
         return int(np.count_nonzero(marked if plain else marked[self.codes]))
 
+    def find_missing(self) -> Array:
+        """Tell which items of parsed ``values`` are missing."""
+        if self.values.dtype.kind == "O":
+            return np.asarray(self.values == "")
+        missing = np.isnan(self.values)
+        return np.asarray(missing if self.words is None else missing & (self.words < 0))
+
     def as_text(self, missing: Collection[str] = ()) -> "Cells":
-        """Return the distinct values as tidy strings, with "" for missing."""
+        """Return the distinct values as tidy strings, with "" for a missing one."""
         values, codes = self.values, self.codes
         if codes is None:
             values, codes = np.unique(values, return_inverse=True)
-        marks = MISSING.union(tidy(mark).lower() for mark in missing)
-        texts = ("" if value is None else tidy(str(value)) for value in values)
-        kept = np.array(["" if t.lower() in marks else t for t in texts], dtype=object)
-        is_number = values.dtype.kind in "biuf"
-        return Cells(self.name, kept, codes, "number" if is_number else self.declared)
+        if values.dtype.kind != "O":
+            values = np.where(np.isnan(values), None, values.astype(str).astype(object))  # type: ignore[call-overload]
+        marks = frozenset(missing)
+        texts = ["" if value is None else tidy(str(value)) for value in values]
+        kept = ["" if text.lower() in marks else text for text in texts]
+        return self.with_values(np.array(kept, dtype=object), codes=codes)
 
-    def refuse(self, bad: Array, problem: str, kind: str) -> None:
-        """Raise a CellError if any row holds an item of ``values`` that is bad."""
-        if not bad.any():
-            return
-        rows = np.flatnonzero(self.with_values(bad).take())
-        cell = str(self.take(rows[:1])[0])[:_CHARACTERS_SHOWN]
-        fault = Fault(self.name, int(rows[0]), f"{cell!r} {problem}", kind, len(rows))
-        raise CellError([fault])
-
-
-class Fault(NamedTuple):
-    """The first cell of a column that cannot be read, and how many there are."""
-
-    column: Hashable
-    row: int  # a position in the table, from 0
-    problem: str
-    kind: str
-    count: int = 1  # type: ignore[assignment]
-
-
-class CellError(ValueError):
-    """Cells do not fit their columns. ``faults`` has an item for each such column."""
-
-    def __init__(self, faults: Sequence[Fault]) -> None:
-        super().__init__(faults)
-        self.faults = list(faults)
-        self.column, self.row, self.problem, self.kind, _ = faults[0]
-
-    def __str__(self) -> str:
-        where = " In Python, these are parameters of TableEncoder."
-        has_options = any(fault.kind in ("numeric", "date") for fault in self.faults)
-        return self.describe(lambda row: f"row {row}") + where * has_options
-
-    def describe(self, place: Callable[[int], str]) -> str:
-        """Return the message, with ``place`` to say where a row is."""
-        parts = [
-            f"Column {fault.column!r}, {place(fault.row)}: {fault.problem}"
-            + (f" ({fault.count:,} such cells)." if fault.count > 1 else ".")
-            for fault in self.faults[:_FAULTS_SHOWN]
-        ]
-        if rest := self.faults[_FAULTS_SHOWN:]:
-            parts.append(f"So it is with {len(rest):,} more columns.")
-        kinds = {fault.kind for fault in self.faults}
-        parts += [advice for kind, advice in _ADVICE.items() if kind in kinds]
-        if kinds & {"numeric", "date"}:
-            parts.append(_OTHER_ADVICE)
-        return " ".join(parts)
+    def fault(self, bad: Any, cause: str, advice: str, fatal: bool = True) -> Fault:
+        """Return the fault of the rows whose item of ``values`` is among ``bad``."""
+        marked = np.zeros(len(self.values), dtype=bool)
+        marked[bad] = True
+        rows = np.flatnonzero(self.with_values(marked).take())
+        labels = (rows if self.index is None else self.index[rows]).tolist()
+        word = getattr(self.index, "name", None) or "row"
+        # The examples are the first rows that differ.
+        seen = self.values[rows] if self.codes is None else self.codes[rows]
+        first = np.sort(np.unique(seen, return_index=True)[1])[:_CELLS_SHOWN]
+        examples = tuple(
+            f"{word} {labels[i]!r} {str(cell)[:_CHARACTERS_SHOWN]!r}"
+            for i, cell in zip(first, self.take(rows[first]), strict=True)
+        )
+        return Fault(cause, advice, self.name, len(rows), examples, fatal, labels)
 
 
 def tidy(text: str) -> str:
     """Normalise Unicode and white space, so that text that looks alike is equal."""
     return " ".join(unicodedata.normalize("NFKC", text).lstrip("\ufeff").split())
+
+
+def is_missing(text: str) -> bool:
+    """Tell whether text is a usual mark of a missing number or date."""
+    return tidy(text).lower() in MISSING
+
+
+def report(faults: Sequence[Fault]) -> None:
+    """Raise one error for all faults if any is fatal, or else give one warning."""
+    if any(fault.fatal for fault in faults):
+        raise CellError(faults)
+    if faults:
+        warn(describe(faults), CellWarning)
+
+
+def describe(faults: Iterable[Fault]) -> str:
+    """Return a line for each cause, with its columns and what to do about it."""
+    causes: dict[str, dict[Hashable, list[Fault]]] = {}
+    for fault in sorted(faults, key=lambda fault: not fault.fatal):
+        causes.setdefault(fault.cause, {}).setdefault(fault.column, []).append(fault)
+    lines = []
+    for cause, columns in causes.items():
+        shown = list(columns.values())[:_COLUMNS_SHOWN]
+        places = [_describe_column(batches) for batches in shown]
+        if len(columns) > len(shown):
+            places.append(f"and {len(columns) - len(shown):,} more columns")
+        advice = list(dict.fromkeys(batches[0].advice for batches in shown))
+        lines.append(f"{cause}: {'; '.join(places)}. {' '.join(advice[:_CELLS_SHOWN])}")
+    return "\n".join(lines)
+
+
+def _describe_column(batches: Sequence[Fault]) -> str:
+    column, count = batches[0].column, sum(fault.count for fault in batches)
+    examples = [text for fault in batches for text in fault.examples][:_CELLS_SHOWN]
+    where = "in all" if column is None else f"in column {column!r}"
+    more = ", ..." * (count > len(examples))
+    return f"{count:,} {where}" + f" ({', '.join(examples)}{more})" * bool(examples)

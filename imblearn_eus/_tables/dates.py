@@ -1,133 +1,382 @@
-"""Reading dates from text, and finding the format that a column writes them in."""
+"""Columns of dates: the order of their fields, their century, and their features."""
 
 import re
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from imblearn_eus._base.aliases import Array
-from imblearn_eus._base.user_warnings import warn
-from imblearn_eus._tables.cells import Cells
-
-ISO_DATE = "ISO8601"
-
-# This matches more than can be parsed, so that a date in an unknown format raises an
-# error instead of silently becoming a category.
-LIKE_DATE = re.compile(
-    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/])[0-3]?\d\3(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
-    r"|\d\d\.[0-3]\d\.\d\d|\d\d?[- ]?MONTH[- ]?(\d\d){1,2}|MONTH \d\d?,? \d{4}"
-    r"|MONTH[- ]\d{4})(,?[ T]\d\d?:.*|/\d{4}-\d\d-\d\d)?".replace(
-        "MONTH", "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
-    ),
-    re.IGNORECASE,
+from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.records import record
+from imblearn_eus._tables.cells import CellError, Cells
+from imblearn_eus._tables.columns import (
+    LONGEST,
+    Candidate,
+    Column,
+    Hints,
+    Limits,
+    MeasuredColumn,
+    Output,
+    Parsed,
+    find_median,
+    sample_present,
 )
-# A column has months or quarters only if every cell is one: "2012-13" is a season.
-LIKE_PERIOD = re.compile(
-    r"[12]\d{3}([-/](0[1-9]|1[0-2])|-?Q[1-4])|(0?[1-9]|1[0-2])/(19|20)\d\d"
-)
+from imblearn_eus._tables.date_layouts import NO_ZONE, UNIT, DateTexts, Reading
 
-_DAYS = [
-    *(
-        mark.join([*order, year])
-        for year, order, mark in product(
-            ["%Y", "%y"], [("%d", "%m"), ("%m", "%d")], "/.-"
+LAST_YEAR = 2068  # POSIX reads years of two digits as 1969 to 2068.
+
+_FORMATS = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
+_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+_UTC = ("UTC", "utc", "Etc/UTC", "GMT", "Z", "+00:00")
+_LIKE_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d|(19|20)\d\d\D.*\d:\d\d")
+_USUAL_YEAR = 1985  # between the births and the events that tables record
+_MAX_DATES_PAIRED = 4
+_DAY = np.timedelta64(1, "D")
+_EPOCH = np.datetime64(0, "us")
+_PERIODS = {"hour": 24, "weekday": 7, "month": 12}
+_PARTS: dict[str, Any] = {
+    "trend": lambda dates: 1970 + (dates - _EPOCH) / _DAY / 365.2425,
+    "hour": lambda dates: (dates - dates.astype("M8[D]")) / np.timedelta64(1, "h"),
+    "weekday": lambda dates: (dates.astype("M8[D]").view(np.int64) + 3) % 7,
+    "day": lambda dates: (dates - dates.astype("M8[M]")) // _DAY + 1,
+    "month": lambda dates: dates.astype("M8[M]").view(np.int64) % 12 + 1,
+}
+
+
+@record("date_gap")
+@dataclass(frozen=True)
+class Gap:
+    """The days since another date of the row, which trees cannot work out."""
+
+    start: int  # the place of that column
+    start_name: str
+    median: float
+
+
+@record("date_column")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DateColumn(MeasuredColumn):
+    """A date's trend, and those of its parts that vary, plainly and on a circle."""
+
+    kind = "date"
+    noun = "dates"
+
+    order: str  # of day, month and year where text leaves it open; "" if not known
+    last_year: int  # the latest that two digits can mean
+    format: str | None = None  # the user's own, for strptime
+    has_zone: bool | None = None  # None takes times with a zone and without
+    median: int = 0  # microseconds since 1970
+    parts: tuple[str, ...] = ()
+    span: tuple[float, ...] = (0.0, 0.0)  # the first and last trend
+    gaps: tuple[Gap, ...] = ()
+
+    @classmethod
+    def detects(cls, candidate: Candidate) -> bool:
+        """Tell whether most cells are dates, in any order of day and month."""
+        cells, form = candidate.cells, candidate.spelling.date_format
+        held = cells.values.dtype.kind
+        if held in "bmM" or cells.is_category:
+            return held == "M"
+        # Integers such as 20240131 are dates, but those in an array stay numbers.
+        is_large = held == "O" or (cells.values[:20] > 19e6).any()
+        if not form and not (is_large and (held == "O" or isinstance(cells.name, str))):
+            return False
+        texts, counts = candidate.sample
+        texts = [text.removesuffix(".0") for text in texts]
+        if form and texts and not np.isnat(_strptime(texts[:20], form)).any():
+            return bool(np.isnat(_strptime(texts, form)).mean() < 0.5)
+        some = DateTexts(texts[:: max(1, len(texts) // 20)])
+        if all(np.isnat(some.read(order, LAST_YEAR).dates).all() for order in _FORMATS):
+            return False
+        readings = _read_in_each_order(DateTexts(texts)).values()
+        return any(_are_dates(texts, counts, reading) for reading in readings)
+
+    @classmethod
+    def find_hints(cls, candidate: Candidate) -> Hints:
+        """Return the order of day and month, if the column proves it."""
+        if candidate.cells.values.dtype.kind != "O":
+            return {}
+        orders = _fit_orders(_read_in_each_order(DateTexts(candidate.sample[0])))
+        return {"order": orders[0]} if len(orders) == 1 and orders[0] else {}
+
+    @classmethod
+    def infer(cls, candidate: Candidate, hints: Hints) -> tuple[Column, Cells]:
+        """Find the order, the century and the zone, and the cells that are no dates."""
+        cells, form = candidate.cells, candidate.spelling.date_format
+        order = find_order(form)
+        column = cls(**candidate.basics, order=order, last_year=LAST_YEAR, format=form)
+        if cells.values.dtype.kind == "M":
+            has_zone = None if cells.zone in _UTC else cells.zone is not None
+            return replace(column, has_zone=has_zone), column.parse(cells)
+        text = column._as_text(cells)
+        texts = DateTexts(text.values)
+        readings = _read_in_each_order(texts)
+        fits_format = form and not np.isnat(_strptime(candidate.sample[0], form)).any()
+        if not fits_format:
+            order = _choose_order(text, readings, order or hints.get("order", ""))
+        reading = readings.get(order) or texts.read(order, LAST_YEAR)
+        column = replace(column, order=order, last_year=_choose_last_year(reading))
+        if form or reading.is_short.any():
+            reading = column._read_text(text)
+        zones = reading.zones[~np.isnat(reading.dates)]
+        is_bare, is_ahead = zones == NO_ZONE, (zones != NO_ZONE) & (zones != 0)
+        if is_bare.any() != is_ahead.any():
+            column = replace(column, has_zone=bool(is_ahead.any()))
+        if cells.codes is None:
+            return column.allow_odd_cells(cells, *column.read(cells))
+        return column.allow_odd_cells(cells, reading.dates, _odd(text, reading.dates))
+
+    @property
+    def detail(self) -> str:
+        """The order of the fields, where the text leaves it open."""
+        return _NAMES.get(self.order, "")
+
+    def read(self, cells: Cells) -> tuple[Array, dict[int, str]]:
+        """Return times in UTC, or raise if they have gained or lost a time zone."""
+        if cells.values.dtype.kind == "M":
+            dates = cells.values.astype(UNIT, copy=False)
+            is_bare = cells.zone is None
+            self._check_zone(
+                cells, dates, is_bare, not is_bare and cells.zone not in _UTC
+            )
+            return dates, {}
+        text = self._as_text(cells)
+        dates, zones, _, _ = self._read_text(text)
+        is_bare = zones == NO_ZONE
+        self._check_zone(text, dates, is_bare, ~is_bare & (zones != 0))
+        if cells.codes is None:
+            dates = text.with_values(dates).take()
+            text = Cells(None, text.take())
+        return dates, _odd(text, dates)
+
+    def is_misspelt(self, text: str) -> bool:
+        """Tell whether text is a date in another order, or may be a count of days."""
+        texts = DateTexts([text])
+        dates = [texts.read(order, LAST_YEAR).dates[0] for order in _FORMATS]
+        return bool(re.fullmatch(r"[1-9]\d{4,}(\.\d+)?|\d\.\d+e\+\d+", text)) or (
+            not np.isnat(dates).all()
         )
-    ),
-    *("%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%d %b %y", "%d%b%Y"),
-    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y"),
-    *("%b-%Y", "%b %Y", "%B %Y", "%m/%Y"),
-]
-# These have one reading, so they are taken whatever the column's own format is.
-_SPELT_OUT = [form for form in _DAYS if {"b", "d"} < set(form.lower()) and "Y" in form]
-_TIMES = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p"]
-_ISO_START = re.compile(r"\d{4}[-/.]\d")
-_QUARTER = re.compile(r"(\d{4})-?Q([1-4])")
-_WEEK = re.compile(r"(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d")
-_SAMPLE = 20
-_UNIT = "M8[us]"
-_LATE = np.datetime64("2040")  # Years of two digits are read as 1969 to 2068.
 
+    def describe_form(self) -> str:
+        """Give an example of a date."""
+        return "dates such as 2024-01-31"
 
-def parse_dates(cells: Cells, date_format: str, missing: Sequence[str] = ()) -> Cells:
-    """Return times in UTC and NaT, or raise CellError."""
-    if cells.values.dtype.kind == "M":
-        return cells.with_values(cells.values.astype(_UNIT, copy=False))
-    text = cells.as_text(["none", *missing])
-    dates = _parse(text.values, date_format, _SPELT_OUT)
-    form = "" if date_format == ISO_DATE else f" in the format {date_format}"
-    bad = np.isnat(dates) & (text.values != "")
-    text.refuse(bad, f"cannot be read as a date{form}", "date")
-    if "%y" in date_format and (late := dates >= _LATE).any():
-        warn(
-            f"Column {text.name!r}: {text.values[late][0]!r} is read as a date in "
-            f"{dates[late][0].astype('M8[Y]')}. If that is a century late, write the "
-            "years with four digits."
+    def to_pandas(self, cells: Cells) -> Any:
+        """Return each row's time, in UTC if the column has time zones."""
+        import pandas as pd
+
+        if not self.has_zone:
+            return super().to_pandas(cells)
+        if self.words or self.strays:
+            return cells.take()
+        return pd.to_datetime(self.parse(cells).take(), utc=True).array
+
+    def learn(self, place: int, table: Parsed, limits: Limits) -> Column:
+        """Learn the median, the parts that vary, and the gaps to earlier columns."""
+        cells = table[place]
+        present = np.sort(sample_present(cells.take()))
+        present = present if len(present) else np.zeros(1, UNIT)
+        varying = (
+            n for n, part in _PARTS.items() if n == "trend" or np.ptp(part(present))
         )
-    return text.with_values(dates)
+        dated = [p for p, other in table.items() if other.values.dtype.kind == "M"]
+        starts = (
+            dated[: dated.index(place)] if place in dated[:_MAX_DATES_PAIRED] else []
+        )
+        return replace(
+            self,
+            flags_missing=bool(cells.count(cells.find_missing())),
+            median=int(present[len(present) // 2].astype(np.int64)),
+            parts=tuple(varying),
+            span=tuple(_PARTS["trend"](present[[0, -1]]).tolist()),
+            gaps=tuple(
+                Gap(p, str(table[p].name), find_median(_days(table[p], cells)))
+                for p in starts
+            ),
+        )
+
+    def list_outputs(self, place: int) -> list[Output]:
+        """Return the parts, the flags and the gaps."""
+        parts = [
+            Output(place, part, f"_{part}{ending}")
+            for part in self.parts
+            for ending in (["", "_sin", "_cos"] if part in _PERIODS else [""])
+        ]
+        gaps = [Output(place, "gap", f"_days_since_{g.start_name}") for g in self.gaps]
+        return parts + self.list_flags(place) + gaps
+
+    def without(self, roles: Collection[str], places: Collection[int]) -> Column:
+        """Return the column without some parts or gaps."""
+        gaps = (g for g in self.gaps if g.start not in places and "gap" not in roles)
+        parts = tuple(part for part in self.parts if part not in roles)
+        return replace(self, parts=parts, gaps=tuple(gaps))
+
+    def prepare(self, place: int, table: Parsed) -> list[Cells]:
+        """Return the column's dates, and those that its gaps start from."""
+        return [table[place], *(table[gap.start] for gap in self.gaps)]
+
+    def write(self, prepared: list[Cells], rows: slice | Array, out: Floats) -> None:
+        """Write the parts, the flags and the gaps."""
+        cells, *starts = prepared
+        dates, columns = cells.take(rows), []
+        absent = np.isnat(dates)
+        dates = np.where(absent, np.datetime64(self.median, "us"), dates)
+        for name in self.parts:
+            part = _PARTS[name](dates)
+            # New rows are usually later than all that were seen. Holding the trend at
+            # its end keeps linear models from running away, and kernels near the rows.
+            columns.append(part.clip(*self.span) if name == "trend" else part)
+            if period := _PERIODS.get(name):
+                angles = np.arange(period + 1) * (2 * np.pi / period)
+                steps = part.astype(np.intp)
+                columns += [np.sin(angles)[steps], np.cos(angles)[steps]]
+        for place, column in enumerate(columns):
+            out[:, place] = column
+        first_gap = out.shape[1] - len(starts)
+        self.write_flags(cells, rows, absent, out[:, len(columns) : first_gap])
+        for place, (gap, start) in enumerate(zip(self.gaps, starts, strict=True)):
+            days = _days(start, cells, rows)
+            out[:, first_gap + place] = np.where(np.isnan(days), gap.median, days)
+
+    def check(self) -> None:
+        """Refuse an order or a part that does not exist."""
+        super().check()
+        if self.order not in ("", *_FORMATS) or not _PARTS.keys() >= set(self.parts):
+            raise ValueError(f"column {self.name!r} has an unknown order or part")
+        if len(self.span) != 2:
+            raise ValueError(f"the span of column {self.name!r} must have two ends")
+
+    def _as_text(self, cells: Cells) -> Cells:
+        text = cells.as_text(self.missing)
+        if cells.values.dtype.kind != "f":
+            return text
+        # A missing cell makes pandas turn 20240131 into 20240131.0.
+        whole = np.array([t.removesuffix(".0") for t in text.values], dtype=object)
+        return text.with_values(np.where(np.isin(whole, self.missing), "", whole))
+
+    def _read_text(self, text: Cells) -> Reading:
+        reading = DateTexts(text.values).read(self.order, self.last_year)
+        if self.format:  # It comes first, but strptime has a century of its own.
+            rows = np.flatnonzero(~reading.is_short | np.isnat(reading.dates))
+            dates = _strptime(text.values[rows], self.format)
+            rows, dates = rows[~np.isnat(dates)], dates[~np.isnat(dates)]
+            reading.dates[rows] = dates
+        return reading
+
+    def _check_zone(self, cells: Cells, dates: Array, bare: Any, ahead: Any) -> None:
+        wrong = self.has_zone is not None and (bare if self.has_zone else ahead)
+        if wrong is False or not (bad := wrong & ~np.isnat(dates)).any():
+            return
+        cause = "Times have a time zone, but had none in fit"
+        advice = "Give the clock times alone, as tz_localize(None) does in pandas."
+        if self.has_zone:
+            cause = "Times have no time zone, but had one in fit"
+            advice = "Add it, as in 2024-01-31 09:00-05:00, or with tz_localize."
+        raise CellError([cells.fault(bad, cause, advice)])
 
 
-def are_dates(texts: Array, date_format: str) -> bool:
-    """Tell whether every text is a date in this very format."""
-    parts = texts[:_SAMPLE], texts
-    return not any(np.isnat(_parse_exactly(part, date_format)).any() for part in parts)
+def find_order(date_format: str | None) -> str:
+    """Return the order of day, month and year that a strptime format settles."""
+    fields = "".join(re.findall("%([dmyY])", date_format or ""))
+    return fields.lower() if fields.lower() in _FORMATS and fields != "Ymd" else ""
 
 
-def find_date_format(text: Cells, preferred: str | None) -> str:
-    """Return the format that reads most cells.
-
-    Where two formats give different dates and neither is preferred, raise CellError.
-    """
-    present = text.values[text.values != ""]
-    first = preferred or ISO_DATE
-    if not np.isnat(_parse(present[:_SAMPLE], first)).any() and (
-        not preferred or not np.isnat(_parse(present, first)).any()
-    ):
-        return first
-    sample = present[:: max(1, len(present) // _SAMPLE)]
-    n_iso = np.count_nonzero(~np.isnat(_parse(sample, ISO_DATE)))
-    readings = {
-        form: _parse(text.values, form)
-        for form in [first, *_DAYS]
-        if form == first or np.count_nonzero(~np.isnat(_parse(sample, form))) > n_iso
-    }
-    unread = {form: np.isnat(dates).sum() for form, dates in readings.items()}
-    best = min(unread, key=unread.__getitem__)
-    is_complete = unread[best] == len(text.values) - len(present)
-    for rival, dates in readings.items():
-        if is_complete and best != preferred and unread[rival] == unread[best]:
-            differs = (dates != readings[best]) & ~np.isnat(dates)
-            problem = f"could be a date in the format {best} or {rival}"
-            text.refuse(differs, problem, "date")
-    return best
+def look_like_dates(texts: list[str]) -> bool:
+    """Tell whether most texts are short and hold a date, readable or not."""
+    like = [
+        len(text) <= LONGEST // 2 and bool(_LIKE_DATE.search(text)) for text in texts
+    ]
+    return sum(like) > 0.9 * len(texts)
 
 
-def _parse(texts: Array, date_format: str, others: Sequence[str] = ()) -> Array:
-    """Read each text in the format, with or without a time, or else as ISO 8601."""
-    dates = np.full(len(texts), "NaT", dtype=_UNIT)
-    times = _TIMES if date_format in _DAYS else [""]
-    forms = [*(date_format + time for time in times), ISO_DATE, *others]
-    for form in dict.fromkeys(forms):
-        if len(left := np.flatnonzero(np.isnat(dates) & (texts != ""))):
-            dates[left] = _parse_exactly(texts[left], form)
-    return dates
+def _read_in_each_order(texts: DateTexts) -> dict[str, Reading]:
+    orders = list(_FORMATS) if texts.needs_order() else [""]
+    return {order: texts.read(order, LAST_YEAR) for order in orders}
 
 
-def _parse_exactly(texts: Array, date_format: str) -> Array:
+def _are_dates(texts: list[str], counts: Array, reading: Reading) -> bool:
+    is_read = ~np.isnat(reading.dates)
+    if max(is_read.mean(), np.average(is_read, weights=counts)) < 0.5:
+        return False
+    if (is_read & ~reading.is_weak).sum() >= is_read.sum() / 2:
+        return True
+    # Seasons (2012-13), versions (1.2.30) and days (Dec-31) can pass for dates, so
+    # every cell of such a shape has to.
+    dates = reading.dates[is_read]
+    years = np.unique(dates.astype("M8[Y]").view(np.int64)) + 1970
+    return bool(
+        is_read[reading.is_weak].all()
+        and 1900 <= years[0] <= years[-1] <= 2100
+        and (len(dates) >= 5 or not any(map(str.isdigit, texts)))
+        and not (
+            reading.is_short.any()
+            and (
+                np.ptp(_PARTS["month"](dates)) == 0
+                or (len(years) >= 28 and years[0] >= 2001 and years[-1] <= 2031)
+            )
+        )
+    )
+
+
+def _fit_orders(readings: dict[str, Reading]) -> list[str]:
+    """Return the orders that read most texts."""
+    n_read = {order: (~np.isnat(r.dates)).sum() for order, r in readings.items()}
+    best = [order for order in readings if n_read[order] == max(n_read.values())]
+    if "ymd" not in best or len(best) == 1:
+        return best
+    # A year seldom comes first. Where it does, few years each have all their days.
+    dates = readings["ymd"].dates[~np.isnat(readings["ymd"].dates)]
+    n_days = len(np.unique(_PARTS["day"](dates)))
+    years = np.unique(dates.astype("M8[Y]").view(np.int64)) + 1970
+    is_run = 1 < len(years) == np.ptp(years) + 1 if len(years) else False
+    is_likely = n_days >= 20 and len(years) <= n_days / 2 and (is_run or n_days > 27)
+    return ["ymd"] if is_likely else best[:-1]
+
+
+def _choose_order(text: Cells, readings: dict[str, Reading], preferred: str) -> str:
+    """Return the order that reads most cells, or raise if two readings are left."""
+    orders = _fit_orders(readings)
+    if len(orders) == 1 or preferred in orders:
+        return preferred if preferred in orders or not orders[0] else orders[0]
+    first, second = (readings[order].dates for order in orders)
+    if not (differs := first.view(np.int64) != second.view(np.int64)).any():
+        return ""
+    cause = "Dates could have the day first or the month first"
+    advice = " or ".join(f"`date_format={_FORMATS[order]!r}`" for order in orders)
+    raise CellError([text.fault(differs, cause, f"Pass {advice}.")])
+
+
+def _choose_last_year(reading: Reading) -> int:
+    """Return the century's end that keeps years of two digits near the others."""
+    is_read = ~np.isnat(reading.dates)
+    years = reading.dates.astype("M8[Y]").view(np.int64) + 1970
+    short = np.unique(years[is_read & reading.is_short])
+    if not len(short):
+        return LAST_YEAR
+    ends = np.arange(2000, 2100)[:, None]
+    options = ends - (ends - short) % 100
+    full = years[is_read & ~reading.is_short]
+    usual = np.median(full) if len(full) else _USUAL_YEAR
+    first, last = options.min(axis=1), options.max(axis=1)
+    best = np.argmin(last - first + abs((first + last) / 2 - usual) / 2)
+    # Most of the spare years go after the last, since new rows are usually later.
+    return int(last[best] + (99 - last[best] + first[best]) * 2 // 3)
+
+
+def _strptime(texts: Any, date_format: str) -> Array:
     import pandas as pd
 
-    if date_format == ISO_DATE:
-        cleaned = [_to_iso(text) for text in texts]
-    else:  # pandas reads "now" and "today" in any format, and 20240131.0 in none.
-        cleaned = ["" if text.isalpha() else text.removesuffix(".0") for text in texts]
+    # pandas reads "now" and "today" in any format, and 20240131.0 in none.
+    cleaned = ["" if text.isalpha() else text.removesuffix(".0") for text in texts]
     dates = pd.to_datetime(cleaned, format=date_format, errors="coerce", utc=True)
-    return np.asarray(dates.tz_convert(None), dtype=_UNIT)
+    return np.asarray(dates.tz_convert(None), dtype=UNIT)
 
 
-def _to_iso(text: str) -> str:
-    """Give a period its first day, and blank what pandas would read too freely."""
-    if quarter := _QUARTER.fullmatch(text):
-        return f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}"
-    if week := _WEEK.fullmatch(text):
-        return week[1]
-    return text.removesuffix(" UTC") if _ISO_START.match(text) else ""
+def _odd(text: Cells, dates: Array) -> dict[int, str]:
+    unread = np.flatnonzero(np.isnat(dates)).tolist()
+    return {p: text.values[p].lower() for p in unread if text.values[p]}
+
+
+def _days(start: Cells, end: Cells, rows: slice | Array = slice(None)) -> Floats:
+    return np.asarray((end.take(rows) - start.take(rows)) / _DAY)

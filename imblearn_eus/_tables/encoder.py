@@ -1,7 +1,7 @@
 """The transformer that turns a raw table into numbers."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import combinations
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 
 import numpy as np
@@ -13,27 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.saved import FORMAT_VERSION, SavedEstimator
-from imblearn_eus._tables import drift
-from imblearn_eus._tables.categories import CategoryFeatures
-from imblearn_eus._tables.features import (
-    DateFeatures,
-    Features,
-    IntervalFeatures,
-    NumberFeatures,
-    find_missing,
-)
+from imblearn_eus._tables.cells import Fault, report
+from imblearn_eus._tables.columns import Limits, Spelling
+from imblearn_eus._tables.encoding import Encoding, ParsedTable
 from imblearn_eus._tables.frames import Frame
-from imblearn_eus._tables.parsed import ParsedTable
-from imblearn_eus._tables.schema import (
-    Kinds,
-    Parsed,
-    Spelling,
-    infer_and_parse,
-    parse_table,
-)
-from imblearn_eus._tables.text import TextFeatures
-
-_MAX_DATES_PAIRED = 4
+from imblearn_eus._tables.inference import Kinds, infer_table
 
 
 class TableEncoder(TransformerMixin, SavedEstimator):
@@ -55,23 +39,25 @@ class TableEncoder(TransformerMixin, SavedEstimator):
     dropped     Identifiers, empty columns and constant text.
     =========== ================================================================
 
-    A column that has missing cells in ``fit`` also gets a 0/1 column for them.
+    A column that has missing cells in ``fit`` also gets a 0/1 column for them. So does
+    each word that recurs among numbers or dates. A stray cell counts as missing, with
+    a ``CellWarning``.
 
-    In ``transform``, columns are found by name and extra ones are ignored. A cell
-    that cannot be read raises a ValueError that names its column and row. Many unseen
-    categories, or a column that has become empty, give a ``SchemaDriftWarning``.
+    In ``transform``, columns are found by name and extra ones are ignored. One
+    ValueError lists the cells that do not fit their columns. Many unseen categories,
+    or a column that has become empty, give a ``SchemaDriftWarning``.
 
     Parameters
     ----------
     kinds : mapping from column name to str, default=None
         The kind of some columns, from those above. The rest are inferred.
     decimal, thousands : str, default=None
-        The marks in numbers that are text. None infers them, if only one reading
-        fits the whole table.
+        The marks in numbers that are text. None infers them for each column, and
+        raises an error if two readings fit.
     date_format : str, default=None
         The ``strptime`` format of dates that are text. None infers it likewise.
     missing : sequence of str, default=()
-        Marks of a missing cell, such as "?" or "-999", beside "", "NA" and the like.
+        Marks of a missing cell, such as "-999", beside "", "?", "NA" and the like.
     standardize : bool, default=False
         Standardise the outputs. Those for categories and missing cells stay 0 or 1,
         or a rare category would swamp the distances.
@@ -86,12 +72,6 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         How each column was read: its kind, and the reason if it was dropped.
     feature_sources_ : dict
         The name of the column that each output comes from, by the output's name.
-    source_indices_ : ndarray of shape (n_features_out,)
-        The same, as places in ``columns_``.
-    sparse_source_indices_ : ndarray
-        Likewise for the sparse outputs of :meth:`parse`.
-    schema_ : list
-        For each column its ``name``, ``kind``, ``detail`` and ``spelling``.
     n_features_in_ : int
         The number of columns seen in ``fit``.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -114,6 +94,7 @@ class TableEncoder(TransformerMixin, SavedEstimator):
     """
 
     __module__ = "imblearn_eus"
+    _predictor = ("_encoding",)
 
     def __init__(
         self,
@@ -138,75 +119,27 @@ class TableEncoder(TransformerMixin, SavedEstimator):
 
     def fit(self, X: Table, y: object = None) -> "TableEncoder":
         """Learn how to read each column, and its medians, categories or terms."""
-        self.fit_parse(X)
+        self._fit_parse(X)
         return self
 
     def fit_transform(self, X: Table, y: object = None) -> Floats:  # type: ignore[override]
         """Fit, and return the encoded rows, reading the cells only once."""
-        return self.fit_parse(X).dense()
+        return self._fit_parse(X).dense()
 
     def transform(self, X: Table) -> Floats:
         """Return the encoded rows."""
-        return self.parse(X).dense()
-
-    def fit_parse(self, X: Table) -> ParsedTable:
-        """Fit, and return what :meth:`parse` would."""
-        self._check_parameters()
-        spelling = Spelling(
-            self.decimal, self.thousands, self.date_format, self.missing
-        )
-        frame = Frame(X)
-        if not frame.n_rows:
-            raise ValueError("X has no rows.")
-        self.schema_, parsed = infer_and_parse(frame, self.kinds or {}, spelling)
-        self.n_features_in_, self._has_names = len(frame.names), frame.has_names
-        vars(self).pop("feature_names_in_", None)
-        if all(isinstance(name, str) for name in frame.names):
-            self.feature_names_in_ = np.array(frame.names, dtype=object)
-        n_missing = np.array([c.count(find_missing(c)) for c in parsed.values()])
-        self._missing_shares = (n_missing + 1) / (frame.n_rows + 2)
-        self._features = list(self._learn_features(parsed))
-        table = ParsedTable(self.schema_, parsed, self._features, frame.n_rows)
-        self._scaling = table.scaling = _scale(table) if self.standardize else None
-        self.format_version_ = FORMAT_VERSION
-        return table
-
-    def parse(self, X: Table) -> ParsedTable:
-        """Read and check all cells, and leave the encoding until it is asked for.
-
-        Returns
-        -------
-        ParsedTable
-            Its ``dense(rows)`` gives those rows of :meth:`transform`, so that a large
-            table can be encoded in blocks. Its ``sparse(rows)`` gives further outputs
-            for linear models: the TF-IDF of text, and a 0/1 column for every
-            recurring category of a column that has more than ``max_categories``.
-        """
-        check_is_fitted(self)
-        frame = Frame(X)
-        by_name = self._has_names and frame.has_names
-        if not by_name and len(frame.names) != self.n_features_in_:
-            raise ValueError(
-                f"X has {len(frame.names)} features, but {type(self).__name__} is "
-                f"expecting {self.n_features_in_} features as input."
-            )
-        parsed = parse_table(frame, self.schema_, by_name)
-        table = ParsedTable(self.schema_, parsed, self._features, frame.n_rows)
-        table.scaling = self._scaling
-        drift.report(drift.tally_table(table, self._missing_shares))
-        return table
+        return self._parse(X).dense()
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
         """Return the name of each output."""
         check_is_fitted(self)
         sources = self._input_names(input_features)
         names: dict[str, None] = {}
-        for features in self._features:
-            for ending in features.names:
-                name = sources[features.source] + ending
-                while name in names:  # A column may be named as another's output is.
-                    name += "_"
-                names[name] = None
+        for output in self._encoding.outputs:
+            name = sources[output.source] + output.suffix
+            while name in names:  # A column may be named as another's output is.
+                name += "_"
+            names[name] = None
         return np.array(list(names), dtype=object)
 
     @property
@@ -214,60 +147,64 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         """How each column was read."""
         return {
             c.name: f"dropped ({c.detail})" if c.kind == "dropped" else c.kind
-            for c in self.schema_
+            for c in self._encoding.columns
         }
 
     @property
     def feature_sources_(self) -> dict[str, Hashable]:
         """The column that each output comes from."""
-        sources = [self.schema_[place].name for place in self.source_indices_]
+        sources = [self._encoding.columns[p].name for p in self._encoding.sources]
         return dict(zip(self.get_feature_names_out(), sources, strict=True))
 
     @property
-    def source_indices_(self) -> Array:
-        """The place of the column that each output comes from."""
-        widths = [len(features.names) for features in self._features]
-        return np.repeat([features.source for features in self._features], widths)
+    def n_features_in_(self) -> int:
+        """The number of columns seen in ``fit``."""
+        return len(self._encoding.columns)
 
     @property
-    def sparse_source_indices_(self) -> Array:
-        """The place of the column that each sparse output comes from."""
-        widths = [features.n_sparse for features in self._features]
-        return np.repeat([features.source for features in self._features], widths)
+    def feature_names_in_(self) -> Array:
+        """Their names, if all are strings."""
+        names = [column.name for column in self._encoding.columns]
+        if not all(isinstance(name, str) for name in names):
+            raise AttributeError("The columns in fit were not all named by strings.")
+        return np.array(names, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _check_parameters(self) -> None:
+    def _fit_parse(self, X: Table) -> ParsedTable:
+        """Fit, and return the table, of which any rows can then be encoded."""
         check_scalar(self.max_categories, "max_categories", Integral, min_val=1)
         check_scalar(self.n_components, "n_components", Integral, min_val=0)
         check_scalar(self.standardize, "standardize", (bool, np.bool_))
-        if self.kinds is not None:
-            check_scalar(self.kinds, "kinds", Mapping)
-
-    def _learn_features(self, parsed: Parsed) -> Iterator[Features]:
-        dates = [place for place in parsed if self.schema_[place].kind == "date"]
-        pairs = list(combinations(dates[:_MAX_DATES_PAIRED], 2))
+        kinds = check_scalar({} if self.kinds is None else self.kinds, "kinds", Mapping)
+        frame, faults = Frame(X), list[Fault]()
+        if not frame.n_rows:
+            raise ValueError("X has no rows.")
+        marks = self.decimal, self.thousands, self.date_format, self.missing
+        columns, parsed = infer_table(frame, kinds, Spelling(*marks), faults)
+        report(faults)
+        limits = Limits(self.max_categories, self.n_components)
         for place, cells in parsed.items():
-            column = self.schema_[place]
-            if column.kind == "numeric":
-                yield NumberFeatures(place, cells)
-            elif column.kind == "categorical":
-                yield CategoryFeatures(
-                    place, cells, column.keep_case, self.max_categories
-                )
-            elif column.kind == "text":
-                yield TextFeatures(place, cells, self.n_components)
-            else:
-                yield DateFeatures(place, cells)
-                starts = (start for start, end in pairs if end == place)
-                yield from (IntervalFeatures(place, start, parsed) for start in starts)
+            share = (cells.count(cells.find_missing()) + 1) / (frame.n_rows + 2)
+            learnt = columns[place].learn(place, parsed, limits)
+            columns[place] = replace(learnt, missing_share=share)
+        encoding = Encoding(tuple(columns), frame.has_names)
+        table = ParsedTable(encoding, parsed, frame.n_rows)
+        if self.standardize:
+            table.encoding = _standardize(table)
+        self._encoding, self.format_version_ = table.encoding, FORMAT_VERSION
+        return table
+
+    def _parse(self, X: Table) -> ParsedTable:
+        check_is_fitted(self)
+        return self._encoding.parse(X, type(self).__name__)
 
     def _input_names(self, given: ArrayLike | None) -> list[str]:
-        prefix = "" if self._has_names else "x"
-        names = [f"{prefix}{column.name}" for column in self.schema_]
+        prefix = "" if self._encoding.has_names else "x"
+        names = [f"{prefix}{column.name}" for column in self._encoding.columns]
         if given is None:
             return names
         given = [str(name) for name in np.asarray(given, dtype=object)]
@@ -281,14 +218,14 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         return given
 
 
-def _scale(table: ParsedTable) -> tuple[Floats, Floats]:
-    """Return the mean and the spread of each output, but 0 and 1 for the 0/1 ones."""
+def _standardize(table: ParsedTable) -> Encoding:
+    """Return the encoding with each output's mean and spread, but for the 0/1 ones."""
     scaler = StandardScaler()
     for block in table.blocks():
         scaler.partial_fit(table.dense(block))
-    is_flag = [
-        place >= len(features.names) - features.n_flags
-        for features, _ in table.prepared
-        for place in range(len(features.names))
-    ]
-    return np.where(is_flag, 0.0, scaler.mean_), np.where(is_flag, 1.0, scaler.scale_)
+    is_flag = [output.is_flag for output in table.encoding.outputs]
+    mean, scale = (
+        np.where(is_flag, 0, scaler.mean_),
+        np.where(is_flag, 1, scaler.scale_),
+    )
+    return replace(table.encoding, mean=mean, scale=scale)

@@ -1,175 +1,190 @@
-"""One view of the columns of an array, or of a pandas, polars or Arrow table."""
+"""One view of the columns of an array or a data frame, and one way to match names."""
 
+import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+import narwhals as nw
 import numpy as np
+from narwhals.dependencies import is_pandas_dataframe
 from scipy.sparse import issparse
 from sklearn.utils import check_array
 
 from imblearn_eus._base.aliases import Array, Table
 from imblearn_eus._base.checks import require
-from imblearn_eus._tables.cells import CellError, Cells, Fault, tidy
+from imblearn_eus._tables.cells import CellError, Cells, tidy
+
+EXACT = 2**53  # Larger integers can merge when they become floats.
 
 _TYPED = "biufmM"
 _OBJECT_NUMBERS = ("integer", "floating", "mixed-integer-float", "boolean", "decimal")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[ _.-]+(?=[^\W\d_])|(?<=[^\W\d_])[ _]+(?=\d)")
 
 
 class Frame:
     """The columns of a table. They are converted one at a time, when asked for."""
 
     def __init__(self, X: Table) -> None:
-        self.names: list[Hashable]
-        self.has_names = _library(X) in ("pandas", "polars", "pyarrow") or hasattr(
-            X, "iloc"
-        )
         if issparse(X):
             raise TypeError(
                 "X is a sparse matrix, which holds numbers already and needs no "
                 "encoding. For a dense result, pass X.toarray()."
             )
-        if self.has_names and len(getattr(X, "shape", ())) != 2:
-            raise ValueError(
-                f"X must be a table in memory, not a {type(X).__name__}. Make a table "
-                "of a single column with to_frame(), and collect a lazy one."
-            )
+        X = as_table(X)
+        self.names: list[Hashable]
+        self.has_names, self.index = not isinstance(X, np.ndarray), None
         if not self.has_names:
-            X = to_array(X)
             self.names, self._columns = list(range(X.shape[1])), list(X.T)
-        elif _library(X) == "pyarrow":
-            self.names, self._columns = X.column_names, X.columns
-        elif _library(X) == "polars":
-            self.names, self._columns = X.columns, X.get_columns()
-        else:
-            self.names = X.columns.tolist()
+        elif is_pandas_dataframe(X):  # narwhals is six times as slow with its columns
+            self.names, self.index = X.columns.tolist(), X.index
             self._columns = [column for _, column in X.items()]
+        else:
+            X = nw.from_native(X, eager_only=True)
+            self.names, self._columns = X.columns, list(X.iter_columns())
         self.n_rows: int = X.shape[0]
-        self._places = {name: place for place, name in enumerate(self.names)}
-        if len(self._places) < len(self.names):
+        if len(set(self.names)) < len(self.names):
             [(name, _)] = Counter(self.names).most_common(1)
             raise ValueError(f"More than one column is named {name!r}.")
 
-    def find(self, names: Sequence[Hashable]) -> dict[Hashable, int]:
-        """Return the place of each of ``names`` that the table has.
-
-        A name that a file has respelt, as 1 to "1" or "Age" to "age ", is found too.
-        """
-        places = {name: self._places[name] for name in names if name in self._places}
-        if len(places) < len(names):
-            others: dict[str, list[int]] = {}
-            for place, name in enumerate(self.names):
-                if name not in places:
-                    others.setdefault(_loose(name), []).append(place)
-            wanted = Counter(_loose(name) for name in names if name not in places)
-            for name in names:
-                alike = others.get(_loose(name), [])
-                if name not in places and len(alike) == wanted[_loose(name)] == 1:
-                    places[name] = alike[0]
-        return places
+    def find(self, names: Iterable[Hashable]) -> dict[Hashable, int]:
+        """Return the place of each of ``names`` that the table has."""
+        return match_names(names, self.names)
 
     def cells(self, place: int) -> Cells:
         """Return the cells of a column."""
-        name, column = self.names[place], self._columns[place]
-        dtype = getattr(column, "dtype", None)
-        if isinstance(dtype, np.dtype) and dtype.kind in _TYPED:
-            return Cells(name, np.asarray(getattr(column, "values", column)))
-        if _library(column) == "polars":
-            return _from_polars(name, column)
-        return _from_pandas(name, column)
+        return to_cells(self._columns[place], self.names[place], self.index)
 
 
-def _library(value: object) -> str:
-    return type(value).__module__.partition(".")[0]
-
-
-def _loose(name: Hashable) -> str:
-    return tidy(str(name)).lower()
-
-
-def to_array(X: Any) -> Array:
-    if (isinstance(X, list) and X and isinstance(X[0], Mapping)) or isinstance(
-        X, Mapping
-    ):
+def as_table(X: Table) -> Table:
+    """Return a data frame as it is, a sparse matrix as CSR, or else a 2-D array."""
+    if issparse(X):
+        return X.tocsr()
+    if is_pandas_dataframe(X):
+        return X
+    found = nw.from_native(X, allow_series=True, pass_through=True)
+    if isinstance(found, nw.DataFrame):
+        return X
+    if isinstance(found, nw.Series | nw.LazyFrame):
+        raise ValueError(
+            f"X must be a table in memory, not a {type(X).__name__}. Make a table of "
+            "a single column with to_frame(), and collect a lazy one."
+        )
+    if isinstance(X[0] if isinstance(X, list) and X else X, Mapping):
         raise ValueError("X must be a table, not dicts. Pass pandas.DataFrame(X).")
     array = np.ma.filled(X.astype(float), np.nan) if np.ma.isMA(X) else np.asarray(X)
     if array.dtype.kind in "SU" and not isinstance(X, np.ndarray):
         array = np.asarray(X, dtype=object)  # NumPy turned the numbers into text.
-    checks = {"dtype": None, "ensure_all_finite": False, "ensure_min_samples": 0}
-    return np.asarray(check_array(array, **checks))
+    return check_array(array, dtype=None, ensure_all_finite=False, ensure_min_samples=0)
 
 
-def _from_pandas(name: Hashable, column: Any) -> Cells:
+def name_key(name: Hashable) -> str:
+    """Return what spellings of one name share, such as "Monthly Fee", monthly_fee."""
+    return _BETWEEN_WORDS.sub("", tidy(str(name)).strip("'\"").casefold())
+
+
+def match_names(
+    wanted: Iterable[Hashable], names: Sequence[Hashable]
+) -> dict[Hashable, int]:
+    """Return the place in ``names`` of each wanted name that is there.
+
+    A respelt name is found if it is the only one, on both sides, with its key.
+    """
+    wanted, spare = dict.fromkeys(wanted), {n: place for place, n in enumerate(names)}
+    places = {name: spare.pop(name) for name in wanted if name in spare}
+    if rest := {name: name_key(name) for name in wanted if name not in places}:
+        keys = {place: name_key(name) for name, place in spare.items()}
+        ours, theirs = Counter(rest.values()), Counter(keys.values())
+        only = {key: p for p, key in keys.items() if ours[key] == theirs[key] == 1}
+        places |= {name: only[key] for name, key in rest.items() if key in only}
+    return places
+
+
+def to_cells(column: Any, name: Hashable, index: Any = None) -> Cells:
+    """Return the cells of a 1-D array, or of a pandas or narwhals series."""
+    if isinstance(column, nw.Series):
+        return _from_narwhals(column, name, index)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in _TYPED:
+        return Cells(name, np.asarray(getattr(column, "values", column)), None, index)
     require("auto", "pandas")
     import pandas as pd
 
-    if isinstance(getattr(column, "dtype", None), pd.ArrowDtype):
-        column = column.array.__arrow_array__()
-    if _library(column) == "pyarrow":
-        column = column.to_pandas(date_as_object=False)
-    dtype = column.dtype
+    dtype, zone = column.dtype, None
+    if isinstance(dtype, pd.ArrowDtype):
+        series = nw.from_native(column.array.__arrow_array__(), series_only=True)
+        return _from_narwhals(series, name, index)
     if isinstance(dtype, pd.SparseDtype):
         column = np.asarray(column)
     elif isinstance(dtype, pd.PeriodDtype):
         column = column.dt.to_timestamp()
     elif isinstance(dtype, pd.DatetimeTZDtype):
-        column = column.dt.tz_convert(None)
-    elif not isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-        if not column.hasnans:
-            return Cells(name, column.to_numpy(dtype.numpy_dtype))
-        column = column.to_numpy(float, na_value=np.nan)
-    if column.dtype.kind in _TYPED:
-        return Cells(name, np.asarray(column))
-    if column.dtype.kind == "c":
+        column, zone = column.dt.tz_convert(None), str(dtype.tz)
+    elif dtype.kind == "c":
         raise ValueError(f"Complex data not supported, as in column {name!r}.")
-    return _factorize(name, getattr(column, "array", column))
+    elif dtype.kind in "biuf":
+        has_gaps = column.hasnans
+        plain = column.to_numpy(float, na_value=np.nan) if has_gaps else None
+        if plain is None or (dtype.kind in "iu" and (abs(plain) >= EXACT).any()):
+            plain = column.to_numpy(object if has_gaps else dtype.numpy_dtype)
+        column = plain
+    if column.dtype.kind in _TYPED:
+        return Cells(name, np.asarray(column), None, index, zone=zone)
+    return _factorize(getattr(column, "array", column), name, index)
 
 
-def _factorize(name: Hashable, column: Any) -> Cells:
+def _from_narwhals(column: Any, name: Hashable, index: Any) -> Cells:
+    dtype = column.dtype
+    if dtype == nw.String or isinstance(dtype, nw.Categorical | nw.Enum):
+        text, order = column.cast(nw.String), None
+        distinct = text.drop_nulls().unique(maintain_order=True).to_list()
+        codes = np.full(len(text), -1)
+        if distinct:
+            places = list(range(len(distinct)))
+            found = text.replace_strict(distinct, places, return_dtype=nw.Int32)
+            codes = found.fill_null(-1).to_numpy()
+        if isinstance(dtype, nw.Enum):
+            order = np.array(dtype.categories, dtype=object)
+        elif column.implementation.is_pyarrow() and nw.is_ordered_categorical(column):
+            declared = column.to_native().combine_chunks().dictionary.cast("string")
+            order = np.array(declared.to_pylist(), dtype=object)
+        values, codes = _with_missing(np.array(distinct, dtype=object), codes)
+        return Cells(name, values, codes, index, dtype != nw.String, order)
+    if not dtype.is_nested() and (array := column.to_numpy()).dtype.kind in _TYPED:
+        is_widened = dtype.is_integer() and array.dtype.kind == "f"
+        if not (is_widened and (abs(array) >= EXACT).any()):
+            zone = dtype.time_zone if isinstance(dtype, nw.Datetime) else None
+            return Cells(name, array, None, index, zone=zone)
+    return to_cells(np.fromiter(column.to_list(), object, len(column)), name, index)
+
+
+def _factorize(column: Any, name: Hashable, index: Any) -> Cells:
     """Return the distinct values of text, categories or Python objects."""
     import pandas as pd
 
-    if len(column) == 1 and isinstance(column.dtype, pd.StringDtype):  # for speed
-        cell = column[0] if isinstance(column[0], str) else None
-        return Cells(name, np.array([cell], dtype=object), np.zeros(1, np.uint8))
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
-    is_ordered = is_category and column.ordered
+    if len(column) == 1 and not is_category and isinstance(cell := column[0], str):
+        return Cells(name, np.array([cell], object), np.zeros(1, np.uint8), index)
     try:
-        codes, distinct = pd.factorize(column, sort=is_ordered)
+        codes, distinct = pd.factorize(column)
     except TypeError:
-        row = next(i for i, cell in enumerate(column) if not isinstance(cell, Hashable))
-        raise _nested(name, row, column[row]) from None
+        nested = [not isinstance(cell, Hashable) for cell in column]
+        shown = Cells(name, np.array([str(c) for c in column], object), None, index)
+        advice = "Give each item a column of its own, or join the items as text."
+        fault = shown.fault(nested, "Cells hold more than a single value", advice)
+        raise CellError([fault]) from None
     values, codes = _with_missing(np.asarray(distinct, dtype=object), codes)
     if is_category:
-        return Cells(name, values, codes, "ordered" if is_ordered else "category")
+        order = np.asarray(column.categories, object) if column.ordered else None
+        return Cells(name, values, codes, index, True, order)
     held = pd.api.types.infer_dtype(values)
     if held in _OBJECT_NUMBERS:
-        values = values.astype(float)
+        numbers = values.astype(float)
+        values = values if (abs(numbers) >= EXACT).any() else numbers
     elif held in ("timedelta", "timedelta64"):
         values = pd.to_timedelta(values).to_numpy()
-    return Cells(name, values, codes)
-
-
-def _from_polars(name: Hashable, column: Any) -> Cells:
-    import polars as pl
-
-    dtype = column.dtype
-    if dtype.is_nested():
-        row = int(column.is_not_null().arg_max() or 0)
-        raise _nested(name, row, column[row : row + 1].to_list())
-    if not isinstance(dtype, pl.String | pl.Categorical | pl.Enum):
-        array = column.to_numpy()
-        typed = array.dtype.kind in _TYPED
-        return Cells(name, array) if typed else _factorize(name, array)
-    is_ordered = isinstance(dtype, pl.Enum)
-    distinct = column.drop_nulls().unique(maintain_order=True)
-    distinct = (distinct.sort() if is_ordered else distinct).cast(pl.String)
-    codes = column.cast(pl.String).cast(pl.Enum(distinct)).to_physical()
-    codes = codes.cast(pl.Int32).fill_null(-1).to_numpy()
-    values, codes = _with_missing(np.array(distinct.to_list(), dtype=object), codes)
-    if isinstance(dtype, pl.String):
-        return Cells(name, values, codes)
-    return Cells(name, values, codes, "ordered" if is_ordered else "category")
+    elif held == "bytes":
+        values[:] = [cell and cell.decode(errors="backslashreplace") for cell in values]
+    return Cells(name, values, codes, index)
 
 
 def _with_missing(values: Array, codes: Array) -> tuple[Array, Array]:
@@ -178,8 +193,3 @@ def _with_missing(values: Array, codes: Array) -> tuple[Array, Array]:
         codes = np.where(absent, len(values), codes)
         values = np.concatenate([values, np.array([None])])
     return values, codes.astype(np.min_scalar_type(len(values)))
-
-
-def _nested(name: Hashable, row: int, cell: object) -> CellError:
-    problem = f"a cell holds a {type(cell).__name__}, not a single value"
-    return CellError([Fault(name, row, problem, "nested")])

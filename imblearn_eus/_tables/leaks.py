@@ -1,7 +1,6 @@
 """Finding columns and rows that say more about the label than they should."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import replace
 from itertools import islice
 from typing import TypeAlias
 
@@ -13,9 +12,10 @@ from scipy.stats import kruskal
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._tables.columns import NUMBERING
+from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.frames import Frame
-from imblearn_eus._tables.kinds import NUMBERING
-from imblearn_eus._tables.parsed import ParsedTable
+from imblearn_eus._tables.inference import infer_column
 from imblearn_eus.exceptions import LabelLeakWarning, ResampledRowsWarning
 
 _ROWS_PER_CLASS = 2000
@@ -49,7 +49,8 @@ def warn_of_ordered_identifiers(X: Table, table: ParsedTable, y: ArrayLike) -> N
         return
     rows, labels, _ = _sample_by_class(np.asarray(y).ravel(), _ROWS_PER_CLASS)
     for place, column in dropped.items() if labels.any() else ():
-        values = replace(column, kind="numeric").parse(Frame(X).cells(place)).take(rows)
+        cells = Frame(X).cells(place)
+        values = infer_column(cells, "numeric").seconds(cells)[rows]
         by_class = (values[labels == code] for code in np.unique(labels))
         if kruskal(*by_class, nan_policy="omit").pvalue < 1e-6:
             warn(

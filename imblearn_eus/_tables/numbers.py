@@ -1,17 +1,32 @@
-"""Reading numbers and durations from text, and finding how a table writes them."""
+"""Columns of numbers, which may have marks, a unit, or words among them."""
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.records import record
 from imblearn_eus._base.user_warnings import warn
-from imblearn_eus._tables.cells import MISSING, Cells, tidy
+from imblearn_eus._tables.cells import CellError, Cells, tidy
+from imblearn_eus._tables.columns import (
+    LONGEST,
+    Candidate,
+    Column,
+    Hints,
+    Limits,
+    MeasuredColumn,
+    Output,
+    Parsed,
+    Spelling,
+    find_median,
+)
 from imblearn_eus.exceptions import SchemaDriftWarning
 
 DURATION = "seconds"  # the unit of a column of durations, or of times of day
@@ -25,9 +40,20 @@ _WITH_UNIT = re.compile(
 _DURATION = re.compile(
     r"(?=.)(?:(-?\d+) days?,? ?\+?)?(?:(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?"
 )
+_BOUND = re.compile(
+    r"(?:[<>≤≥~≈]=?|under|over|above|below|(?:less|more) than|up to|at least) ?(.+)"
+    r"|(.+?) ?(?:\+|plus|(?:or|and) (?:more|less|over|under|above|below))(?: \D+)?"
+)
+_RANGE = re.compile(r"(.+?) ?(?:[-\u2013]|to) ?(.+)")
+_CODE = re.compile(r"(?=.*\d)[\w./*# -]+")
+_LETTERED = re.compile(r"\d+[a-z]+")
+_NO_UNIT = re.compile(r"xx+|st|nd|rd|th")  # a masked code, or an ordinal
 _PADDED = re.compile(r"\n *0\d")
+_TOO_LONG = re.compile(r"\n *-?\d{16,} *$", re.MULTILINE)
+_MAYBE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _DIGITS = str.maketrans("0123456789", "1" * 10)
-_UNREADABLE = math.inf
+_SHORT_UNITS = "gkms"
+_FEW_VALUES = 10
 
 
 class Marks(NamedTuple):
@@ -44,51 +70,368 @@ _USUAL_MARKS = [
 ]
 
 
-def parse_numbers(
-    cells: Cells, marks: Marks, unit: str = "", missing: Sequence[str] = ()
-) -> Cells:
-    """Return finite numbers and NaN, or raise CellError."""
-    values = cells.values
-    if values.dtype.kind == "m":
-        values = values.astype("m8[us]") / np.timedelta64(1, "s")
-    elif values.dtype.kind == "M":
-        cells.refuse(~np.isnat(values), "is a date, not a number", "type")
-        values = np.full(len(values), np.nan)
-    elif values.dtype.kind == "O":
-        absent = MISSING.union(["none"], (tidy(mark).lower() for mark in missing))
-        plain = _read_plain(values) if marks.decimal == "." else None
-        written, values = (
-            values,
-            np.full(len(values), np.nan) if plain is None else plain,
-        )
-        rest = np.flatnonzero(~np.isfinite(values))
-        values[rest] = [_read(value, marks, unit, absent) for value in written[rest]]
-    elif unit == "%" and len(bare := values[~np.isnan(values)]):
-        warn(
-            f"Column {cells.name!r} had per-cent signs in fit, and now holds plain "
-            f"numbers: {bare[0]:g} is read as {bare[0]:g}%. If they are fractions, "
-            "as a spreadsheet stores them, multiply them by 100.",
-            SchemaDriftWarning,
-        )
-    for mark in missing:
-        number = _read(mark, marks, "", frozenset())
-        number = number if math.isfinite(number) else _float(mark)
-        if math.isfinite(number) or "inf" in mark.lower():
+@record("numeric_column")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NumberColumn(MeasuredColumn):
+    """A number, with the median for a cell that has none."""
+
+    kind = "numeric"
+    noun = "numbers"
+
+    decimal: str
+    thousands: str
+    unit: str = ""
+    median: float = 0.0
+
+    @classmethod
+    def detects(cls, candidate: Candidate) -> bool:
+        """Tell whether most values are numbers, and the others no codes."""
+        cells = candidate.cells
+        if cells.values.dtype.kind != "O" or cells.is_category:
+            return cells.values.dtype.kind in "biufm"
+        texts, counts = candidate.sample
+        return bool(texts) and _guess_unit(texts, counts) is not None
+
+    @classmethod
+    def find_hints(cls, candidate: Candidate) -> Hints:
+        """Return the marks that every best reading of the column has."""
+        values = candidate.cells.values
+        if values.dtype.kind == "f":  # Its reader has met decimal points.
+            head = values[:100]
+            return {"parsed": "."} if (head > np.floor(head)).any() else {}
+        if values.dtype.kind != "O":
+            return {}
+        fitting = _fit_marks(candidate.sample[0], candidate.spelling)
+        found = zip(Marks._fields, map(set, zip(*fitting, strict=True)), strict=True)
+        return {name: min(marks) for name, marks in found if len(marks) == 1}
+
+    @classmethod
+    def infer(cls, candidate: Candidate, hints: Hints) -> tuple[MeasuredColumn, Cells]:
+        """Find the unit, the marks, and the words that stand among the numbers."""
+        cells = candidate.cells
+        unit = DURATION if cells.values.dtype.kind == "m" else ""
+        if cells.values.dtype.kind == "O" and candidate.sample[0]:
+            unit = _guess_unit(*candidate.sample, is_sure=True) or ""
+        marks = _choose_marks(candidate, hints, unit)._asdict()
+        column = cls(**candidate.basics, **marks, unit=unit)
+        return column.allow_odd_cells(cells, *column.read(cells))
+
+    @property
+    def detail(self) -> str:
+        """The unit."""
+        return self.unit
+
+    def read(self, cells: Cells) -> tuple[Array, dict[int, str]]:
+        """Return the numbers. A bound such as "30+" is odd, but has its number."""
+        values, odd = cells.values, {}
+        if values.dtype.kind == "O":
+            plain = _read_plain(values) if self._takes_plain else None
+            written, values = values, np.full(len(values), np.nan)
+            values = values if plain is None else plain
+            for place in np.flatnonzero(~np.isfinite(values)).tolist():
+                values[place], text = self.read_cell(written[place])
+                if text:
+                    odd[place] = text
+        else:
+            values = self._read_typed(cells)
+        for number in self._missing_numbers:
             values = np.where(values == number, np.nan, values)
-    if values.dtype.kind == "f":
-        cells.refuse(np.isinf(values), "is not a finite number", "numeric")
-    return cells.with_values(values)
+        if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
+            if not isinstance(self.name, str):  # as scikit-learn does with an array
+                cause, advice = "Cells hold infinity", "Replace them with NaN."
+                raise CellError([cells.fault(infinite, cause, advice)])
+            odd |= {p: str(values[p]) for p in np.flatnonzero(infinite).tolist()}
+            values = np.where(infinite, np.nan, values)
+        return values, odd
+
+    def read_cell(self, cell: object) -> tuple[float, str]:
+        """Return one cell's number or NaN, and its text if that is odd."""
+        if cell is None:
+            return math.nan, ""
+        text, is_text = str(cell), isinstance(cell, str)
+        is_plain = self._takes_plain or not (is_text or self._needs_unit)
+        if is_plain and not math.isnan(number := _float(text)):
+            return number, ""
+        if (text := tidy(text).lower()) in self.missing:
+            return math.nan, ""
+        if not math.isnan(number := self._read_text(text)):
+            return number, ""
+        return _read_bound(text, self._read_text), text
+
+    def is_misspelt(self, text: str) -> bool:
+        """Tell whether text is a number with other marks or another unit."""
+        is_code = bool(_LETTERED.fullmatch(text)) and not self.unit.isalpha()
+        return _is_duration(text) or (_find_unit(text) is not None and not is_code)
+
+    def describe_form(self) -> str:
+        """Give an example of a number."""
+        if self.unit == DURATION:
+            return "durations, such as 1:30:00"
+        return f"numbers such as {f'1{self.thousands}234{self.decimal}5{self.unit}'!r}"
+
+    def learn(self, place: int, table: Parsed, limits: Limits) -> Column:
+        """Learn the median."""
+        cells = table[place]
+        has_gaps = bool(cells.count(cells.find_missing()))
+        return replace(self, median=find_median(cells.take()), flags_missing=has_gaps)
+
+    def list_outputs(self, place: int) -> list[Output]:
+        """Return the number and its flags."""
+        return [Output(place, "value", ""), *self.list_flags(place)]
+
+    def write(self, prepared: Cells, rows: slice | Array, out: Floats) -> None:
+        """Write the number and its flags."""
+        column = out[:, 0]
+        column[:] = prepared.take(rows)
+        absent = np.isnan(column)
+        column[absent] = self.median
+        if out.shape[1] > 1:
+            self.write_flags(prepared, rows, absent, out[:, 1:])
+
+    @property
+    def _needs_unit(self) -> bool:
+        """Whether a bare number could be on another scale, as 0.125 is for 12.5%."""
+        return self.unit in ("%", DURATION) and self.version >= 3
+
+    @property
+    def _takes_plain(self) -> bool:
+        return self.decimal == "." and not self._needs_unit
+
+    @property
+    def _missing_numbers(self) -> tuple[float, ...]:
+        return _read_marks(self.missing, self.decimal, self.thousands)
+
+    def _read_text(self, text: str) -> float:
+        if len(text) > LONGEST:
+            return math.nan
+        if self.unit == DURATION and (match := _DURATION.fullmatch(text)):
+            days, hours, minutes, seconds = match.groups("0")
+            whole = (int(days) * 24 + int(hours)) * 60 + int(minutes)
+            return (whole * 60_000_000 + int(float(seconds) * 1e6 + 1e-4)) / 1e6
+        if not (parts := _split_unit(text)) or parts[1] not in ("", self.unit):
+            return TRUTH.get(text, math.nan)
+        number = _unmark(parts[0], self._marks)
+        return math.nan if number and self._needs_unit and not parts[1] else number
+
+    @cached_property
+    def _marks(self) -> Marks:
+        return Marks(self.decimal, self.thousands)
+
+    def _read_typed(self, cells: Cells) -> Array:
+        values, held = cells.values, cells.values.dtype.kind
+        if held == "m" and (self.unit == DURATION or self.version < 3):
+            return np.asarray(values.astype("m8[us]") / np.timedelta64(1, "s"))
+        if held not in "mM" and self.unit not in ("%", DURATION):
+            return values
+        present = ~np.isnan(values) if held in "mM" else np.abs(values) > 0
+        if present.any() and (held in "mM" or self._needs_unit):
+            cause = "Cells are not numbers in the same form as in fit"
+            advice = f"Write {self.name!r} as {self.describe_form()}."
+            raise CellError([cells.fault(present, cause, advice)])
+        if present.any() and self.unit == "%":
+            bare = values[present][0]
+            warn(
+                f"Column {self.name!r} had per-cent signs in fit, and now holds plain "
+                f"numbers: {bare:g} is read as {bare:g}%. If they are fractions, as a "
+                "spreadsheet stores them, multiply them by 100.",
+                SchemaDriftWarning,
+            )
+        return np.full(len(values), np.nan) if held in "mM" else values
 
 
-def are_plain(values: Array) -> bool:
-    """Tell whether every value is a number as Python writes it, or is empty."""
-    return _read_plain(values) is not None
+def are_plain(texts: Sequence[str] | Array) -> bool:
+    """Tell whether any parser of floats would read these cells rightly."""
+    present = [text.strip() for text in texts if text]
+    return (
+        _read_plain(np.array(present, dtype=object)) is not None
+        and not has_long_integers(present)
+        and not _may_be_grouped(present)
+    )
 
 
-def split_unit(text: str) -> tuple[str, str] | None:
+def has_long_integers(texts: Iterable[str]) -> bool:
+    """Tell whether any text is an integer whose last digits a float would lose."""
+    return bool(_TOO_LONG.search("\n" + "\n".join(texts)))
+
+
+def _guess_unit(texts: list[str], counts: Array, is_sure: bool = False) -> str | None:
+    """Return the unit of some values, "" for none, or None if they are no numbers."""
+    if _read_plain(np.array(texts, dtype=object)) is not None:
+        return ""
+    texts = [text.lower() for text in texts]
+    if all(text in TRUTH for text in texts):
+        return ""
+    units = [DURATION if _is_duration(text) else _find_unit(text) for text in texts]
+    found = Counter(unit for unit in units if unit is not None)
+    if not found:
+        return None
+    unit = found.most_common(1)[0][0]
+    if not unit and (signs := [u for u in found if re.fullmatch(_CURRENCY, u)]):
+        unit = max(signs, key=found.__getitem__)  # which some cells leave out
+    return unit if is_sure or _are_measured(texts, counts, units, unit) else None
+
+
+def _are_measured(
+    texts: list[str], counts: Array, units: list[str | None], unit: str
+) -> bool:
+    """Tell whether values, of which some are numbers, are no codes or labels."""
+    is_number = np.array([each in ("", unit) for each in units])
+    numbers = [text for text, fits in zip(texts, is_number, strict=True) if fits]
+    are_whole = all(text.isalnum() for text in numbers)
+    if are_whole and _PADDED.search("\n" + "\n".join(numbers)):
+        return False
+    if unit.isalpha() and unit != DURATION:
+        # Integers of one width with one letter are codes, such as 207a or 8601X.
+        widths = set(map(len, numbers))
+        is_masked = (
+            are_whole and len(unit) == len(widths) == 1 and unit not in _SHORT_UNITS
+        )
+        are_few = len(texts) <= _FEW_VALUES and "" not in units
+        if are_few or is_masked or _NO_UNIT.fullmatch(unit):
+            return False
+    is_code = np.array(
+        [
+            bool(_CODE.fullmatch(text) if own is None else _LETTERED.fullmatch(text))
+            and own not in ("", unit)
+            and math.isnan(_read_bound(text, _read_freely))
+            for text, own in zip(texts, units, strict=True)
+        ]
+    )
+    n_codes, n_cells = counts[is_code].sum(), counts.sum()
+    recur = are_whole and (n_codes > 1 or n_codes >= 0.2 * n_cells)
+    if n_codes >= 0.02 * n_cells and (recur or is_code.sum() >= 3):
+        return False
+    is_like = np.array([each is not None for each in units]) & ~is_code
+    n_words = np.count_nonzero(~is_like & (counts > 1))
+    is_most = counts[is_like].sum() >= 0.8 * n_cells and n_words < is_like.sum()
+    return bool(is_like.mean() > 0.5 or (is_most and is_like.sum() > 1))
+
+
+def _choose_marks(candidate: Candidate, hints: Hints, unit: str) -> Marks:
+    """Return the marks that read most cells, or raise if two readings are left."""
+    cells, spelling = candidate.cells, candidate.spelling
+    usual = Marks(hints.get("decimal", "."), hints.get("thousands", ""))
+    texts = []
+    if cells.values.dtype.kind == "O":
+        texts = [value for value in cells.values if isinstance(value, str)]
+    fitting = _fit_marks(texts, spelling)
+    best = min(fitting, key=lambda m: (m[0] != usual[0], m[1] != usual[1]))
+    rival = next((marks for marks in fitting if fitting[marks] != fitting[best]), None)
+    if rival is None:
+        return best
+    is_point = "." in (best.thousands, rival.thousands)
+    if is_point:
+        is_settled = usual.decimal == "," or not _has_lost_decimals(texts)
+    else:
+        is_settled = bool({"decimal", "parsed"} & hints.keys()) or unit in ("$", "£")
+    if is_settled:
+        return best
+    mark, other = ".," if is_point else ",."
+    bad = [isinstance(value, str) and mark in value for value in cells.values]
+    example = next(p[0] for t in cells.values[bad] if (p := _split_unit(tidy(t))))
+    cause = f"{mark!r} could be a decimal mark or a thousands mark"
+    advice = (
+        f"Pass `decimal={mark!r}` if {example} means "
+        f"{_float(example.replace(mark, '.')):g}, or `decimal={other!r}` "
+        f"`thousands={mark!r}` if it means {example.replace(mark, '')}."
+    )
+    raise CellError([cells.fault(bad, cause, advice)])
+
+
+def _fit_marks(texts: Sequence[str], spelling: Spelling) -> dict[Marks, list[str]]:
+    """Return the marks that read most of these texts, each with what it reads."""
+    options = _allowed_marks(spelling.decimal, spelling.thousands)
+    if not texts:
+        return {marks: [] for marks in options}
+    # One text stands for all that place their marks alike.
+    shapes = [(t.translate(_DIGITS), t.lstrip("-+($€£ ")[:1] == "0") for t in texts]
+    counts, examples = Counter(shapes), dict(zip(shapes, texts, strict=True))
+    split = {shape: _split_unit(tidy(text)) for shape, text in examples.items()}
+    numbers = [(parts[0], counts[shape]) for shape, parts in split.items() if parts]
+    readings = {m: [repr(_unmark(text, m)) for text, _ in numbers] for m in options}
+    unread = {
+        marks: sum(
+            n for (_, n), value in zip(numbers, values, strict=True) if value == "nan"
+        )
+        for marks, values in readings.items()
+    }
+    return {m: readings[m] for m in options if unread[m] == min(unread.values())}
+
+
+@cache
+def _allowed_marks(decimal: str | None, thousands: str | None) -> list[Marks]:
+    options = (
+        Marks(
+            decimal or usual.decimal,
+            usual.thousands if thousands is None else thousands,
+        )
+        for usual in _USUAL_MARKS
+    )
+    return [marks for marks in dict.fromkeys(options) if marks[0] != marks[1]]
+
+
+def _may_be_grouped(numbers: Iterable[str]) -> bool:
+    """Tell whether there are points, and each could mark thousands."""
+    dotted = [number for number in numbers if "." in number]
+    return bool(dotted) and all(map(_MAYBE_GROUPED.fullmatch, dotted))
+
+
+def _has_lost_decimals(texts: Sequence[str]) -> bool:
+    """Tell whether integers stand among "decimals" as they would among thousands.
+
+    Whoever writes the decimal 12.400 also writes 950.000, and else 12.4 and 950.
+    """
+    numbers = [parts[0] for text in texts if (parts := _split_unit(tidy(text)))]
+    whole = [abs(_float(number)) for number in numbers if "." not in number]
+    if not (whole := [size for size in whole if size > 0]) or max(whole) >= 10_000:
+        return False
+    dotted = [number for number in numbers if "." in number]
+    are_larger = np.median(whole) > max(100, *(abs(_float(n)) for n in dotted))
+    return bool(are_larger) or any(number.endswith("0") for number in dotted)
+
+
+def _read_plain(values: Array) -> Floats | None:
+    """Read all values at once if they are plain, which is ten times as fast."""
+    texts = np.where(np.equal(values, None) | (values == ""), "nan", values)  # type: ignore[call-overload]
+    try:
+        numbers, joined = texts.astype(float), "\n" + "\n".join(texts)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    # Python reads the range "18_25" and the code "007" as numbers.
+    return None if "_" in joined or _PADDED.search(joined) else numbers
+
+
+def _read_bound(text: str, read: Callable[[str], float]) -> float:
+    """Return the number in "<5" or "30+", the middle of "2 to 4", or else NaN."""
+    if len(text) > LONGEST:
+        return math.nan
+    if match := _BOUND.fullmatch(text):
+        number = read(match[1] or match[2])
+    elif (match := _RANGE.fullmatch(text)) and read(match[1]) < read(match[2]):
+        number = read(match[1]) / 2 + read(match[2]) / 2
+    else:
+        number = math.nan
+    return number if math.isfinite(number) else math.nan
+
+
+def _read_freely(text: str) -> float:
+    """Return a number with any unit, and a point or a comma for its decimals."""
+    parts = _split_unit(text)
+    return _float(parts[0].replace(",", ".")) if parts else math.nan
+
+
+@cache
+def _read_marks(missing: tuple[str, ...], *marks: str) -> tuple[float, ...]:
+    """Return the marks of a missing cell that are numbers, such as -999."""
+    read = ((_unmark(mark, Marks(*marks)), _float(mark)) for mark in missing)
+    numbers = (plain if math.isnan(own) else own for own, plain in read)
+    return tuple(number for number in numbers if not math.isnan(number))
+
+
+def _split_unit(text: str) -> tuple[str, str] | None:
     """Split "-$5" into "-5" and "$". Return None for what is not like a number."""
     text = text.lower().replace("\N{MINUS SIGN}", "-").replace("\u2019", "'")
-    if not (match := _WITH_UNIT.fullmatch(text)):
+    if len(text) > LONGEST or not (match := _WITH_UNIT.fullmatch(text)):
         return None
     sign, before, number, after, closed = match.groups("")
     if (sign == "(") != bool(closed):
@@ -98,105 +441,28 @@ def split_unit(text: str) -> tuple[str, str] | None:
     return ("-" if closed else sign) + number, before + after
 
 
-def find_unit(text: str) -> str | None:
+def _find_unit(text: str) -> str | None:
     """Return the unit of a number with any usual marks, or None if it is no number."""
-    if not (parts := split_unit(text)):
+    if not (parts := _split_unit(text)):
         return None
     readable = any(_pattern(marks).fullmatch(parts[0]) for marks in _USUAL_MARKS)
     return parts[1] if readable else None
 
 
-def is_duration(text: str) -> bool:
-    """Tell whether text is a duration as pandas writes it, or a time of day."""
-    return ":" in text and bool(_DURATION.fullmatch(text))
-
-
-def find_marks(
-    columns: Iterable[Cells], given: Mapping[str, str], has_fractions: bool
-) -> tuple[Marks, Marks | None]:
-    """Return the marks that read most of a table's text, and any that do as well.
-
-    ``given`` holds the marks that the user chose. ``has_fractions`` says that the
-    table's reader has parsed some fractions already, and so has met decimal points.
-    """
-    examples = [number for cells in columns for number in _examples(cells)]
-    options = [marks._replace(**given) for marks in _USUAL_MARKS]
-    options = [marks for marks in options if marks.decimal != marks.thousands]
-    if has_fractions and not given:
-        options = [marks for marks in options if marks.decimal == "."]
-    readings = {m: [_unmark(number, m) for number in examples] for m in options}
-    best = min(readings, key=lambda marks: readings[marks].count(_UNREADABLE))
-    if best.decimal == "." and (given or not best.thousands):
-        return best, None
-    for marks, reading in readings.items():
-        fits = reading.count(_UNREADABLE) == readings[best].count(_UNREADABLE)
-        if fits and marks.decimal != best.decimal and reading != readings[best]:
-            return best, marks
-    return best, None
-
-
-def refuse_ambiguous(cells: Cells, marks: Marks, rival: Marks) -> None:
-    """Raise CellError for a cell that two sets of marks read as different numbers."""
-
-    def differs(value: object) -> bool:
-        if not isinstance(value, str) or not (parts := split_unit(tidy(value))):
-            return False
-        return _unmark(parts[0], marks) != _unmark(parts[0], rival)
-
-    problem = "could have a decimal mark or a thousands mark"
-    cells.refuse(np.array([differs(v) for v in cells.values]), problem, "numeric")
-
-
-def _examples(cells: Cells) -> list[str]:
-    """Return a number for each way in which the cells place their marks."""
-    texts = (value for value in cells.values if isinstance(value, str))
-    shapes = {(text.translate(_DIGITS), text[:1] == "0"): text for text in texts}
-    return [parts[0] for text in shapes.values() if (parts := split_unit(tidy(text)))]
-
-
-def _read_plain(values: Array) -> Floats | None:
-    """Read all values at once if they are plain, which is ten times as fast."""
-    texts = np.where(np.equal(values, None) | (values == ""), "nan", values)  # type: ignore[call-overload]
-    try:
-        numbers, joined = texts.astype(float), "\n" + "\n".join(texts)
-    except (TypeError, ValueError):
-        return None
-    # Python reads the range "18_25" and the code "007" as numbers.
-    return None if "_" in joined or _PADDED.search(joined) else numbers
-
-
-def _read(value: object, marks: Marks, unit: str, missing: frozenset[str]) -> float:
-    """Return the number in a cell, NaN if it is missing, and inf if it is neither."""
-    if value is None:
-        return math.nan
-    if isinstance(value, int | float):
-        return float(value)
-    text = str(value)
-    is_plain = marks.decimal == "." or not isinstance(value, str)
-    if is_plain and math.isfinite(number := _float(text)):
-        return number
-    text = tidy(text).lower()
-    if text in missing:
-        return math.nan
-    if unit == DURATION and (match := _DURATION.fullmatch(text)):
-        days, hours, minutes, seconds = match.groups("0")
-        whole = (int(days) * 24 + int(hours)) * 60 + int(minutes)
-        return (whole * 60_000_000 + int(float(seconds) * 1e6 + 1e-4)) / 1e6
-    if (parts := split_unit(text)) and parts[1] in ("", unit):
-        return _unmark(parts[0], marks)
-    return TRUTH.get(text, _UNREADABLE)
+def _is_duration(text: str) -> bool:
+    return ":" in text and len(text) <= LONGEST and bool(_DURATION.fullmatch(text))
 
 
 def _float(text: str) -> float:
     try:  # Python would read the range "18_25" as 1825.
-        return _UNREADABLE if "_" in text else float(text)
+        return math.nan if "_" in text else float(text)
     except ValueError:
-        return _UNREADABLE
+        return math.nan
 
 
 def _unmark(number: str, marks: Marks) -> float:
     if not _pattern(marks).fullmatch(number):
-        return _UNREADABLE
+        return math.nan
     digits = number.replace(marks.thousands, "") if marks.thousands else number
     return float(digits.replace(marks.decimal, "."))
 

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import issparse
 
 from imblearn_eus._base.aliases import Table
-from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._data.labels import Target
 from imblearn_eus._data.structure import Structure, Variable, find_structure
-from imblearn_eus._tables.cells import Cells
+from imblearn_eus._tables.cells import MISSING, Cells
+from imblearn_eus._tables.columns import Spelling
 from imblearn_eus._tables.frames import Frame
-from imblearn_eus._tables.schema import Spelling, infer_and_parse
+from imblearn_eus._tables.inference import infer_table
 
 
 def read_structure(
@@ -22,8 +22,7 @@ def read_structure(
     variables: dict[Hashable, Variable] = {}
     if not issparse(X) and (time is not None or group is not None):
         frame = Frame(X)
-        with collect_warnings():
-            schema, parsed = infer_and_parse(frame, {}, Spelling())
+        schema, parsed = infer_table(frame, {}, Spelling(), [])
         for place, column in enumerate(schema):
             cells = parsed[place] if place in parsed else frame.cells(place)
             variables[column.name] = _variable(cells, column.kind)
@@ -45,7 +44,7 @@ def _variable(cells: Cells, kind: str) -> Variable:
         return Variable(cells.name, "date", seconds)
     if cells.values.dtype.kind in "biuf":
         return Variable(cells.name, "number", cells.take().astype(float))
-    text = cells.as_text()
+    text = cells.as_text(MISSING)
     keys = [f"{len(key):04}{key}" for key in text.values]
     ranks = np.where(text.values == "", np.nan, np.unique(keys, return_inverse=True)[1])
     kind = "text" if kind == "text" else "category"

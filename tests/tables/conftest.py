@@ -30,7 +30,7 @@ def table():
             "amount": np.round(rng.lognormal(size=n) * 1000, 2),
             "visits": rng.integers(9, size=n),
             "member": rng.random(n) < 0.3,
-            "plan": rng.choice(["Basic", "Plus", "None"], n),
+            "plan": rng.choice(["Basic", "Plus", "Max"], n),
             "branch": rng.choice(["01", "03", "007"], n),
             "shop": [f"S{number}" for number in rng.integers(60, size=n)],
             "start": start,

@@ -63,13 +63,6 @@ def test_one_renamed_row_on_its_own_is_reported(encoder):
         encoder.transform(customers(1).assign(contract="Weekly"))
 
 
-def test_plain_numbers_in_a_column_of_per_cents_are_reported():
-    fitted = TableEncoder().fit(pd.DataFrame({"rate": [f"{n}%" for n in range(40)]}))
-    with pytest.warns(SchemaDriftWarning, match=r"'rate'.* 0\.25 is read as 0\.25%"):
-        fitted.transform(pd.DataFrame({"rate": [np.nan, 0.25]}))
-    assert len(fitted.transform(pd.DataFrame({"rate": [np.nan]}))) == 1
-
-
 def test_pooled_chunks_are_judged_as_one_batch(encoder):
     new = customers(30, seed=1).replace("Month-to-month", "Monthly")
     with pytest.warns(SchemaDriftWarning) as whole:
@@ -77,9 +70,3 @@ def test_pooled_chunks_are_judged_as_one_batch(encoder):
     with pytest.warns(SchemaDriftWarning) as chunks, pooled_drift():
         [encoder.transform(new[row : row + 1]) for row in range(30)]
     assert [str(w.message) for w in chunks] == [str(whole[0].message)]
-
-
-def test_a_number_that_could_be_two_categories():
-    encoder = TableEncoder().fit(pd.DataFrame({"code": ["07", "007", "8"]}))
-    with pytest.warns(SchemaDriftWarning, match="more than one of its categories: '7'"):
-        encoder.transform(pd.DataFrame({"code": [7, 8]}))

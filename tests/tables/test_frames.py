@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from imblearn_eus import TableEncoder
+from imblearn_eus._tables.frames import match_names
 
 pd = pytest.importorskip("pandas")
 pl = pytest.importorskip("polars")
@@ -34,7 +35,7 @@ def test_the_outputs_are_those_of_pandas(table, convert):
 @every_library
 def test_a_column_of_lists_is_named(convert):
     with pytest.raises(
-        ValueError, match=r"Column 'tags', row 0: .* not a single value"
+        ValueError, match=r"more than a single value: 2 in column 'tags'"
     ):
         TableEncoder().fit(convert(pd.DataFrame({"tags": [["a"], ["a", "b"]]})))
 
@@ -72,3 +73,44 @@ def test_names_of_mixed_types_survive_a_file():
     assert encoder.transform(X.rename(columns=str).iloc[:, ::-1]).tolist() == [
         [1, 2, 3]
     ]
+
+
+@every_library
+def test_declared_orders_zones_and_long_integers_survive(convert):
+    X = pd.DataFrame(
+        {
+            "size": pd.Categorical(["L", None, "S"], ["S", "M", "L"], ordered=True),
+            "code": pd.array([10**17 + 1, None, 10**17 + 2], dtype="Int64"),
+            "at": pd.date_range("2024-01-01", periods=3, tz="Asia/Seoul"),
+        }
+    )
+    table = convert(X)
+    if isinstance(table, pl.DataFrame):
+        table = table.cast({"size": pl.Enum(["S", "M", "L"])})
+    encoder = TableEncoder(kinds={"code": "categorical"})
+    assert_array_equal(encoder.fit_transform(table), encoder.fit_transform(X))
+    with pytest.raises(ValueError, match="no time zone"):
+        encoder.fit(table).transform(X.assign(at=X["at"].dt.tz_localize(None)))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["monthly_fee", "MonthlyFee", " MONTHLY  FEE", "monthly.fee", "'monthly-fee'"],
+)
+def test_a_respelt_name_is_found(name):
+    encoder = TableEncoder().fit(pd.DataFrame({"Monthly Fee": [1.5], "b": 2}))
+    assert encoder.transform(pd.DataFrame({"b": [3], name: 4})).tolist() == [[4, 3]]
+
+
+def test_a_name_is_never_matched_to_another_column():
+    assert match_names(["a b"], ["a_b", "A B"]) == {}
+    assert match_names(["a b", "a_b"], ["a_b"]) == {"a_b": 0}
+    assert match_names(["x1_1", "lag-1", "a.1"], ["x11", "lag1", "a1"]) == {}
+
+
+def test_columns_that_are_matched_by_place_get_a_warning():
+    X = pd.DataFrame({"a": [1.5, 2.5]})
+    with pytest.warns(UserWarning, match="X does not have valid feature names"):
+        assert_array_equal(TableEncoder().fit(X).transform(X.to_numpy()), X)
+    with pytest.warns(UserWarning, match="was fitted without feature names"):
+        assert_array_equal(TableEncoder().fit(X.to_numpy()).transform(X), X)

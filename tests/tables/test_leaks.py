@@ -23,7 +23,7 @@ REASONS = RNG.choice([f"reason {letter}" for letter in "abcdefghijklmno"], 3000)
 
 def check(column, y=Y):
     X = pd.DataFrame({"noise": NOISE[: len(y)], "suspect": column})
-    return warn_of_leaks(TableEncoder().fit_parse(X), y)
+    return warn_of_leaks(TableEncoder()._fit_parse(X), y)
 
 
 LEAKS = {
@@ -78,10 +78,10 @@ def test_interpolated_rows_are_reported(sampler):
     X = pd.DataFrame(X.round(2), columns=list("abcdef")).assign(
         count=np.arange(800) % 7
     )
-    assert warn_of_leaks(TableEncoder().fit_parse(X), y) is None
+    assert warn_of_leaks(TableEncoder()._fit_parse(X), y) is None
     X, y = sampler(random_state=0).fit_resample(X, y)
     with pytest.warns(ResampledRowsWarning, match="look resampled"):
-        warn_of_leaks(TableEncoder().fit_parse(X), y)
+        warn_of_leaks(TableEncoder()._fit_parse(X), y)
     with pytest.warns(ResampledRowsWarning):
         warn_if_resampled(X.to_numpy(np.float32), y)
 
@@ -107,5 +107,5 @@ def test_a_dropped_numbering_is_reported_if_it_is_related_to_the_label():
     ranks = (NOISE + Y).argsort().argsort()
     X = pd.DataFrame({"x": NOISE, "row": range(3000), "id": ranks, "rank": ranks})
     with pytest.warns(UserWarning, match="'rank' is left out") as caught:
-        warn_of_ordered_identifiers(X, TableEncoder().fit_parse(X), Y)
+        warn_of_ordered_identifiers(X, TableEncoder()._fit_parse(X), Y)
     assert len(caught) == 1

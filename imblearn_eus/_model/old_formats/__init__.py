@@ -64,7 +64,14 @@ _PRIVATE: dict[str, dict[str, str]] = {
         "_estimators.hybrid.score_rule": "ScoreRule",
         "_steps.arbitration": "Arbitration",
     },
-    "tables": {},
+    "tables": {
+        "_compare.encoder": "TableEncoder",
+        "_tables.categories": "CategoryFeatures",
+        "_tables.features": "DateFeatures IntervalFeatures NumberFeatures",
+        "_tables.format_1": "TableEncoder",
+        "_tables.schema": "Column Spelling",
+        "_tables.text": "Terms TextFeatures",
+    },
     "compare": {
         "_compare.grid_search": "LabelScorer SVMGridSearch",
         "_compare.tuning": "InnerFolds TunedThreshold",
@@ -72,7 +79,6 @@ _PRIVATE: dict[str, dict[str, str]] = {
 }
 # The old paths of classes that still exist, and the module that has them now.
 _MOVED = {
-    "_compare.encoder": ("_tables.format_1", "TableEncoder"),
     "_decision.constraints": ("metrics", "MaxFlagged MinPrecision MinRecall"),
     "_decision.objectives": ("metrics", "Cost"),
     "_steps.objectives": ("metrics", "Cost MinRecall"),
@@ -84,12 +90,7 @@ _IN_PLACE = {
     "_estimators.eus_cv": "EUSClassifierCV",
     "_estimators.hybrid": "HybridSVMClassifier",
     "_io.batch": "TrainingFile",
-    "_tables.categories": "CategoryFeatures",
     "_tables.encoder": "TableEncoder",
-    "_tables.features": "DateFeatures IntervalFeatures NumberFeatures",
-    "_tables.format_1": "TableEncoder",
-    "_tables.schema": "Column Spelling",
-    "_tables.text": "Terms TextFeatures",
 }
 _REMOVED_PACKAGES = "_decision", "_explain", "_members", "_numerics", "_steps"
 # The module of converters for each public estimator.
@@ -98,6 +99,7 @@ _UPGRADERS = {
     "EUSClassifier": "estimators",
     "EUSClassifierCV": "estimators",
     "HybridSVMClassifier": "hybrid",
+    "TableEncoder": "tables",
 }
 
 _CONVERTERS: dict[tuple[str, str], Callable[..., Any]] = {}

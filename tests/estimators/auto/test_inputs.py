@@ -220,7 +220,7 @@ def test_a_table_encoder_of_the_users_is_cloned_and_obeyed(table):
     X, given = table[0][["calls", "plan"]], TableEncoder(kinds={"plan": "dropped"})
     model = auto(families=["linear"], encoder=given).fit(X, table[1])
     assert model.columns_["plan"].startswith("dropped")
-    assert not hasattr(given, "schema_")
+    assert not hasattr(given, "columns_")
 
 
 def test_any_transformer_may_encode(table, new_table):

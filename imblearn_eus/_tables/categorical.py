@@ -1,0 +1,335 @@
+"""Columns of categories: matching cells to them, and the features that they give."""
+
+import math
+import re
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.records import check_indices, check_shape, record
+from imblearn_eus._tables.cells import GAPS, MISSING, CellError, Cells, Fault
+from imblearn_eus._tables.columns import (
+    VERSION,
+    Candidate,
+    Column,
+    Hints,
+    Limits,
+    Output,
+    Parsed,
+)
+from imblearn_eus._tables.drift import Tally
+from imblearn_eus._tables.frames import EXACT
+from imblearn_eus._tables.numbers import TRUTH
+
+UNSEEN = -1
+
+_MAX_LEVELS = 30_000
+_WRITTEN_GAPS = ("nan", "NaN", "NaT")  # what str() makes of a gap
+_READ_AS_GAPS = ("NA", "N/A", "n/a", "None", "NULL", "null")  # by pandas.read_csv
+_NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
+_BELOW = re.compile(r"<|≤|under|less|up to")
+_ABOVE = re.compile(r">|≥|over|more")
+_BEFORE_RANGE = re.compile(rf"{_BELOW.pattern}|{_ABOVE.pattern}|than|[\W_]")
+_MIDNIGHT = re.compile(r"(?<=\d)[t ]00:00:00(\.0+)?$")
+
+
+def _no_levels() -> Array:
+    return np.zeros(0, dtype=np.int64)
+
+
+@record("categorical_column")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CategoryColumn(Column):
+    """A 0/1 output for each common category, of which "missing" is one.
+
+    Categories with an order also give their rank. If there are more than
+    ``max_categories``, they give their rank, their frequency, and a sparse 0/1 output
+    for each that recurs. Nothing here depends on the labels, so nothing leaks them.
+    """
+
+    kind = "categorical"
+
+    keep_case: bool
+    levels: tuple[str, ...] = ()  # by rank; "" is the missing one
+    counts: Array = field(default_factory=_no_levels)
+    flagged: Array = field(default_factory=_no_levels)  # levels with a 0/1 output
+    flag_names: tuple[str, ...] = ()
+    flags_others: bool = False  # whether all other cells share one more output
+    is_ranked: bool = False
+    is_ordered: bool = False  # by declaration, so that a new level has no place
+    is_many: bool = False
+    unseen_share: float = 1.0  # to be expected of new rows
+
+    @classmethod
+    def detects(cls, candidate: Candidate) -> bool:
+        """Take every column that no other kind took."""
+        return True
+
+    @classmethod
+    def infer(cls, candidate: Candidate, hints: Hints) -> tuple[Column, Cells]:
+        """Find which marks are missing, and whether letter case matters."""
+        cells, own = candidate.cells, candidate.spelling.own_marks
+        keep_case = candidate.is_chosen or cells.is_category
+        text = cells.as_text(own)
+        apart = _find_marks_in_use(text, cells.is_category)
+        missing = (*(mark for mark in MISSING if mark not in apart), *own)
+        column = cls(
+            name=cells.name, missing=missing, version=VERSION, keep_case=keep_case
+        )
+        kept = ["" if value.lower() in missing else value for value in text.values]
+        text = text.with_values(np.array(kept, dtype=object))
+        return column, text if keep_case else _note_merged_case(text)
+
+    @property
+    def n_sparse(self) -> int:
+        """One for each level, if they are many."""
+        return len(self.levels) * self.is_many
+
+    def key(self, text: str) -> str:
+        """Return the name under which tidy text counts as a category."""
+        # A missing cell makes pandas turn the codes 1, 2 into 1.0, 2.0.
+        return (text if self.keep_case else text.lower()).removesuffix(".0")
+
+    def parse(self, cells: Cells) -> Cells:
+        """Return tidy text, or raise if it came as numbers that have merged levels."""
+        text = cells.as_text(self.missing)
+        if cells.values.dtype.kind not in "iuf" or not self._merged:
+            return text
+        is_rounded = cells.values.dtype.kind == "f"
+        bad = [
+            value in self._merged and (is_rounded or len(self._by_value[value]) > 1)
+            for value in map(_value_of, text.values)
+        ]
+        if not any(bad):
+            return text
+        cause = "Numbers could each be more than one category"
+        fault = text.fault(bad, cause, "Read the column as text.", self.version >= 3)
+        if fault.fatal:
+            raise CellError([fault])
+        return replace(text, faults=(fault,))
+
+    def to_pandas(self, cells: Cells) -> Any:
+        """Return the rows with the category dtype."""
+        import pandas as pd
+
+        text = self.parse(cells)
+        keys = [self.key(value) or None for value in text.values]
+        levels = self._list_declared(cells) or sorted(set(filter(None, keys)))
+        levels = [level for level in levels if level]
+        return pd.Categorical(keys, levels, cells.order is not None)[text.codes]
+
+    def learn(self, place: int, table: Parsed, limits: Limits) -> Column:
+        """Learn the levels, their order and their counts."""
+        cells, seen = table[place], Counter[str]()
+        spelt: dict[str, str] = {}
+        for text, count in zip(cells.values, cells.counts().tolist(), strict=True):
+            seen[key := self.key(text)] += count
+            spelt.setdefault(key, text.removesuffix(".0"))
+        is_many, levels = len(seen) > limits.max_categories, list(seen)
+        if declared := self._list_declared(cells):
+            levels = list(dict.fromkeys([*declared, *seen]))
+        else:
+            if is_many:
+                levels = [key for key, n in seen.most_common(_MAX_LEVELS) if n > 1]
+            levels.sort(key=self._natural_order)
+        counts = np.array([seen[level] for level in levels], dtype=np.int64)
+        commonest = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        flagged = np.sort(commonest[: limits.max_categories])
+        if len(seen) == 2 and not is_many:  # The rarer one says it all.
+            flagged = flagged[[counts[flagged].argmin()]]
+        numbered = sum(bool(_NUMBER.search(level)) for level in levels)
+        has_order = len(levels) > 2 and (bool(declared) or numbered > len(levels) / 2)
+        # By Good and Turing's estimate, new rows bring new categories about as often
+        # as a training row would lose its category if it were left out.
+        lost = seen.total() - counts[counts > 1 + is_many].sum()
+        return replace(
+            self,
+            version=VERSION,
+            levels=tuple(levels),
+            counts=counts,
+            flagged=flagged,
+            flag_names=tuple(spelt[levels[i]] or "missing" for i in flagged),
+            flags_others=False,
+            is_ranked=has_order or is_many,
+            is_ordered=bool(declared),
+            is_many=is_many,
+            unseen_share=float((lost + 1) / (seen.total() + 2)),
+        )
+
+    def list_outputs(self, place: int) -> list[Output]:
+        """Return the rank, the frequency and the 0/1 outputs."""
+        names = [*self.flag_names, *["other"] * self.flags_others]
+        return [
+            *[Output(place, "rank", "_rank")] * self.is_ranked,
+            *[Output(place, "frequency", "_frequency")] * self.is_many,
+            *(Output(place, "level", f"_{name}", True) for name in names),
+        ]
+
+    def match(self, text: str) -> tuple[int, int]:
+        """Return the level of tidy text, or UNSEEN, and its rank."""
+        key = self.key(text)
+        level = self._by_key.get(key)
+        if level is None and (alike := self._by_value.get(_value_of(key))):
+            level = max(alike, key=self.counts.__getitem__)
+        if level is not None:
+            return level, level
+        if self.is_ordered or not (key and (self.is_many or _NUMBER.search(key))):
+            return UNSEEN, len(self.levels) // 2
+        return UNSEEN, bisect(self._order, self._natural_order(key)[:-1])
+
+    def prepare(self, place: int, table: Parsed) -> Cells:
+        """Return the level of each value beside its rank."""
+        cells = table[place]
+        found = [self.match(text) for text in cells.values]
+        return Cells(None, np.array(found, dtype=np.int32).reshape(-1, 2), cells.codes)
+
+    def write(self, prepared: Cells, rows: slice | Array, out: Floats) -> None:
+        """Write the rank, the frequency and the 0/1 outputs."""
+        levels, ranks = prepared.take(rows).T
+        if self.is_ranked:
+            out[:, 0] = ranks
+        if self.is_many:
+            out[:, int(self.is_ranked)] = self._log_counts[levels]
+        flags, first = self.flagged[:, None] == levels, self.is_ranked + self.is_many
+        out[:, first : first + len(flags)] = flags.T
+        if self.flags_others:
+            out[:, -1] = ~flags.any(axis=0)
+
+    def sparse(self, prepared: Cells, rows: slice | Array) -> csr_matrix:
+        """Return a 0/1 output for each category that recurs."""
+        levels = prepared.take(rows)[:, 0]
+        known = levels != UNSEEN
+        ends = np.concatenate([[0], np.cumsum(known)])
+        parts = np.ones(ends[-1]), levels[known], ends
+        return csr_matrix(parts, shape=(len(levels), self.n_sparse))
+
+    def tally(self, cells: Cells, prepared: Cells, n_rows: int) -> Iterator[Tally]:
+        """Count the missing cells and the new categories."""
+        yield from super().tally(cells, prepared, n_rows)
+        # Where categories are many, as customers are, new ones keep coming.
+        margin = 0.2 if self.is_many else 0.02
+        tally = Tally(self.name, "unseen", self.unseen_share, margin, n_rows, 0)
+        unseen = (prepared.values[:, 0] == UNSEEN) & (cells.values != "")
+        if unseen.any():
+            tally.add_values(cells.values[unseen], cells.counts()[unseen])
+        yield tally
+
+    def check(self) -> None:
+        """Refuse counts or flags that do not fit the levels."""
+        super().check()
+        check_shape("counts", self.counts, len(self.levels))
+        check_shape("flagged", self.flagged, len(self.flag_names))
+        check_indices("flagged", self.flagged, len(self.levels))
+
+    def _list_declared(self, cells: Cells) -> list[str]:
+        if cells.order is None:
+            return []
+        text = Cells(None, cells.order, np.arange(0)).as_text(self.missing)
+        return list(dict.fromkeys(map(self.key, text.values)))
+
+    def _natural_order(self, key: str) -> tuple[str, float, int, str]:
+        """Return a key that sorts "none", "<1", "1-5", "10+", and "A2", "A10"."""
+        text = key.lower()
+        if not (number := _NUMBER.search(text)):
+            if self.version < 3 or self.is_many or _ABOVE.search(text):
+                return text, math.inf, 0, key
+            return "", -math.inf, 0, key
+        before = text[: number.start()]
+        side = bool(_ABOVE.search(before)) - bool(_BELOW.search(before))
+        value = float(number[0].replace(",", ""))
+        return _BEFORE_RANGE.sub("", before), value, side, key
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {key: level for level, key in enumerate(self.levels)}
+
+    @cached_property
+    def _by_value(self) -> dict[object, list[int]]:
+        levels: dict[object, list[int]] = {}
+        for level, key in enumerate(self.levels if self.version > 1 else ()):
+            levels.setdefault(_value_of(key), []).append(level)
+        return levels
+
+    @cached_property
+    def _merged(self) -> set[object]:
+        """The numbers that do not tell which level they came from."""
+        merged = {value for value, same in self._by_value.items() if len(same) > 1}
+        large = (v for v in self._by_value if isinstance(v, int) and abs(v) > EXACT)
+        return merged | {float(value) for value in large}
+
+    @cached_property
+    def _order(self) -> list[tuple[Any, ...]]:
+        return [self._natural_order(key)[:-1] for key in self.levels]
+
+    @cached_property
+    def _log_counts(self) -> Floats:
+        counts = np.append(self.counts, 1)  # UNSEEN takes the last.
+        return np.asarray(np.log(counts.clip(1)))
+
+
+def keys(cells: Cells) -> Cells:
+    """Return text that is equal for equal values, such as 7, 7.0 and "007"."""
+    text = cells.as_text((*GAPS, "nan"))
+    values = ((key, _value_of(key)) for key in text.values)
+    found = [
+        key if isinstance(value, str) else str(value).removesuffix(".0")
+        for key, value in values
+    ]
+    return text.with_values(np.array(found, dtype=object))
+
+
+def _find_marks_in_use(text: Cells, is_declared: bool) -> set[str]:
+    """Return the usual marks of a missing cell that are categories in this column.
+
+    A mark beside real gaps means something else. Without them, the commonest mark
+    that pandas would read as a gap stands for one, so that the rows survive a file.
+    """
+    marked = [p for p, value in enumerate(text.values) if value.lower() in MISSING]
+    counts, seen = text.counts() if marked else None, Counter[str]()
+    for place in marked:
+        seen[text.values[place]] += counts[place]  # type: ignore[index]
+    gaps = {mark for mark in seen if mark.lower() in GAPS or mark in _WRITTEN_GAPS}
+    if "" in seen and is_declared:
+        gaps = {""}
+    elif not gaps:
+        gaps = set(
+            [mark for mark, _ in seen.most_common() if mark in _READ_AS_GAPS][:1]
+        )
+    return {mark.lower() for mark in seen.keys() - gaps} - {g.lower() for g in gaps}
+
+
+def _note_merged_case(text: Cells) -> Cells:
+    """Add a fault if values that differ in letter case are about to count as one."""
+    spellings: dict[str, dict[str, None]] = {}
+    for value in text.values:
+        spellings.setdefault(value.lower(), {})[value] = None
+    twins = [list(same) for same in spellings.values() if len(same) > 1]
+    if not twins:
+        return text
+    cause = "Categories that differ only in letter case are read as one"
+    advice = (
+        "To keep them apart, give the column the category dtype, or pass "
+        f"`categorical=[{text.name!r}]` when reading a file."
+    )
+    examples = tuple(map(str, twins[:3]))
+    fault = Fault(cause, advice, text.name, len(twins), examples, fatal=False)
+    return replace(text, faults=(fault,))
+
+
+def _value_of(key: str) -> object:
+    """Return what a file's reader could make of a category: "03" and 3.0 are alike."""
+    key = key.lower().removesuffix(".0")
+    if key.removeprefix("-").isdecimal() and len(key) < 100:
+        return int(key)
+    try:
+        number = math.nan if "_" in key else float(key)
+    except ValueError:
+        return TRUTH.get(key, _MIDNIGHT.sub("", key))
+    return number if math.isfinite(number) else key

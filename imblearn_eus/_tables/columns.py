@@ -1,0 +1,361 @@
+"""What every kind of column does, and what numbers and dates have in common.
+
+A column is a record. It says how its cells are read, and after ``learn`` also how they
+are encoded. Only ``detects`` and ``infer`` guess, so a saved model is safe from any
+later change to them.
+"""
+
+import zlib
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_matrix
+
+from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.records import record
+from imblearn_eus._tables.cells import MISSING, CellError, Cells, tidy
+from imblearn_eus._tables.drift import Tally
+
+VERSION = 3  # of the rules by which cells are parsed
+IDENTIFIER = "an identifier"
+NUMBERING = "a row number"  # to judge by its values, since its name does not tell
+LONGEST = 80  # characters, in a number or a date
+
+_VALUES_SAMPLED = 1000
+_ROWS_SAMPLED = 200_000
+_MAX_WORDS = 32
+_MOST_MISSPELT = 0.1  # of the cells; more of them are no slips
+
+Parsed: TypeAlias = dict[int, Cells]  # the columns in use, by their place
+Hints: TypeAlias = Mapping[str, str]  # conventions on which a table's columns agree
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How the user says that text writes its cells. None means to infer it."""
+
+    decimal: str | None = None
+    thousands: str | None = None
+    date_format: str | None = None
+    missing: Sequence[str] = ()
+
+    @property
+    def own_marks(self) -> tuple[str, ...]:
+        """The user's marks. A missing cell makes pandas turn -999 into -999.0."""
+        return (*self.missing, *(f"{mark}.0" for mark in self.missing))
+
+    def checked(self) -> "Spelling":
+        """Return the spelling as tidy cells have it, or raise if it is not valid."""
+        for name, mark in ("decimal", self.decimal), ("thousands", self.thousands):
+            if mark and (not isinstance(mark, str) or len(mark) > 1 or mark.isalnum()):
+                raise ValueError(f"`{name}` must be a single mark, not {mark!r}.")
+        if self.decimal and self.decimal == self.thousands:
+            raise ValueError(f"`decimal` and `thousands` are both {self.decimal!r}.")
+        form = None if self.date_format == "ISO8601" else self.date_format
+        if form is not None and "%" not in str(form):
+            raise ValueError(f"`date_format` must be like %d/%m/%Y, not {form!r}.")
+        mark = self.thousands and (tidy(self.thousands).replace("\u2019", "'") or " ")
+        marks = [self.missing] if isinstance(self.missing, str) else self.missing
+        missing = tuple(tidy(str(mark)).lower() for mark in marks)
+        return Spelling(self.decimal or None, mark, form, missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A column whose reading is to be inferred."""
+
+    cells: Cells
+    spelling: Spelling
+    is_chosen: bool = False  # whether the user named its kind
+
+    @property
+    def basics(self) -> dict[str, Any]:
+        """The fields that every kind of column has."""
+        return {"name": self.cells.name, "missing": self.missing, "version": VERSION}
+
+    @property
+    def missing(self) -> tuple[str, ...]:
+        """The usual marks of a missing cell, and the user's."""
+        return MISSING + tuple(self.spelling.missing)
+
+    @cached_property
+    def sample(self) -> tuple[list[str], Array]:
+        """Some distinct values as tidy text, none missing, and their counts of rows."""
+        cells = self.cells
+        step = max(1, -(-len(cells.values) // _VALUES_SAMPLED))
+        some = cells.values[::step]
+        text = Cells(None, some, np.arange(len(some))).as_text(self.missing).values
+        counts: Counter[str] = Counter()
+        for value, count in zip(text, cells.counts()[::step].tolist(), strict=True):
+            counts[value] += count
+        del counts[""]
+        return list(counts), np.array(list(counts.values()), dtype=np.int64)
+
+
+class Output(NamedTuple):
+    """One dense feature. Its name is that of its column, and then ``suffix``."""
+
+    source: int
+    role: str
+    suffix: str
+    is_flag: bool = False  # whether it holds only 0 and 1
+
+
+class Limits(NamedTuple):
+    """How many outputs a column may have."""
+
+    max_categories: int
+    n_components: int
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Column:
+    """How one column is read and encoded. Each kind is a subclass."""
+
+    kind: ClassVar[str]
+
+    name: Hashable
+    missing: tuple[str, ...]  # the marks of a missing cell, in lower case
+    version: int
+    missing_share: float = 1.0  # to be expected of new rows
+
+    @classmethod
+    def detects(cls, candidate: Candidate) -> bool:
+        """Tell whether a column is of this kind, given that no earlier kind took it."""
+        return False
+
+    @classmethod
+    def find_hints(cls, candidate: Candidate) -> Hints:
+        """Return the conventions that a column proves, for the others to go by."""
+        return {}
+
+    @classmethod
+    def infer(cls, candidate: Candidate, hints: Hints) -> tuple["Column", Cells]:
+        """Return how to read a column, and its cells as parsed, or raise CellError."""
+        column = cls(**candidate.basics)
+        return column, column.parse(candidate.cells)
+
+    @property
+    def detail(self) -> str:
+        """More about how the column is read, for people."""
+        return ""
+
+    @property
+    def n_sparse(self) -> int:
+        """The number of sparse outputs."""
+        return 0
+
+    def parse(self, cells: Cells) -> Cells:
+        """Return the cells as numbers, times or tidy text, or raise CellError."""
+        return cells.as_text(self.missing)
+
+    def to_pandas(self, cells: Cells) -> Any:
+        """Return the cell of each row, in a type that needs no options to be read."""
+        return self.parse(cells).take()
+
+    def learn(self, place: int, table: Parsed, limits: Limits) -> "Column":
+        """Return the column with all that it needs to encode cells."""
+        return self
+
+    def list_outputs(self, place: int) -> list[Output]:
+        """Return the dense outputs."""
+        return []
+
+    def without(self, roles: Collection[str], places: Collection[int]) -> "Column":
+        """Return the column without some outputs, or any made from those columns."""
+        return self
+
+    def prepare(self, place: int, table: Parsed) -> Any:
+        """Do the work that is needed once for a table, whichever rows are asked for."""
+        return table[place]
+
+    def write(self, prepared: Any, rows: slice | Array, out: Floats) -> None:
+        """Write the dense outputs of some rows into ``out``."""
+        raise NotImplementedError
+
+    def sparse(self, prepared: Any, rows: slice | Array) -> csr_matrix:
+        """Return the sparse outputs of some rows."""
+        raise NotImplementedError
+
+    def tally(self, cells: Cells, prepared: Any, n_rows: int) -> Iterator[Tally]:
+        """Count the ways in which new rows may differ from those that were learnt."""
+        count = cells.count(cells.find_missing())
+        yield Tally(self.name, "missing", self.missing_share, 0.5, n_rows, count)
+
+    def check(self) -> None:
+        """Refuse a column that was saved with rules that this release lacks."""
+        if not 1 <= self.version <= VERSION:
+            raise ValueError(f"column {self.name!r} has the version {self.version}")
+
+
+@record("dropped_column")
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DroppedColumn(Column):
+    """A column that is not read."""
+
+    kind = "dropped"
+
+    reason: str
+
+    @classmethod
+    def of(cls, name: Hashable, reason: str) -> "DroppedColumn":
+        """Return the column of this name."""
+        return cls(name=name, missing=(), version=VERSION, reason=reason)
+
+    @property
+    def detail(self) -> str:
+        """Why the column is dropped."""
+        return self.reason
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MeasuredColumn(Column):
+    """Numbers or dates, among which other cells may stand.
+
+    Each word that recurs in ``fit`` gets a flag, and a stray cell counts as missing. A
+    column that had neither refuses them later.
+    """
+
+    noun: ClassVar[str]
+
+    words: tuple[str, ...] = ()
+    strays: tuple[int, ...] = ()  # the CRC-32 of each stray cell that fit saw
+    flags_missing: bool = False
+
+    def read(self, cells: Cells) -> tuple[Array, dict[int, str]]:
+        """Return the values, and by place the text of those not written as usual."""
+        raise NotImplementedError
+
+    def is_misspelt(self, text: str) -> bool:
+        """Tell whether an odd cell is a value, in a form that the column lacks."""
+        raise NotImplementedError
+
+    def describe_form(self) -> str:
+        """Say how the column's values are written."""
+        raise NotImplementedError
+
+    def allow_odd_cells(
+        self, cells: Cells, values: Array, odd: dict[int, str]
+    ) -> tuple["MeasuredColumn", Cells]:
+        """Return the column with the words and strays that ``read`` found in it."""
+        if not odd:
+            return self, cells.with_values(values)
+        counts, seen = cells.counts(), Counter[str]()
+        for place, text in odd.items():
+            seen[text] += int(counts[place])
+        misspelt = {text for text in seen if self.is_misspelt(text)}
+        n_misspelt = sum(seen[text] for text in misspelt)
+        n_read = cells.count(~np.isnan(values))
+        if not n_read or n_misspelt > max(1, _MOST_MISSPELT * (n_read + n_misspelt)):
+            bad = [p for p, text in odd.items() if text in misspelt or not n_read]
+            cause = f"Cells are not {self.noun} in the same form as the others"
+            advice = (
+                f"Write all of {self.name!r} as {self.describe_form()}, or read it "
+                f"with `categorical=[{self.name!r}]`."
+            )
+            raise CellError([cells.fault(bad, cause, advice)])
+        recurring = (w for w, n in seen.most_common() if n > 1 and w not in misspelt)
+        words = tuple(sorted(list(recurring)[:_MAX_WORDS]))
+        strays = {p: text for p, text in odd.items() if text not in words}
+        hashes = tuple(sorted(set(map(_hash, strays.values()))))
+        column = replace(self, words=words, strays=hashes)
+        return column, column._finish(cells, values, odd, strays)
+
+    def parse(self, cells: Cells) -> Cells:
+        """Return the values, with NaN or NaT for a word or a missing cell."""
+        values, odd = self.read(cells)
+        if not odd:
+            return cells.with_values(values)
+        known = frozenset(self.strays)
+        new = {
+            place: text
+            for place, text in odd.items()
+            if text not in self.words and _hash(text) not in known
+        }
+        misspelt = [place for place, text in new.items() if self.is_misspelt(text)]
+        faults = []
+        if misspelt:
+            cause = f"Cells are not {self.noun} in the same form as in fit"
+            advice = f"Write {self.name!r} as {self.describe_form()}."
+            faults.append(cells.fault(misspelt, cause, advice))
+        if not (self.words or known) and (words := list(new.keys() - misspelt)):
+            cause = f"Cells are not {self.noun}, as all were in fit"
+            faults.append(cells.fault(words, cause, "Correct them, or empty them."))
+        if faults:
+            raise CellError(faults)
+        return self._finish(cells, values, odd, new)
+
+    def seconds(self, cells: Cells) -> Floats:
+        """Return each row's number, or its time in seconds since 1970."""
+        values = self.parse(cells).take()
+        if values.dtype.kind == "M":
+            values = (values - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+        return values.astype(float)
+
+    def to_pandas(self, cells: Cells) -> Any:
+        """Return each row's value, or its text if that is odd."""
+        values, odd = self.read(cells)
+        if odd:
+            values = np.where(np.isnan(values), None, values.astype(object))  # type: ignore[call-overload]
+            values[list(odd)] = cells.values[list(odd)]
+        return cells.with_values(values).take()
+
+    def list_flags(self, place: int) -> list[Output]:
+        """Return the outputs for missing cells and for words."""
+        missing = [Output(place, "missing", "_missing", True)] * self.flags_missing
+        return missing + [Output(place, "word", f"_{w}", True) for w in self.words]
+
+    def write_flags(
+        self, cells: Cells, rows: slice | Array, absent: Array, out: Floats
+    ) -> None:
+        """Write those outputs, for rows of which the ``absent`` have no value."""
+        if cells.words is None:
+            out[:, self.flags_missing :] = 0
+        else:
+            words = cells.with_values(cells.words).take(rows)
+            out[:, self.flags_missing :] = words[:, None] == np.arange(len(self.words))
+            absent = absent & (words < 0)
+        if self.flags_missing:
+            out[:, 0] = absent
+
+    def _finish(
+        self, cells: Cells, values: Array, odd: dict[int, str], strays: dict[int, str]
+    ) -> Cells:
+        """Return the parsed cells, with their words and the fault of lost strays."""
+        words, places = None, {word: place for place, word in enumerate(self.words)}
+        if places:
+            words = np.full(len(values), -1, dtype=np.int8)
+            words[list(odd)] = [places.get(text, -1) for text in odd.values()]
+        if not (lost := [place for place in strays if np.isnan(values[place])]):
+            return cells.with_values(values, words=words)
+        cause = f"Cells that are not {self.noun} count as missing"
+        advice = (
+            "Correct them, or fit with a mark of no value named in `missing`, as in "
+            f"`missing=[{strays[lost[0]][:LONGEST]!r}]`."
+        )
+        fault = cells.fault(lost, cause, advice, fatal=False)
+        return cells.with_values(values, words=words, faults=(fault,))
+
+
+def sample_present(column: Array) -> Array:
+    """Return a bounded sample of the numbers or times, with the extreme ones."""
+    missing = np.isnan(column)
+    present = column[~missing] if missing.any() else column
+    if len(present) > _ROWS_SAMPLED:  # Even steps could fall in time with a cycle.
+        drawn = np.random.default_rng(0).integers(len(present), size=_ROWS_SAMPLED)
+        present = present[np.append(drawn, [present.argmin(), present.argmax()])]
+    return present
+
+
+def find_median(column: Array) -> float:
+    """Return the median of the numbers that are not missing, or 0 if all are."""
+    present = sample_present(column)
+    return float(np.median(present.astype(float))) if len(present) else 0.0
+
+
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode(errors="surrogatepass"))

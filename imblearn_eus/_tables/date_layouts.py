@@ -1,0 +1,244 @@
+"""Reading dates from text, by the layout of their digits.
+
+Texts that differ only in their digits have one shape, such as "00 mar 0000 00:00".
+Each shape is analysed once, and its digits are then read for all its texts together.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from imblearn_eus._base.aliases import Array
+from imblearn_eus._tables.columns import LONGEST
+
+UNIT = "M8[us]"
+NO_ZONE = np.iinfo(np.int16).min
+
+_MONTH_NAMES = (
+    "january janvier januar januari jänner enero gennaio janeiro",
+    "february février fevrier februar februari febrero febbraio fevereiro",
+    "march mars märz mrz maart mrt marzo março",
+    "april avril abril aprile",
+    "may mai mei mayo maggio maio",
+    "june juin juni junio giugno junho",
+    "july juillet juli julio luglio julho",
+    "august août aout augustus agosto",
+    "september septembre septiembre settembre setembro",
+    "october octobre oktober octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december décembre decembre dezember diciembre dicembre dezembro",
+)
+_MONTHS = {
+    name[:length]: month
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in range(3 + name.startswith("jui"), len(name) + 1)
+}
+_HOURS_AHEAD = {
+    **{"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "west": 1},
+    **{"cet": 1, "cest": 2, "eet": 2, "eest": 3, "jst": 9, "kst": 9},
+    **{"est": -5, "edt": -4, "cst": -6, "cdt": -5},
+    **{"mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+_LETTERS = re.compile(r"[a-zà-ÿ]+")
+_FILLER = re.compile(
+    r"(?<=0)(?:st|nd|rd|th|er)\b|\b(?:of|at|de)\b|\([^\W\d]\)"
+    r"|\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b"
+    r"|(?<=^0000-00-00)/0000-00-00$"  # A period is read as its first day.
+)
+_AFTER_CLOCK = (
+    r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?P<zone>z|utc?|[a-z]{1,3}t)\b)?"
+    r"(?: ?(?P<sign>[-+])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?(?!0))?"
+    r"(?: ?[(\[][a-z/_ ]+[)\]]| [a-z]+/[a-z/_]+)?"
+)
+_FRACTION = r"(?:(?:[.,]|:(?=000))(?P<fraction>0+))?"
+_CLOCK = re.compile(
+    r"t?(?<!0)(?P<hour>00?):(?P<minute>00)"
+    rf"(?::(?P<second>00){_FRACTION})?(?![:0]){_AFTER_CLOCK}"
+)
+# Without colons, a time can be told from a date only by coming after it.
+_TRAILING_CLOCK = re.compile(
+    r"(?:[日일]? ?|, |[t_-])(?P<hour>00?)(?:(?:[.h_-]|[時时시] ?)?(?P<minute>00)"
+    rf"(?:(?:[.m_-]|[分분] ?)?(?P<second>00){_FRACTION})?)?[hs時时시分분秒초]?"
+    + _AFTER_CLOCK
+)
+_QUARTER = re.compile(
+    r"(?P<year>0000)[- /]?q(?P<quarter>0)|q(?P<quarter_>0)[- /]?(?P<year_>0000)"
+)
+_COMPACT = re.compile(r"0{8}(?:0000|000000)?(?!0)")
+_DATE = re.compile(
+    r"[ ,.]*(0+|M+)([-/._,' 年년]*)(0+|M+)(?:([-/._,' 月월]*)(0+|M+))?(?![0M])"
+)
+_NUMERIC_MARKS = {(m, m) for m in ("-", "/", ".", "_", "")} | {
+    ("年", "月"),
+    ("년", "월"),
+}
+_SHAPE = str.maketrans("123456789", "0" * 9)
+
+
+class Layout(NamedTuple):
+    """Where the fields of a shape are, and what its letters say."""
+
+    spans: dict[str, tuple[int, int]]
+    month: int = 0  # if it is named
+    half: str | None = None  # "a" or "p"
+    zone: int | None = None  # minutes ahead of UTC, before the digits of an offset
+    sign: int = 1
+    is_weak: bool = False  # whether other things than dates have this shape
+    is_unordered: bool = False  # whether the day and the month could be exchanged
+
+
+class Reading(NamedTuple):
+    """What each text gave."""
+
+    dates: Array  # in UTC, or NaT
+    zones: Array  # minutes ahead of UTC, or NO_ZONE
+    is_short: Array  # whether its year has two digits
+    is_weak: Array
+
+
+class DateTexts:
+    """Tidy texts, grouped by their shape."""
+
+    def __init__(self, texts: Sequence[str] | Array) -> None:
+        self.texts = texts = [t.lower() if len(t) <= LONGEST else "" for t in texts]
+        self.groups: dict[str, list[int]] = {}
+        shapes = "\n".join(texts).translate(_SHAPE).split("\n") if texts else []
+        for place, shape in enumerate(shapes):
+            self.groups.setdefault(shape, []).append(place)
+
+    def needs_order(self) -> bool:
+        """Tell whether the order of day, month and year is open in any text."""
+        return any(
+            find_layout(shape, "dmy") != find_layout(shape, "ymd")
+            for shape in self.groups
+        )
+
+    def read(self, order: str, last_year: int) -> Reading:
+        """Read the texts. Years of two digits are of the 100 up to ``last_year``."""
+        n = len(self.texts)
+        dates, zones = np.full(n, "NaT", UNIT), np.full(n, NO_ZONE, np.int16)
+        out = Reading(dates, zones, np.zeros(n, bool), np.zeros(n, bool))
+        for shape, places in self.groups.items():
+            if layout := find_layout(shape, order):
+                joined = "".join([self.texts[place] for place in places])
+                digits = np.frombuffer(joined.encode("ascii", "replace"), np.uint8)
+                found = _read_digits(digits.reshape(len(places), -1), layout, last_year)
+                rows = np.array(places)
+                for whole, part in zip(out, (*found, layout.is_weak), strict=True):
+                    whole[rows] = part
+        return out
+
+
+@lru_cache(maxsize=8192)
+def find_layout(shape: str, order: str) -> Layout | None:
+    """Return the layout of a shape, or None if it is no date.
+
+    ``order`` is "dmy", "mdy", "ymd" or "". It decides only what the shape leaves open.
+    """
+    if "0" not in shape:
+        return None
+    if quarter := _QUARTER.fullmatch(shape):
+        named = (name for name, text in quarter.groupdict().items() if text)
+        return Layout({name.rstrip("_"): quarter.span(name) for name in named})
+    shape, month = _FILLER.sub(lambda found: " " * len(found[0]), shape), 0
+    if word := next((w for w in _LETTERS.finditer(shape) if w[0] in _MONTHS), None):
+        shape, month = _cover(shape, word, "M"), _MONTHS[word[0]]
+    if clock := _CLOCK.search(shape):
+        shape = _cover(shape, clock, " ")
+    if date := _COMPACT.match(shape):
+        spans, end = {"year": (0, 4), "month": (4, 6), "day": (6, 8)}, 8
+        layout: Layout | None = Layout(spans, is_weak=shape.isdigit())
+    elif date := _DATE.match(shape):
+        layout, end = _assign_fields(date, month, order), date.end()
+    else:
+        return None
+    if layout and shape[end:].strip(" ,.:_-日일月월"):
+        if clock or not (clock := _TRAILING_CLOCK.fullmatch(shape, end)):
+            return None
+        layout = layout._replace(is_weak=layout.is_weak or not clock["minute"])
+    if not layout or not clock:
+        return layout
+    fields = ("hour", "minute", "second", "fraction", "zone_hour", "zone_minute")
+    hours = _HOURS_AHEAD.get(clock["zone"], 0 if clock["sign"] else None)
+    timed = layout._replace(
+        spans=layout.spans | {name: clock.span(name) for name in fields if clock[name]},
+        half=clock["half"],
+        zone=0 if clock["sign"] else hours and hours * 60,
+        sign=-1 if clock["sign"] == "-" else 1,
+    )
+    return timed if "day" in layout.spans else None
+
+
+def _cover(shape: str, found: re.Match[str], letter: str) -> str:
+    return shape[: found.start()] + letter * len(found[0]) + shape[found.end() :]
+
+
+def _assign_fields(date: re.Match[str], month: int, order: str) -> Layout | None:
+    """Tell which of a date's two or three fields is the year, the month and the day."""
+    spans = [date.span(i) for i in (1, 3, 5) if date[i] and date[i][0] == "0"]
+    widths = [stop - start for start, stop in spans]
+    marks = date[2].strip(), (date[4] or "").strip()
+    year_first = widths[0] == 4 or (order == "ymd" and widths[-1] != 4)
+    if month:
+        fields = "y" if len(spans) == 1 else "yd" if year_first else "dy"
+        is_weak = fields == "y" and widths[0] != 4
+    elif len(spans) == 2:
+        fields, is_weak = "ym" if widths[0] == 4 else "my", marks[0] not in "年년"
+        if 4 not in widths or marks[0] not in ("-", "/", "年", "년"):
+            return None
+    else:
+        year_first = year_first or marks[0] in ("年", "년")
+        fields = "ymd" if year_first else "mdy" if order == "mdy" else "dmy"
+        is_weak = not marks[0] or (marks[0] in "._" and sum(widths) < 6)
+        if marks not in _NUMERIC_MARKS:
+            return None
+    names = [{"y": "year", "m": "month", "d": "day"}[field] for field in fields]
+    allowed = {"y": (1, 2, 4) if fields == "y" else (2, 4), "m": (1, 2), "d": (1, 2)}
+    if len(names) != len(spans) or bool(month) != ("M" in date[0]):
+        return None
+    if any(width not in allowed[f] for f, width in zip(fields, widths, strict=True)):
+        return None
+    is_unordered = fields == "dmy" and order != "dmy"
+    spanned = dict(zip(names, spans, strict=True))
+    return Layout(spanned, month, is_weak=is_weak, is_unordered=is_unordered)
+
+
+def _read_digits(
+    characters: Array, layout: Layout, last_year: int
+) -> tuple[Array, Array | int, bool]:
+    """Return the dates and zones in rows of ASCII codes, and if the year is short."""
+
+    def field(name: str, default: int = 0, width: int = 4) -> Array:
+        if name not in layout.spans:
+            return np.full(len(characters), default)
+        start, stop = layout.spans[name]
+        digits = characters[:, start : min(stop, start + width)] - ord("0")
+        powers = 10 ** np.arange(width if name == "fraction" else stop - start)[::-1]
+        return np.asarray(digits @ powers[: digits.shape[1]])
+
+    year, month, day = field("year"), field("month", layout.month), field("day", 1)
+    hour, minute, second = field("hour"), field("minute"), field("second")
+    year_width = layout.spans["year"][1] - layout.spans["year"][0]
+    if year_width == 2:
+        year = last_year - (last_year - year) % 100
+    if "quarter" in layout.spans:
+        month = 3 * field("quarter") - 2
+    valid = (year > 0) & (year_width > 1) & (month >= 1) & (month <= 12)
+    valid &= (hour <= 24) & (minute < 60) & (second <= 60)
+    if layout.is_unordered:
+        valid &= day == month
+    if layout.half:
+        hour = np.where(hour > 12, hour, hour % 12 + 12 * (layout.half == "p"))
+    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
+    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
+    valid &= days.astype("M8[M]") == months
+    offset = layout.sign * (60 * field("zone_hour") + field("zone_minute"))
+    offset += layout.zone or 0
+    seconds = (hour * 60 + minute - offset) * 60 + second
+    dates = days + (seconds * 10**6 + field("fraction", width=6)).astype("m8[us]")
+    dates[~valid] = np.datetime64("NaT", "us")
+    return dates, NO_ZONE if layout.zone is None else offset, year_width == 2
