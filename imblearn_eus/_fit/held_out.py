@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit, logit, ndtr
+from scipy.special import expit, logit, ndtr, stdtrit
 from sklearn.isotonic import isotonic_regression
 
 from imblearn_eus._base.aliases import Array, Floats
@@ -14,6 +14,54 @@ from imblearn_eus._fit.weights import effective_count
 _BINS = 1024
 _OUTLIER = 20  # times the range that holds most of each class
 _PROBES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class RandomEffect:
+    """How much an outcome's mean differs among clusters of rows, beyond chance."""
+
+    correlation: float  # within a cluster: the share of the variance that is between
+    sizes: Floats  # each cluster's effective number of rows
+    means: Floats
+
+    @classmethod
+    def fit(cls, outcomes: Array, weights: Floats, clusters: Array) -> "RandomEffect":
+        """Estimate it by one-way analysis of variance."""
+        clusters = np.unique(clusters, return_inverse=True)[1]
+        totals = np.bincount(clusters, weights)
+        sizes = totals**2 / np.bincount(clusters, weights**2)
+        means = np.bincount(clusters, weights * outcomes) / totals
+        variance = _moments(outcomes, weights)[1] ** 2
+        between = sizes @ (means - np.average(means, weights=sizes)) ** 2
+        # In units of the variance, that sum is expected to lie between these two.
+        least, most = len(sizes) - 1, sizes.sum() - sizes @ sizes / sizes.sum()
+        if variance < 1e-12 or most < least + 1e-6:
+            return cls(0.0, sizes, means)
+        share = (between / variance - least) / (most - least)
+        return cls(float(np.clip(share, 0, 1)), sizes, means)
+
+    @property
+    def design_effect(self) -> float:
+        """The factor by which the clusters raise the variance of the mean."""
+        size = self.sizes @ self.sizes / self.sizes.sum()
+        return float(1 + self.correlation * (size - 1))
+
+    @property
+    def size_bias(self) -> float:
+        """How far the mean of all rows lies above that of a typical cluster."""
+        precisions = 1 / (self.correlation + (1 - self.correlation) / self.sizes)
+        pooled, typical = (
+            np.average(self.means, weights=w) for w in (self.sizes, precisions)
+        )
+        return float(pooled - typical)
+
+    def margin(self, confidence: float) -> float:
+        """Return Student's prediction bound for a new cluster, in rows' deviations."""
+        if (n := len(self.sizes)) < 2 or confidence < 0.5:
+            return 0.0
+        return float(
+            stdtrit(n - 1, confidence) * np.sqrt(self.correlation * (1 + 1 / n))
+        )
 
 
 @record("held_out")
@@ -85,19 +133,12 @@ class HeldOut:
         if self.subjects is None:
             return self.n_copies
         rows = outcomes[among], self.weights[among], self.subjects[among]
-        correlation, sizes = _intraclass_correlation(*rows)
-        return max(1 + correlation * (sizes @ sizes / sizes.sum() - 1), self.n_copies)
+        return max(RandomEffect.fit(*rows).design_effect, self.n_copies)
 
-    def block_variance(self, outcomes: Array, among: Array) -> tuple[float, int]:
-        """Return the share of an outcome's variance that lies between blocks of time.
-
-        The number of blocks that it rests on is returned too.
-        """
-        if self.blocks is None:
-            return 0.0, 0
-        rows = outcomes[among], self.weights[among], self.blocks[among]
-        correlation, sizes = _intraclass_correlation(*rows)
-        return correlation, len(sizes)
+    def between_blocks(self, outcomes: Array, among: Array) -> "RandomEffect":
+        """Return how an outcome's mean varies from one block of time to the next."""
+        blocks = np.zeros(len(among), np.intp) if self.blocks is None else self.blocks
+        return RandomEffect.fit(outcomes[among], self.weights[among], blocks[among])
 
     def spread(self) -> float:
         """Return the standard deviation of the scores, were the classes balanced."""
@@ -219,23 +260,6 @@ def _noise_at(scores: Floats, fold_scores: Floats) -> Floats:
     bins = np.array_split(np.argsort(means), min(10, len(means)))
     at, noise = ([np.median(v[rows]) for rows in bins] for v in (means, deviations))
     return np.asarray(np.interp(scores, at, noise) + 1e-12)
-
-
-def _intraclass_correlation(
-    outcomes: Array, weights: Floats, clusters: Array
-) -> tuple[float, Floats]:
-    """Return the one-way ANOVA estimate, and each cluster's effective size."""
-    clusters = np.unique(clusters, return_inverse=True)[1]
-    totals = np.bincount(clusters, weights)
-    sizes = totals**2 / np.bincount(clusters, weights**2)
-    means = np.bincount(clusters, weights * outcomes) / totals
-    variance = _moments(outcomes, weights)[1] ** 2
-    between = sizes @ (means - np.average(means, weights=sizes)) ** 2
-    # In units of the variance, that sum is expected to lie between these two.
-    least, most = len(sizes) - 1, sizes.sum() - sizes @ sizes / sizes.sum()
-    if variance < 1e-12 or most < least + 1e-6:
-        return 0.0, sizes
-    return float(np.clip((between / variance - least) / (most - least), 0, 1)), sizes
 
 
 def _moments(scores: Floats, weights: Floats) -> tuple[float, float]:

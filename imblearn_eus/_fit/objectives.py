@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import ndtr, ndtri
 from scipy.stats import binom, hypergeom, rankdata
 
 from imblearn_eus._base.aliases import Floats
@@ -197,10 +197,8 @@ class MinRecall(Constraint):
         if rank and held_out.blocks is not None:
             # A period shifts the minority's scores, on the probit scale. That margin
             # and the one for sampling add up as standard deviations do.
-            share, n_blocks = held_out.block_variance(
-                _normal_scores(held_out), held_out.is_minority
-            )
-            shift = _prediction_factor(self.confidence, n_blocks) * np.sqrt(share)
+            scores, rare = _normal_scores(held_out), held_out.is_minority
+            shift = held_out.between_blocks(scores, rare).margin(self.confidence)
             wanted, safe = ndtri(1 - self.recall), ndtri(rank / (n + 1))
             level = ndtr(wanted - np.hypot(wanted - safe, shift))
             rank = min(rank, int(level * (n + 1) + 1e-6))
@@ -264,8 +262,9 @@ class MinPrecision(Constraint):
     def _lower_bounds(self, held_out: HeldOut) -> tuple[dict[str, Floats], Floats]:
         """Return the operating points, and Wilson's bound on each one's precision."""
         points, z = held_out.operating_points(), ndtri(self.confidence)
-        design_effect, period_margin = self._overdispersion(held_out, points)
-        n_flagged, p = held_out.n_flagged() / design_effect, points["precision"]
+        design_effect, period_margin, bias = self._overdispersion(held_out, points)
+        n_flagged = held_out.n_flagged() / design_effect
+        p = (points["precision"] - bias).clip(0)
         # Sampling variance: that of the held-out rows, and twice that for the batch.
         spread = z**2 * 3 / n_flagged + period_margin**2
         margin = np.sqrt(spread * p * (1 - p).clip(0) + spread**2 / 4)
@@ -276,27 +275,25 @@ class MinPrecision(Constraint):
 
     def _overdispersion(
         self, held_out: HeldOut, points: dict[str, Floats]
-    ) -> tuple[Floats | float, Floats | float]:
-        """Return the design effect, and the margin for a new period, at each point.
+    ) -> list[Floats | float]:
+        """Return each point's design effect, and a new period's margin and bias.
 
-        The margin is in standard deviations of one row's label.
+        Periods with much of the minority flag the most rows, and the most precisely,
+        so the pooled precision is above that of a typical period.
         """
         if held_out.blocks is None and held_out.subjects is None:
-            return held_out.n_copies, 0.0
+            return [held_out.n_copies, 0.0, 0.0]
         rare, falling = held_out.is_minority, np.sort(held_out.scores)[::-1]
         lengths = np.geomspace(len(rare), min(50, len(rare)), 12).astype(np.intp)
-        cuts, effects, margins = np.unique(falling[lengths - 1]), [], []
+        cuts, found = np.unique(falling[lengths - 1]), []
         for cut in cuts:
             flagged = held_out.scores >= cut
-            share, n_blocks = held_out.block_variance(rare, flagged)
-            effects.append(held_out.design_effect(rare, flagged))
-            margins.append(_prediction_factor(self.confidence, n_blocks) * share**0.5)
+            periods = held_out.between_blocks(rare, flagged)
+            effect = held_out.design_effect(rare, flagged)
+            found.append([effect, periods.margin(self.confidence), periods.size_bias])
         # Each estimate is noisy, and the search would settle on one that is too low.
-        at = points["threshold"], cuts
-        return (
-            np.interp(*at, np.maximum(effects, np.median(effects))),
-            np.interp(*at, np.maximum(margins, np.median(margins))),
-        )
+        floored = np.maximum(found, np.median(found, axis=0).clip(0))
+        return [np.interp(points["threshold"], cuts, each) for each in floored.T]
 
 
 @register("max_flagged")
@@ -403,13 +400,6 @@ def _independent_minority(held_out: HeldOut) -> int:
         return round(held_out.n_minority)
     effect = held_out.design_effect(_normal_scores(held_out), held_out.is_minority)
     return max(round(held_out.n_minority * held_out.n_copies / effect), 1)
-
-
-def _prediction_factor(confidence: float, n_blocks: int) -> float:
-    """Return the standard deviations in Student's prediction bound for a new block."""
-    if n_blocks < 2 or confidence < 0.5:
-        return 0.0
-    return float(stdtrit(n_blocks - 1, confidence) * np.sqrt(1 + 1 / n_blocks))
 
 
 @lru_cache
