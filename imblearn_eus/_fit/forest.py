@@ -8,10 +8,11 @@ from sklearn.tree import DecisionTreeRegressor
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.labels import MINORITY
-from imblearn_eus._fit.learners import FoldData, Learner
+from imblearn_eus._fit.learners import FoldData, Learner, Training
 from imblearn_eus._model.trees import Trees
 
 _MOST_RARE_LEAVES = 1000  # beyond this many minority rows, trees stop growing early
+_KEPT_TREES = 100  # of all folds; more add time and size, but no accuracy
 _IMPORTANCE_TREES = 32
 
 
@@ -29,6 +30,12 @@ class ForestLearner(Learner):
         min_split = max(8 * int(target.counts[MINORITY]) // _MOST_RARE_LEAVES - 6, 2)
         rows = data.X.columns, target.codes == MINORITY, target.weights_within_class()
         return grow_forest(*rows, self.n_trees, min_split, data.seed)[0]
+
+    def condense(
+        self, member: Trees, training: Training, rng: np.random.RandomState
+    ) -> Trees:
+        """Keep some trees of each fold."""
+        return member.thinned(_KEPT_TREES)
 
 
 def grow_forest(

@@ -128,6 +128,12 @@ class Learner:
         """Return the learners that a stack should try in place of this one."""
         return [self]
 
+    def condense(
+        self, member: Any, training: Training, rng: np.random.RandomState
+    ) -> Member:
+        """Return a smaller member with all but the same scores, for a stack to keep."""
+        return member  # type: ignore[no-any-return]
+
     def runner(self, workers: Workers) -> Callable[..., list[Any]]:
         """Return the map method that suits the members."""
         return workers.map_in_threads

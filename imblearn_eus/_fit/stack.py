@@ -61,7 +61,9 @@ def fit_stack(
     shares, weights, intercept = fit_stacking(scores[rows], rare, row_weights, even)
 
     kept = np.flatnonzero(weights)
-    members = [fits[i].member for i in kept]
+    flat = [learner for learners in families.values() for learner in learners]
+    rng = np.random.RandomState(seed)
+    members = [flat[i].condense(fits[i].member, training, rng) for i in kept]
     stack = Stack([names[i] for i in kept], members, weights[kept], intercept)
     by_family = _family_scores(scores[rows], shares, membership)
     results = {

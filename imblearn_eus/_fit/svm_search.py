@@ -16,6 +16,7 @@ from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.folds import Split, check_held_out, trains_on_all_rows
 from imblearn_eus._data.labels import MINORITY, Target
 from imblearn_eus._data.rows import dense_rows
+from imblearn_eus._fit.centres import fit_centres
 from imblearn_eus._fit.forest import forest_importances, gain_shares
 from imblearn_eus._fit.held_out import HeldOut
 from imblearn_eus._fit.learners import (
@@ -29,7 +30,7 @@ from imblearn_eus._fit.learners import (
 )
 from imblearn_eus._fit.objectives import Objective, check_objective
 from imblearn_eus._fit.subsets import Subsets, draw_subsets
-from imblearn_eus._model.blend import Blend, Term, add_svms
+from imblearn_eus._model.blend import Blend, Centres, Term, add_svms
 from imblearn_eus._model.encoded import Scaler
 from imblearn_eus._svm.diagnostics import warn_if_too_large, warn_if_unconverged
 from imblearn_eus._svm.kernel import KernelTable
@@ -321,3 +322,9 @@ class SVMLearner(Learner):
         ).fit(training.X.dense, training.target, training.splits, rng)
         probe_scores = search.fold_scores(training.probes.dense)
         return Learned(search.blend, search.scores, probe_scores)
+
+    def condense(
+        self, member: Blend, training: Training, rng: np.random.RandomState
+    ) -> Centres:
+        """Replace the support vectors by a few centres, none of which is a row."""
+        return fit_centres(member, training.X, training.target, rng)

@@ -1,4 +1,4 @@
-"""A weighted sum of SVMs under several scalings and kernels."""
+"""Sums of RBF kernels: a blend of SVMs, and the few centres that stand in for one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +18,7 @@ from imblearn_eus._svm.solver import Solution
 _KEPT_CELLS = 2**22  # of the tables that a blend keeps between calls
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 _UNDERFLOW = -80
+_REMOTE = 1e6  # standard deviations; a larger cell could overflow when it is squared
 
 
 @record("term")
@@ -134,6 +135,68 @@ class Blend(Member):
             svms, gammas = [t.svm for t in terms], [t.gamma for t in terms]
             table = KernelTable.of_centred(svms, vectors * weights, gammas)
             yield terms[0], replace(table, exact=self.exact)
+
+
+@record("centres")
+@dataclass(frozen=True, eq=False)
+class Centres(Member):
+    """An RBF network with a linear term, on the ``scaled`` view of encoded rows.
+
+    Each centre has two Gaussians, ``exp(-d)`` and ``exp(-4 d)``, where d is its squared
+    distance from the row times ``feature_weights``.
+    """
+
+    feature_weights: Floats
+    centres: Floats
+    coef: Floats  # a row for each of the two Gaussians
+    slopes: Floats
+    intercept: float
+
+    additive = True
+
+    def check_width(self, n_dense: int, n_sparse: int) -> None:
+        """Refuse arrays that are not one per centre, and per column of each view."""
+        check_shape("centres", self.centres, None, 2 * n_dense)
+        check_shape("coef", self.coef, 2, len(self.centres))
+        check_shape("feature_weights", self.feature_weights, 2 * n_dense)
+        check_shape("slopes", self.slopes, 2 * n_dense)
+
+    def view(self, rows: EncodedRows) -> Floats:
+        """Return the z-scores and the ranks."""
+        return rows.scaled
+
+    def gaussians(self, X: Floats) -> tuple[Floats, Floats]:
+        """Return the wide and the narrow Gaussians, with a column per centre."""
+        products, squares, norms = self._factors
+        X = np.minimum(np.maximum(X, -_REMOTE), _REMOTE)
+        wide = X @ products
+        wide -= norms
+        wide -= ((X * X) @ squares)[:, np.newaxis]
+        np.exp(np.maximum(wide, _UNDERFLOW, out=wide), out=wide)
+        narrow = wide * wide
+        return wide, np.square(narrow, out=narrow)
+
+    def values(self, X: Floats) -> Floats:
+        """Return the network's output."""
+        wide, narrow = self.gaussians(X)
+        linear = X @ self.slopes + self.intercept
+        return np.asarray(wide @ self.coef[0] + narrow @ self.coef[1] + linear)
+
+    def contributions(self, rows: EncodedRows, typical: EncodedRows) -> Floats:
+        """Return each column's part, over both of its views."""
+        mean, variance = typical.scaled.mean(axis=0), typical.scaled.var(axis=0)
+        total = rows.scaled * self.slopes
+        for factor, coef in zip((1, 2), self.coef, strict=True):
+            scale = factor * self.feature_weights
+            centres = factor * self.centres - mean * scale
+            moved = (rows.scaled - mean) * scale
+            total += kernel_contributions(moved, centres, coef, variance * scale**2)
+        return np.asarray(total.reshape(len(total), 2, -1).sum(axis=1))
+
+    @cached_property
+    def _factors(self) -> tuple[Floats, Floats, Floats]:
+        weights, centres = self.feature_weights, self.centres
+        return (2 * centres * weights).T.copy(), weights**2, (centres**2).sum(axis=1)
 
 
 def add_svms(svms: Sequence[Solution], shares: Sequence[float]) -> Solution:

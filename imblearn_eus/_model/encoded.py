@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_matrix
 from scipy.special import ndtri
 from sklearn.utils import gen_batches
@@ -12,6 +13,8 @@ from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.records import check_shape, record
 from imblearn_eus._data.rows import dense_rows, take_rows
 
+CROWD = 5  # rows that a point in a saved model must stand for, so that it is nobody's
+_FEW_ROWS = 4  # up to here, comparing with every knot is quicker than a loop on columns
 _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2**22
 _SCAN_CELLS = 2**18
@@ -47,10 +50,13 @@ class Scaler:
         rows: Array,
         rng: np.random.RandomState,
         minority: Array | None = None,
+        *,
+        private: bool = False,
     ) -> "Scaler":
         """Learn both transforms from a sample of these rows.
 
         Rows like those in ``minority`` never count as outliers, however far they lie.
+        If it is ``private``, no knot is a value that only a few rows have.
         """
         n = min(len(rows), _SAMPLE_ROWS, max(_SAMPLE_CELLS // X.shape[1], 1000))
         sample = rng.choice(rows, n, replace=False) if n < len(rows) else rows
@@ -74,7 +80,8 @@ class Scaler:
             np.where(spread > 0, spread, 1.0),
         )
 
-        knots = ordered[np.linspace(0, n - 1, _KNOTS).round().astype(np.intp)].T.copy()
+        places = np.linspace(0, n - 1, _KNOTS).round().astype(np.intp)
+        knots = (_blur(ordered, places) if private else ordered[places]).T.copy()
         ranks = (knots - mean[:, np.newaxis]) / scale[:, np.newaxis]
         for j in np.flatnonzero(~two_valued):
             ends = [ordered[:, j].searchsorted(knots[j], s) for s in ("left", "right")]
@@ -97,8 +104,25 @@ class Scaler:
         """Return centred z-scores or ranks."""
         if not ranked:
             return np.asarray((X.clip(*self.fences) - self.mean) / self.scale)
+        if len(X) <= _FEW_ROWS:
+            return self._rank_few(X)
         columns = zip(X.T, self.knots, self.ranks, strict=True)
         return np.array([np.interp(*column) for column in columns]).T
+
+    def _rank_few(self, X: Floats) -> Floats:
+        starts, slopes = self._pieces
+        X = np.minimum(np.maximum(X, self.knots[:, 0]), self.knots[:, -1])
+        pieces = starts + np.count_nonzero(self.knots <= X[..., np.newaxis], axis=2)
+        steps = X - self.knots.take(pieces)
+        return np.asarray(slopes.take(pieces) * steps + self.ranks.take(pieces))
+
+    @cached_property
+    def _pieces(self) -> tuple[Array, Floats]:
+        """The flat place before each feature's knots, and the slope after each knot."""
+        rises, runs = np.diff(self.ranks, append=0), np.diff(self.knots, append=np.inf)
+        with np.errstate(over="ignore"):
+            slopes = rises / np.where(runs > 0, runs, np.inf)
+        return np.arange(len(slopes)) * slopes.shape[1] - 1, np.nan_to_num(slopes)
 
     def outliers(self, X: Floats) -> Array:
         """Tell which rows of a batch are unlike the training rows in some column."""
@@ -117,6 +141,28 @@ def _central_range(ordered: Floats, one_in: int) -> tuple[Floats, Floats]:
     """Return the range of sorted columns, less one cell in so many at each end."""
     cut = min(max(len(ordered) // one_in, 1), (len(ordered) - 1) // 2)
     return ordered[cut], ordered[-1 - cut]
+
+
+def _blur(ordered: Floats, places: Array) -> Floats:
+    """Return some rows of sorted columns, with a local mean for each rare value."""
+    windows = sliding_window_view(ordered, min(CROWD, len(ordered)), axis=0)
+
+    def window(shift: int) -> Floats:
+        return np.asarray(windows[(places - shift).clip(0, len(windows) - 1)])
+
+    cells, centred = ordered[places], window(CROWD // 2)
+    runs = [(window(shift) == cells[..., np.newaxis]).all(-1) for shift in range(CROWD)]
+    blurred = np.where(
+        np.any(runs, axis=0), cells, (centred / centred.shape[-1]).sum(-1)
+    )
+    return np.asarray(np.maximum.accumulate(blurred))  # against rounding
+
+
+def crowds(points: Floats, pool: Floats) -> Array:
+    """Return, for each point, the few nearest rows of a pool. Their mean hides each."""
+    size = min(CROWD, len(pool))
+    distances = (pool**2).sum(axis=1) - 2 * points @ pool.T
+    return np.sort(np.argpartition(distances, size - 1, axis=1)[:, :size], axis=1)
 
 
 def _usual_range(X: Table, rows: Array) -> Floats:
@@ -190,6 +236,13 @@ class EncodedRows:
         if len(sparse_side):
             mixed = a.sparse.multiply(sparse_side) + b.sparse.multiply(~sparse_side)
         return replace(self, dense=dense, sparse=csr_matrix(mixed))
+
+    def merged(self, groups: Array) -> "EncodedRows":
+        """Return the mean of each group of rows; ``groups`` has a row per group."""
+        starts = np.arange(0, groups.size + 1, groups.shape[1])
+        cells = np.full(groups.size, 1 / groups.shape[1]), groups.ravel(), starts
+        mixer = csr_matrix(cells, (len(groups), self.shape[0]))
+        return replace(self, dense=mixer @ self.dense, sparse=mixer @ self.sparse)
 
     @cached_property
     def scaled(self) -> Floats:

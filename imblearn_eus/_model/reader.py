@@ -175,7 +175,7 @@ def encode(table: Parsed, rows: Array | slice, scaler: Scaler) -> EncodedRows:
 def fit_encode(table: Parsed, rows: Array, rng: np.random.RandomState) -> EncodedRows:
     """Return some rows of a parsed table, with a scaler that is fitted on them."""
     dense = table.dense(rows)
-    scaler = Scaler.fit(dense, np.arange(len(dense)), rng)
+    scaler = Scaler.fit(dense, np.arange(len(dense)), rng, private=True)
     return EncodedRows(dense, table.sparse(rows), scaler, _is_wide(table))
 
 

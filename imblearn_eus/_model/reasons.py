@@ -18,7 +18,7 @@ from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.labels import ClassOrder, Target
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._data.sample import Sample
-from imblearn_eus._model.encoded import EncodedRows
+from imblearn_eus._model.encoded import EncodedRows, crowds
 from imblearn_eus._model.members import Member, Stack
 from imblearn_eus._model.reader import Reader, encode
 from imblearn_eus._model.shapley import (
@@ -33,6 +33,7 @@ from imblearn_eus._tables.encoder import TableEncoder
 
 _TYPICAL_ROWS = 100
 _RARE_ROWS = 100
+_NEIGHBOURS = 1000
 _BLOCK_ROWS = 512
 _BLOCK_CELLS = 500_000
 
@@ -127,7 +128,10 @@ class StackExplainer:
 @record("reference")
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """A few training rows: typical ones, and then some more of the rarer classes."""
+    """Stand-ins for training rows: typical ones, and then some of the rarer classes.
+
+    Each is the mean of a few like rows, which is known as microaggregation.
+    """
 
     encoded: EncodedRows
     raw: RawRows | None  # kept only for an encoder that is no TableEncoder
@@ -139,7 +143,7 @@ class Reference:
         """Draw from the sample, whose rows are ``rows`` once they are encoded."""
         drawn = _draw_rows(sample.target)
         if reader.transformer is None:
-            return cls(rows[drawn], None)
+            return cls(_merge_with_neighbours(rows, drawn, sample.target), None)
         return cls(rows[drawn], RawRows.keep(take_rows(X, sample.rows[drawn])))
 
 
@@ -284,6 +288,17 @@ def _draw_rows(target: Target) -> Array:
     typical = rng.permutation(order[mass.searchsorted(steps * mass[-1])])
     each = -(-_RARE_ROWS // (len(by_class) - 1))
     return np.concatenate([typical, *(rows[:each] for rows in by_class[:-1])])
+
+
+def _merge_with_neighbours(
+    rows: EncodedRows, drawn: Array, target: Target
+) -> EncodedRows:
+    """Return the mean of each drawn row and the nearest of a sample of all rows."""
+    step = max(rows.shape[0] // _NEIGHBOURS, 1)
+    rare = target.rows_by_code()[0][:_NEIGHBOURS]
+    pool = np.unique(np.r_[drawn, rare, 0 : rows.shape[0] : step])
+    ranks = rows.scaler.transform(rows.dense[pool], ranked=True)
+    return rows[pool].merged(crowds(ranks[pool.searchsorted(drawn)], ranks))
 
 
 def _sources(reader: Reader) -> Sources:

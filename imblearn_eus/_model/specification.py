@@ -85,6 +85,14 @@ def _blend(blend: Record, X: Array, *_: Any) -> Array:
     return np.asarray(total * blend["factor"])
 
 
+def _centres(member: Record, X: Array, sparse: Array, scaler: Record) -> Array:
+    scaled = np.hstack([_scale(scaler, X, False), _scale(scaler, X, True)])
+    rows, (wide, narrow) = scaled * member["feature_weights"], member["coef"]
+    total = _rbf(rows, member["centres"], 1) @ wide + scaled @ member["slopes"]
+    total += _rbf(rows, member["centres"], 4) @ narrow
+    return np.asarray(total + member["intercept"])
+
+
 def _linear(linear: Record, X: Array, sparse: Array, scaler: Record) -> Array:
     scaled = np.hstack([_scale(scaler, X, False), _scale(scaler, X, True)])
     sums = scaled @ linear["coef"] + sparse @ linear["sparse_coef"]
@@ -95,9 +103,9 @@ def _trees(trees: Record, X: Array, sparse: Array, scaler: Record) -> Array:
     medians = scaler["knots"][:, scaler["knots"].shape[1] // 2]
     cells = ((X - medians) / scaler["scale"]).clip(-1e30, 1e30).astype(np.float32)
     rows, nodes = np.arange(len(X))[:, None], np.tile(trees["bounds"][:-1], (len(X), 1))
-    while (trees["children"][nodes, 0] != nodes).any():  # A leaf is its own child.
+    while trees["offset"][nodes].any():  # A leaf has the offset 0.
         above = cells[rows, trees["feature"][nodes]] > trees["threshold"][nodes]
-        nodes = trees["children"][nodes, above.astype(int)]
+        nodes = nodes + trees["offset"][nodes] + above
     return np.asarray(trees["value"][nodes].sum(axis=1, dtype=np.float64))
 
 
@@ -140,6 +148,7 @@ def _auto(predictor: Record, X: Array, sparse: Any) -> Array:
 
 _MEMBERS: dict[str, Callable[..., Array]] = {
     "blend": _blend,
+    "centres": _centres,
     "linear": _linear,
     "trees": _trees,
 }

@@ -1,6 +1,6 @@
 """The compiled loops that send rows down trees. Importing this module needs numba.
 
-Which way a row goes cannot be foreseen, so neither loop branches on it.
+Which way a row goes cannot be foreseen, so no loop branches on it.
 """
 
 import numpy as np
@@ -17,23 +17,47 @@ def sum_leaves(
     bounds: Array,
     feature: Array,
     threshold: Array,
-    children: Array,
+    offset: Array,
     value: Array,
 ) -> Floats:
     """Return, for each row, the sum of the values of the leaves that it reaches."""
     n_rows = columns.shape[1]
     total = np.zeros(n_rows)
+    if n_rows == 1:
+        total[0] = _sum_for_one(
+            columns[:, 0], bounds, feature, threshold, offset, value
+        )
+        return total
     nodes, moving = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
     for tree in range(len(bounds) - 1):
         root, end = bounds[tree], bounds[tree + 1]
         for row in range(n_rows):
             nodes[row] = root
         if end - root <= min(_SMALL_TREE, 2 * n_rows):
-            _sweep(columns, root, end, feature, threshold, children, nodes)
+            _sweep(columns, root, end, feature, threshold, offset, nodes)
         else:
-            _walk(columns, feature, threshold, children, nodes, moving)
+            _walk(columns, feature, threshold, offset, nodes, moving)
         for row in range(n_rows):
             total[row] += value[nodes[row]]
+    return total
+
+
+@compiled
+def _sum_for_one(
+    cells: Array,
+    bounds: Array,
+    feature: Array,
+    threshold: Array,
+    offset: Array,
+    value: Array,
+) -> float:
+    total = 0.0
+    for tree in range(len(bounds) - 1):
+        node = np.uint32(bounds[tree])
+        while offset[node]:
+            side = np.uint8(cells[feature[node]] > threshold[node])
+            node = np.uint32(node + offset[node] + side)
+        total += value[node]
     return total
 
 
@@ -44,14 +68,15 @@ def _sweep(
     end: int,
     feature: Array,
     threshold: Array,
-    children: Array,
+    offset: Array,
     nodes: Array,
 ) -> None:
     """Try each split in turn on all rows, which compiles to vector code."""
     for number in range(root, end):
-        node, left, right = np.uint32(number), children[number, 0], children[number, 1]
-        if left == node:
+        if not offset[number]:
             continue
+        node, left = np.uint32(number), np.uint32(number + offset[number])
+        right = np.uint32(left + 1)
         cells, cut = columns[feature[node]], threshold[node]
         for row in range(len(nodes)):
             child, here = right if cells[row] > cut else left, nodes[row]
@@ -63,7 +88,7 @@ def _walk(
     columns: Array,
     feature: Array,
     threshold: Array,
-    children: Array,
+    offset: Array,
     nodes: Array,
     moving: Array,
 ) -> None:
@@ -77,7 +102,7 @@ def _walk(
             row = moving[place]
             node = nodes[row]
             side = np.uint8(columns[feature[node], row] > threshold[node])
-            child = children[node, side]
+            child = np.uint32(node + offset[node] + side)
             nodes[row], moving[kept] = child, row
             kept = np.uint32(kept + (child != node))
         count = kept
@@ -89,7 +114,7 @@ def add_steps(
     bounds: Array,
     feature: Array,
     threshold: Array,
-    children: Array,
+    offset: Array,
     value: Array,
 ) -> Floats:
     """Return, for each row and feature, the sum of the steps that its splits make."""
@@ -97,9 +122,10 @@ def add_steps(
     for root in bounds[:-1]:
         for row in range(len(X)):
             node = np.uint32(root)
-            while children[node, 0] != node:
+            while offset[node]:
                 tested = feature[node]
-                child = children[node, np.uint8(X[row, tested] > threshold[node])]
+                side = np.uint8(X[row, tested] > threshold[node])
+                child = np.uint32(node + offset[node] + side)
                 total[row, tested] += np.float64(value[child]) - value[node]
                 node = child
     return total

@@ -15,6 +15,8 @@ from imblearn_eus._model.encoded import EncodedRows
 from imblearn_eus._model.members import Member
 
 _PATHS = 2**16  # followed at a time without numba
+_PLAIN_ROWS = 100  # in a process; more repay the half second that numba takes to load
+_rows_seen = 0
 
 
 @record("trees")
@@ -22,14 +24,14 @@ _PATHS = 2**16  # followed at a time without numba
 class Trees(Member):
     """The nodes of several trees, one tree after another, parents before children.
 
-    A row goes to the second child if its cell is above the threshold. A leaf is its
-    own child on both sides.
+    A row goes ``offset`` nodes on, and one more if its cell is above the threshold. A
+    leaf has the offset 0 and an infinite threshold, so a row stays there.
     """
 
     bounds: Array  # each tree's root, and last the number of nodes
     feature: Array
     threshold: Array  # float32, as the cells are
-    children: Array  # of shape (n_nodes, 2)
+    offset: Array
     value: Array  # an inner node has the weighted mean of its leaves
 
     additive = True
@@ -66,17 +68,23 @@ class Trees(Member):
     ) -> "Trees":
         """Join trees whose nodes are numbered from 0, with -1 for a leaf's children."""
         bounds = np.concatenate([[0], np.cumsum(sizes)])
-        roots, nodes = np.repeat(bounds[:-1], sizes), np.arange(bounds[-1])
-        children = np.where(children.T < 0, nodes, children.T + roots).T
+        roots, splits = np.repeat(bounds[:-1], sizes), children[:, 0] >= 0
+        # The children of a tree's k-th split become its nodes 2k + 1 and 2k + 2.
+        n_before = np.cumsum(splits) - splits
+        left = roots + 2 * (n_before - n_before[roots]) + 1
+        old = np.arange(bounds[-1])  # the number that each node had
+        for side in 0, 1:
+            old[left[splits] + side] = (children[:, side] + roots)[splits]
         # Rounded down, a threshold sends every float32 the way that it did before.
         rounded = threshold.astype(np.float32)
         below = np.nextafter(rounded, np.float32(-np.inf))
+        rounded = np.where(rounded > threshold, below, rounded)
         return cls(
             bounds,
-            feature.clip(0).astype(np.uint32),
-            np.where(rounded > threshold, below, rounded),
-            np.ascontiguousarray(children, dtype=np.uint32),
-            value.astype(np.float32),
+            np.where(splits, feature, 0)[old].astype(np.uint32),
+            np.where(splits, rounded, np.float32(np.inf))[old],
+            np.where(splits[old], left[old] - np.arange(len(old)), 0).astype(np.uint32),
+            value[old].astype(np.float32),
         )
 
     @classmethod
@@ -88,32 +96,42 @@ class Trees(Member):
             np.concatenate([[0], *(trees.bounds[1:] + at for trees, at in placed)]),
             np.concatenate([trees.feature for trees in members]),
             np.concatenate([trees.threshold for trees in members]),
-            np.concatenate([trees.children + np.uint32(at) for trees, at in placed]),
+            np.concatenate([trees.offset for trees in members]),
             np.concatenate([trees.value for trees in members])
             / np.float32(len(members)),
         )
 
+    def thinned(self, most: int) -> "Trees":
+        """Return at most so many evenly spaced trees, scaled to stand for all."""
+        sizes = np.diff(self.bounds)
+        kept = np.zeros(len(sizes), dtype=bool)
+        kept[np.linspace(0, len(sizes) - 1, most).astype(np.intp)] = True
+        feature, threshold, offset, value = (
+            array[kept.repeat(sizes)] for array in self._arrays[1:]
+        )
+        value *= np.float32(len(sizes) / kept.sum())
+        return Trees(
+            np.append(0, sizes[kept].cumsum()), feature, threshold, offset, value
+        )
+
     def check(self) -> None:
-        """Refuse nodes that lead out of their own tree, or back up it."""
+        """Refuse nodes that lead out of their own tree."""
         n_nodes = self.value.size
-        for name, array in (("feature", self.feature), ("threshold", self.threshold)):
-            check_shape(name, array, n_nodes)
-        check_shape("value", self.value, n_nodes)
-        check_shape("children", self.children, n_nodes, 2)
+        for name in "feature", "threshold", "offset", "value":
+            check_shape(name, getattr(self, name), n_nodes)
         check_shape("bounds", self.bounds, None)
         check_indices("bounds", self.bounds, n_nodes + 1)
-        arrays = self.feature, self.children, self.threshold, self.value
+        arrays = self.feature, self.offset, self.threshold, self.value
         if [array.dtype for array in arrays] != ["u4", "u4", "f4", "f4"]:
             raise ValueError("the arrays of trees have the wrong types")
         sizes = np.diff(self.bounds.astype(np.intp))
         if sizes.sum() != n_nodes or sizes.min(initial=1) < 1:
             raise ValueError("bounds must rise from 0 to the number of nodes")
-        nodes, ends = np.arange(n_nodes), np.repeat(self.bounds[1:], sizes)
-        left, right = self.children.T
-        inner = (nodes < np.minimum(left, right)) & (np.maximum(left, right) < ends)
-        if not (sound := inner | ((left == nodes) & (right == nodes))).all():
+        room = np.repeat(self.bounds[1:], sizes) - np.arange(n_nodes) - 1
+        sound = np.where(self.offset, self.offset < room, self.threshold == np.inf)
+        if not sound.all():
             raise ValueError(
-                f"the children of node {sound.argmin()} are not later nodes of its tree"
+                f"the children of node {sound.argmin()} are not in its tree"
             )
 
     def check_width(self, n_dense: int, n_sparse: int) -> None:
@@ -126,7 +144,7 @@ class Trees(Member):
 
     def values(self, X: Array) -> Floats:
         """Return the sum of the trees for each column of X."""
-        if not has_numba():
+        if not _worth_compiling(X.shape[1]):
             return self.plain_values(X)
         from imblearn_eus._model.tree_loops import sum_leaves
 
@@ -134,7 +152,7 @@ class Trees(Member):
 
     def contributions(self, rows: EncodedRows, typical: EncodedRows) -> Floats:
         """Credit each step down a tree to the column that was tested (Saabas)."""
-        if not has_numba():
+        if not _worth_compiling(rows.shape[0]):
             return self.plain_contributions(rows.columns)
         from imblearn_eus._model.tree_loops import add_steps
 
@@ -149,8 +167,8 @@ class Trees(Member):
             while len(moving):
                 here = nodes[moving]
                 cells = columns[self.feature[here], moving % n_rows]
-                sides = (cells > self.threshold[here]).astype(np.intp)
-                nodes[moving] = child = self.children[here, sides]
+                child = here + self.offset[here] + (cells > self.threshold[here])
+                nodes[moving] = child
                 moving = moving[child != here]
             total += self.value[nodes].reshape(-1, n_rows).sum(0, np.float64)
         return total
@@ -168,7 +186,7 @@ class Trees(Member):
             while len(nodes):
                 features = self.feature[nodes]
                 above = columns[features, rows] > self.threshold[nodes]
-                children = self.children[nodes, above.astype(np.intp)]
+                children = nodes + self.offset[nodes] + above
                 steps = self.value[children].astype(float) - self.value[nodes]
                 total += np.bincount(rows * n_features + features, steps, len(total))
                 nodes, rows = children[children != nodes], rows[children != nodes]
@@ -176,4 +194,11 @@ class Trees(Member):
 
     @property
     def _arrays(self) -> tuple[Array, Array, Array, Array, Array]:
-        return self.bounds, self.feature, self.threshold, self.children, self.value
+        return self.bounds, self.feature, self.threshold, self.offset, self.value
+
+
+def _worth_compiling(n_rows: int) -> bool:
+    """Tell whether to use numba, which a process that scores a few rows is spared."""
+    global _rows_seen
+    _rows_seen += n_rows
+    return _rows_seen > _PLAIN_ROWS and has_numba()

@@ -267,17 +267,17 @@ def by_family():
 @pytest.mark.parametrize(
     ("family", "kind", "name", "change", "cause"),
     [
-        ("forest", "trees", "children", put((0, 1), 10**9), "children of node 0"),
-        ("forest", "trees", "children", put((1, 0), 0), "children of node 1"),
+        ("forest", "trees", "offset", put(0, 10**9), "children of node 0"),
+        ("forest", "trees", "offset", put(0, 0), "children of node 0"),
         ("forest", "trees", "feature", put(0, 3), "feature holds an index"),
         ("forest", "trees", "bounds", put(-1, 2), "bounds must rise"),
         ("forest", "trees", "value", lambda a: a[:-1], "has shape"),
-        ("forest", "trees", "children", lambda a: a.astype(int), "wrong types"),
+        ("forest", "trees", "offset", lambda a: a.astype(int), "wrong types"),
         ("forest", "stack", "weights", lambda a: a[:0], "weights has shape"),
         ("forest", "stack", "members", lambda _: [3], "members cannot be"),
         ("forest", "stack", "$", lambda _: "new", "unknown kind 'new'"),
-        ("svm", "svm", "support", put(0, 10**6), "support holds an index"),
-        ("svm", "term", "feature_weights", lambda a: a[:1], "feature_weights has"),
+        ("svm", "centres", "coef", lambda a: a[:1], "coef has shape"),
+        ("svm", "centres", "feature_weights", lambda a: a[:1], "feature_weights has"),
         ("linear", "linear", "coef", lambda a: a[:-1], "coef has shape"),
         ("linear", "linear", "intercept", lambda _: "1", "intercept cannot be"),
         ("linear", "classes", "positions", put(0, 2), "positions holds an index"),
@@ -300,6 +300,13 @@ def test_a_well_formed_file_with_a_wrong_part_is_refused(
 def test_a_kernel_table_is_checked(file, name, change):
     forge(file, "kernel_table", name, lambda array: change(array.astype(int)))
     with pytest.raises(ValueError, match="no valid model: cells"):
+        load_model(file)
+
+
+def test_a_blend_is_checked(tmp_path):
+    save_model(eus_cv().fit(X, Y), file := tmp_path / "model.eus")
+    forge(file, "svm", "support", put(0, 10**6))
+    with pytest.raises(ValueError, match="no valid model: support holds an index"):
         load_model(file)
 
 

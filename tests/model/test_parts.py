@@ -44,7 +44,7 @@ def test_kernel_parts_add_up_and_are_close_to_shapley_values():
 
 
 def test_tree_parts_are_the_steps_along_scikit_learns_paths():
-    X = RNG.normal(size=(60, 3)).astype(np.float32)
+    X = RNG.normal(size=(120, 3)).astype(np.float32)
     forest = ExtraTreesRegressor(3, random_state=0).fit(X, X[:, 0] * X[:, 1])
     expected, trees = np.zeros(X.shape), [each.tree_ for each in forest]
     for tree in trees:
@@ -61,7 +61,7 @@ def test_tree_parts_are_the_steps_along_scikit_learns_paths():
         np.column_stack([left, right]),
     )
     joined = Trees.join(sizes, feature, threshold, children, value)
-    rows = SimpleNamespace(columns=X.T.copy())
+    rows = SimpleNamespace(columns=X.T.copy(), shape=X.shape)
     assert_allclose(joined.contributions(rows, rows), expected, atol=1e-5)
     assert_allclose(joined.plain_contributions(rows.columns), expected, atol=1e-5)
 

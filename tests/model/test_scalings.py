@@ -46,3 +46,15 @@ def test_a_wild_cell_does_not_flatten_a_rare_flag():
     X[:15], X[15] = 1, 999999
     found = scaled(X, ranked=False)
     assert found[0] - found[-1] > 2
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_few_rows_get_the_ranks_that_they_get_in_a_batch(private):
+    rng = np.random.RandomState(0)
+    X = np.c_[
+        rng.normal(size=300), rng.poisson(1, 300), rng.rand(300) < 0.01, [7] * 300
+    ]
+    scaler = Scaler.fit(X, np.arange(300), rng, private=private)
+    new = np.vstack([X[:50], scaler.knots.T, 9 * rng.normal(size=(20, 4))])
+    singly = [scaler.transform(row[np.newaxis], True)[0] for row in new]
+    np.testing.assert_allclose(singly, scaler.transform(new, True), atol=1e-14)

@@ -5,8 +5,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from imblearn_eus._fit.forest import gain_shares, grow_forest
+from imblearn_eus._model import trees as trees_module
 from imblearn_eus._model.trees import Trees
 from tests.samples import needs_numba, signal
+
+
+@pytest.fixture(autouse=True)
+def compiled_from_the_first_row(monkeypatch):
+    monkeypatch.setattr(trees_module, "_PLAIN_ROWS", 0)
 
 
 def columns_of(X):
@@ -19,7 +25,7 @@ def node_rows(trees, root, columns):
     while waiting:
         node, rows = waiting.pop()
         yield node, rows
-        left, right = trees.children[node]
+        left, right = node + trees.offset[node] + np.arange(2)
         if left != node:
             above = columns[trees.feature[node]] > trees.threshold[node]
             waiting += [(left, rows & ~above), (right, rows & above)]
@@ -36,7 +42,7 @@ def test_a_booster_keeps_its_answers(n_leaves, least, n_rows):
     booster = lightgbm.train(settings, lightgbm.Dataset(columns.T, y), 5)
     trees = Trees.from_lightgbm(booster.model_to_string())
     # Cells at a threshold, and just above, show whether it was rounded the right way.
-    cuts = np.resize(trees.threshold[trees.threshold != 0], 300)
+    cuts = np.resize(trees.threshold[trees.offset > 0], 300)
     columns[0, 300:] = np.r_[cuts, np.nextafter(cuts, np.float32(9))]
     columns = np.ascontiguousarray(columns[:, :n_rows])
     expected = booster.predict(columns.T, raw_score=True, num_threads=1)
@@ -55,7 +61,7 @@ def test_each_node_holds_the_minoritys_share_of_its_rows(min_split, heaviest):
     for node, rows in node_rows(trees, 0, columns):
         share = np.average(y[rows], weights=weights[rows])
         assert trees.value[node] == pytest.approx(share)
-        is_leaf = trees.children[node, 0] == node
+        is_leaf = not trees.offset[node]
         assert is_leaf == (share in (0, 1) or rows.sum() < min_split)
         impurity += is_leaf * weights[rows].sum() * share * (1 - share)
     share = np.average(y, weights=weights)
@@ -80,3 +86,13 @@ def test_importances_find_the_column_that_tells():
     assert shares.sum() == pytest.approx(1)
     assert shares[5] > 0.6
     assert_allclose(gain_shares(0 * X, 2.0 * y - 1, np.ones(200), 0), 1 / 8)
+
+
+@needs_numba
+def test_a_thinned_forest_is_the_mean_of_the_trees_that_it_keeps():
+    X, y = signal()
+    columns = columns_of(X)
+    trees = [grow_forest(columns, y == 1, np.ones(200), 1, 9, s)[0] for s in range(5)]
+    expected = np.mean([tree.values(columns) for tree in trees[::2]], axis=0)
+    assert_allclose(Trees.mean(trees).thinned(3).values(columns), expected, atol=1e-6)
+    assert len(Trees.mean(trees).thinned(9).bounds) == 6

@@ -41,7 +41,6 @@ _UNCHANGED = (
         Subsets,
         Term,
         ThresholdMember,
-        Trees,
     ),
 )
 
@@ -74,6 +73,17 @@ def _estimator_committee(old: Attributes) -> Any:
 def _sparse_encoder(old: Attributes) -> Any:
     width = old["n_features_in_"]
     return _rebuild(SparseEncoder, old | {"n_columns": width, "used": np.arange(width)})
+
+
+@converts("Trees")
+def _trees(old: Attributes) -> Any:
+    # Children were numbered across all trees, and a leaf was its own child.
+    sizes, children = np.diff(old["bounds"]), old["children"].astype(np.intp)
+    is_leaf = children == np.arange(len(children))[:, np.newaxis]
+    children = np.where(
+        is_leaf, -1, children - old["bounds"][:-1].repeat(sizes)[:, None]
+    )
+    return Trees.join(sizes, old["feature"], old["threshold"], children, old["value"])
 
 
 @converts("Stack")
