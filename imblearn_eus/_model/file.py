@@ -52,9 +52,8 @@ def save_model(model: Estimator, path: FilePath) -> None:
     your own, such as a pipeline or a member, are stored by skops, which the ``auto``
     extra installs. If they would not come back as they are, nothing is written.
 
-    The file holds training data: the rows that became support vectors, about 200
-    rows for ``explain``, each row's held-out score and class, and the categories and
-    common words of its columns. Guard it as you guard the table.
+    The file of an SVM estimator holds its support vectors, which are training rows.
+    ``docs/saving.md`` says what each kind of model holds.
 
     Parameters
     ----------

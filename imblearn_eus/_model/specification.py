@@ -49,7 +49,11 @@ def minority_probability(model: Record, decision: Array) -> Array:
     piece = knots[1:-1].searchsorted(score)  # The end pieces go on without limit.
     slopes = np.diff(heights) / np.diff(knots)
     log_odds = heights[piece] + slopes[piece] * (score - knots[piece])
-    return np.asarray(1 / (1 + np.exp(-log_odds)))
+    return _sigmoid(log_odds)
+
+
+def _sigmoid(x: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0, -x)))
 
 
 def _places(predictor: Record) -> Array:
@@ -146,6 +150,26 @@ def _auto(predictor: Record, X: Array, sparse: Any) -> Array:
     return np.asarray(logits - offsets[_places(predictor)])
 
 
+def _hybrid(predictor: Record, X: Array, _: Any) -> Array:
+    ann, rule = predictor["ann"], predictor["rule"]
+    hidden = (X - ann.get("centre", 0)) @ ann["hidden_weights"] + ann["hidden_biases"]
+    p = _sigmoid(hidden.clip(0) @ ann["output_weights"] + ann["output_bias"])
+    values = _kernel_table(predictor["svms"]["table"], X)
+    vote, value = np.where(values >= 0, 1, -1).mean(axis=1), values.mean(axis=1)
+    if rule["$"] == "score_rule":
+        p = p.clip(1e-6, 1 - 1e-6)
+        total = rule["weights"] @ [value, np.log(p / (1 - p))]
+        return np.asarray(total - rule["threshold"])
+    favoured = p >= 0.5
+    if arbiter := rule["arbiter"]:
+        favoured = arbiter["is_minority"][arbiter["cuts"].searchsorted(p)]
+    if rule.get("compressed", True):
+        excess = np.log1p(np.log1p((np.abs(value) - 5).clip(0))) / 2
+        value = value.clip(-5, 5) + np.sign(value) * excess
+    evidence = (p + _sigmoid(2 * value)).clip(1e-9, 2 - 1e-9) / 2
+    return np.asarray(vote + evidence - np.where(vote == 0, ~favoured, vote < 0))
+
+
 _MEMBERS: dict[str, Callable[..., Array]] = {
     "blend": _blend,
     "centres": _centres,
@@ -156,4 +180,5 @@ _SCORES: dict[str, Callable[..., Array]] = {
     "eus": _eus,
     "eus_cv": _eus_cv,
     "auto": _auto,
+    "hybrid": _hybrid,
 }

@@ -1,13 +1,28 @@
 """The fast evaluators, against the NumPy that reads the file by itself."""
 
+import re
+from dataclasses import fields
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.svm import SVC
 
 from imblearn_eus import save_model
+from imblearn_eus._base import records
+from imblearn_eus._base.checks import has_numba
 from imblearn_eus._model import specification
-from tests.samples import RULES, auto, eus, eus_cv, needs_auto, signal, three_classes
+from tests.samples import (
+    ROOT,
+    RULES,
+    auto,
+    eus,
+    eus_cv,
+    hybrid,
+    needs_auto,
+    signal,
+    three_classes,
+)
 
 # Enough rows for the compiled loops, and some far from the training rows.
 NEW = np.random.default_rng(1).normal(size=(100, 3)) * np.geomspace(1, 9, 100)[:, None]
@@ -17,7 +32,7 @@ def check(model, folder, rows=NEW, encoded=(NEW, NEW[:, :0])):
     save_model(model, folder / "model.eus")
     saved = specification.read(folder / "model.eus")
     expected = specification.decision_function(saved, *encoded)
-    exact = getattr(model, "solver_", "smo") == "smo"  # Without numba, exp is float32.
+    exact = has_numba()  # Without numba, exp is float32.
     tolerance = {"atol": 1e-9 if exact else 1e-4, "rtol": 0}
     assert_allclose(model.decision_function(rows), expected, **tolerance)
     if "calibration" in saved["predictor"]:
@@ -44,6 +59,12 @@ def test_eus_cv(data, tmp_path):
     check(eus_cv(n_best=12).fit(*data()), tmp_path)
 
 
+@pytest.mark.parametrize("objective", [None, "accuracy", "f1"])
+@pytest.mark.parametrize("data", [signal, flipped])
+def test_hybrid(objective, data, tmp_path):
+    check(hybrid(objective=objective).fit(*data()), tmp_path)
+
+
 @needs_auto
 @pytest.mark.parametrize("family", ["svm", "linear", "forest", "boosting"])
 @pytest.mark.parametrize("data", [flipped, three_classes])
@@ -64,3 +85,12 @@ def test_a_stack_on_dense_and_sparse_columns(tmp_path):
     assert sparse.any()
     assert len(model._stacks[0].members) > 1
     check(model, tmp_path, table, (dense, sparse))
+
+
+def test_the_formats_page_names_every_record_and_field():
+    page = (ROOT / "docs/format.md").read_text(encoding="utf-8")
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page))))
+    needed = {*records._RECORDS, *records._BUILDERS}
+    needed |= {each.name for cls in records._RECORDS.values() for each in fields(cls)}
+    assert {"trees", "offset"} < needed
+    assert needed - words == set()

@@ -7,7 +7,7 @@ import pytest
 from tests.package.manual import EXAMPLE, PAGES, is_close, rewrite, run_examples
 from tests.samples import ROOT
 
-TEXTS = {p: p.read_text(encoding="utf-8") for p in [*PAGES, ROOT / "CONTRIBUTING.md"]}
+TEXTS = {p: p.read_text(encoding="utf-8") for p in [*PAGES, *ROOT.glob("*.md")]}
 EXTRAS = "pandas", "numba", "lightgbm", "matplotlib", "rich", "skops"
 
 
