@@ -1,8 +1,10 @@
-"""Whether EUSClassifierCV's budgets, promises and probabilities hold on new rows."""
+"""Whether budgets, promises, probabilities and warnings hold on new rows."""
 
 import time
 import tracemalloc
 import warnings
+from collections import Counter
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +15,30 @@ from sklearn.model_selection import StratifiedShuffleSplit
 from sklearn.preprocessing import scale
 
 from benchmarks.command import Options, run, show
-from benchmarks.data import SUITE, Problem, load_one_hot_tables, load_suite
+from benchmarks.data import (
+    SUITE,
+    MissingDataError,
+    Problem,
+    load_one_hot_tables,
+    load_suite,
+)
 from benchmarks.release import fit_with
 from imblearn_eus import (
     AutoEUSClassifier,
     EUSClassifier,
     EUSClassifierCV,
     HybridSVMClassifier,
+    TableEncoder,
 )
 from imblearn_eus._base.aliases import Array, Estimator, Floats
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.labels import encode_target
-from imblearn_eus.exceptions import ObjectiveWarning
+from imblearn_eus._tables.leaks import warn_of_leaks
+from imblearn_eus.exceptions import (
+    LabelLeakWarning,
+    ObjectiveWarning,
+    ResampledRowsWarning,
+)
 from imblearn_eus.metrics import MaxFlagged, MinPrecision, MinRecall, g_mean_score
 
 
@@ -140,8 +154,8 @@ def quiet(options: Options) -> None:
         "EUSClassifier": EUSClassifier(),
         "EUSClassifierCV": EUSClassifierCV(),
         "AutoEUSClassifier": AutoEUSClassifier(),
+        "HybridSVMClassifier": HybridSVMClassifier(),
         "hybrid, g_mean": HybridSVMClassifier(objective="g_mean"),
-        "hybrid, the paper's rule": HybridSVMClassifier(),
     }
     rows: dict[str, dict[str, str]] = {}
     for name, (X, y) in load_suite(options.data, options.quick).items():
@@ -154,6 +168,53 @@ def quiet(options: Options) -> None:
             kinds = {entry.category.__name__ for entry in caught}
             rows.setdefault(name, {})[title] = ", ".join(sorted(kinds)) or "none"
     show("Warnings on clean data", rows)
+
+
+def weights(options: Options) -> None:
+    """Fit generated rows with and without weights that have nothing to do with them."""
+    kinds = {
+        "1e-8 to 1e8 on 600 rows": lambda rng: 10 ** rng.uniform(-8, 8, 600),
+        "lognormal (sigma 2) on 3,000 rows": lambda rng: rng.lognormal(0, 2, 3000),
+    }
+    models = AutoEUSClassifier, EUSClassifierCV, EUSClassifier, HybridSVMClassifier
+    rows = {}
+    for (kind, draw), make in product(kinds.items(), models):
+        losses = []
+        for seed in range(options.seeds or (2 if options.quick else 10)):
+            rng = np.random.default_rng(seed)
+            n_rows = len(given := draw(rng))
+            X = rng.normal(size=(n_rows + 4000, 5))
+            y = 1.5 * X[:, 0] + X[:, 1] + rng.logistic(size=len(X)) > 3.2
+            fits = (
+                make(random_state=seed).fit(X[:n_rows], y[:n_rows], each)
+                for each in (None, given)
+            )
+            plain, weighted = (
+                g_mean_score(y[n_rows:], fit.predict(X[n_rows:])) for fit in fits
+            )
+            losses.append(plain - weighted)
+        rows[f"{make.__name__}, {kind}"] = {
+            "mean": np.mean(losses),
+            "most": max(losses),
+        }
+    show("G-mean on new rows that the weights lose", rows)
+
+
+def leaks(options: Options) -> None:
+    """Count the warnings of leaks and resampling on every table of the data folder."""
+    if options.data is None:
+        raise MissingDataError("it reads every table in the folder that --data names.")
+    kinds = LabelLeakWarning, ResampledRowsWarning
+    counts = Counter({"tables": 0} | {kind.__name__: 0 for kind in kinds})
+    for file in sorted(options.data.rglob("*.csv.gz")):
+        X = pd.read_csv(file)
+        y = X.pop("target")
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            warn_of_leaks(TableEncoder(n_components=0).fit_parse(X), y)
+        found = (each.category for each in caught if each.category in kinds)
+        counts.update(["tables", *(kind.__name__ for kind in found)])
+    show("Warnings on clean tables", {"count": counts})
 
 
 def copies(options: Options) -> None:
@@ -179,4 +240,4 @@ def copies(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [promises, probabilities, g_mean, quiet, copies])
+    run(__doc__, [promises, probabilities, g_mean, quiet, weights, leaks, copies])

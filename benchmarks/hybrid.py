@@ -1,6 +1,6 @@
 """HybridSVMClassifier against its paper, its parts, and a plain version.
 
-The part ``objective`` takes a few minutes; with --quick, under one.
+The part ``rules`` takes a few minutes; with --quick, under one.
 """
 
 import warnings
@@ -29,6 +29,7 @@ from benchmarks.speed import Split, race, report
 from imblearn_eus import HybridSVMClassifier, compare
 from imblearn_eus._base.aliases import Array, Estimator, Floats
 from imblearn_eus._fit.hybrid import default_ann
+from imblearn_eus.exceptions import ObjectiveWarning
 from imblearn_eus.metrics import g_mean_score
 
 PAPER = {
@@ -85,14 +86,14 @@ class PlainHybrid:
 
 
 def churn(options: Options) -> None:
-    """Score the default hybrid and its own parts on the customary test rows."""
+    """Score the hybrid under both rules, and its parts, on the customary test rows."""
     X, y = load("churn", options.data)
     scores = []
     for seed in range(1 if options.quick else 5):
         hybrid = HybridSVMClassifier(random_state=seed)
-        models = {"hybrid": hybrid} | {
-            k: HybridPart(hybrid, v) for k, v in PARTS.items()
-        }
+        accurate = HybridSVMClassifier(objective="accuracy", random_state=seed)
+        models = {"hybrid": hybrid, 'hybrid, "accuracy"': accurate}
+        models |= {name: HybridPart(hybrid, part) for name, part in PARTS.items()}
         methods = {k: make_pipeline(StandardScaler(), v) for k, v in models.items()}
         cv = split_at(CHURN_TRAINING_ROWS, len(y))
         scores.append(compare(X, y, methods=methods, cv=cv, n_jobs=options.jobs).scores)
@@ -103,8 +104,8 @@ def churn(options: Options) -> None:
     show("Churn, in percent", 100 * table, digits=2)
 
 
-def objective(options: Options) -> None:
-    """Set the hybrid with ``objective="g_mean"`` beside its own balanced SVM."""
+def rules(options: Options) -> None:
+    """Set the hybrid under each rule beside its own balanced SVM."""
     problems = load_suite(options.data, options.quick)
     problems |= load_one_hot_tables(options.data, options.quick)
     folds = StratifiedKFold(options.folds or 3, shuffle=True, random_state=1)
@@ -114,21 +115,22 @@ def objective(options: Options) -> None:
         scores = [_score_fold(X, y, *split) for split in folds.split(X, y)]
         rows[name] = pd.DataFrame(scores).mean()
     table = pd.DataFrame(rows).T
-    table.loc["mean"] = table.mean()
+    table["default / SVM_B"] = table["default"] / table["SVM_B"]
+    table.loc["mean"], table.loc["lowest"] = table.mean(), table[: len(rows)].min()
     show("G-mean on the suite and the one-hot tables", table)
 
 
 def _score_fold(X: Floats, y: Array, train: Array, test: Array) -> dict[str, float]:
     X = StandardScaler().fit(X[train]).transform(X)
-    model = HybridSVMClassifier(objective="g_mean", random_state=0)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        predictions = model.fit(X[train], y[train]).predict(X[test])
-    return {
-        "hybrid": g_mean_score(y[test], predictions),
-        "SVM_B": g_mean_score(y[test], model.svm_balanced_.predict(X[test])),
-        "warnings per fit": len(caught),
-    }
+    scores = {}
+    for objective in None, "accuracy", "g_mean":
+        model = HybridSVMClassifier(objective=objective, random_state=0)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ObjectiveWarning)
+            predictions = model.fit(X[train], y[train]).predict(X[test])
+        scores[objective or "default"] = g_mean_score(y[test], predictions)
+    balanced = model.svm_balanced_.predict(X[test])
+    return scores | {"SVM_B": g_mean_score(y[test], balanced)}
 
 
 def speed(options: Options) -> None:
@@ -144,4 +146,4 @@ def speed(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [churn, objective, speed])
+    run(__doc__, [churn, rules, speed])

@@ -28,6 +28,7 @@ from imblearn_eus._data.manifest import describe_fit
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
 from imblearn_eus._fit.weights import temper_weights
 from imblearn_eus._svm.diagnostics import warn_if_distant
+from imblearn_eus._tables.leaks import warn_if_resampled
 
 
 class BaseRareClassifier(ClassifierMixin, SavedEstimator):
@@ -122,6 +123,7 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
     ) -> tuple[list[Split], Array | None]:
         """Return the splits that can be trained on, and which rows are copies."""
         warn_if_misaligned(X, groups=groups)
+        warn_if_resampled(X, target.codes)
         copies = find_copies(X, target)
         splits = make_folds(cv, X, target, groups, seed, copies=copies)
         return trainable_folds(splits, target), copies

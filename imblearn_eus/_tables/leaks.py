@@ -12,6 +12,7 @@ from scipy.stats import kruskal
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._data.rows import frame_column
 from imblearn_eus._tables.columns import NUMBERING
 from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.frames import Frame
@@ -36,9 +37,9 @@ def warn_of_leaks(table: ParsedTable, y: ArrayLike) -> None:
 
 
 def warn_if_resampled(X: Table, y: Array) -> None:
-    """Warn of over-sampled rows in a dense table of numbers."""
+    """Warn of over-sampled rows among the numbers of a dense table."""
     if not issparse(X):
-        columns = np.asarray(X).T
+        columns = (frame_column(X, place) for place in range(X.shape[1]))
         _warn_of_interpolated_rows((column.__getitem__ for column in columns), y)
 
 
@@ -175,7 +176,9 @@ def _warn_of_interpolated_rows(columns: Iterable[_Column], y: Array) -> None:
     if len(totals) < 2:
         return
     few = rows[:: 1 + len(rows) // 500]
-    fractional = (take(rows) for take in columns if _has_fractions(take(few)))
+    fractional = (
+        take(rows) for take in islice(columns, 200) if _has_fractions(take(few))
+    )
     used = list(islice((v for v in fractional if np.isfinite(v).all()), 16))
     if len(used) < 3:
         return

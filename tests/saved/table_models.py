@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pytest
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from scipy import sparse
@@ -18,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import imblearn_eus
 from imblearn_eus._cli import main
+from imblearn_eus.exceptions import ResampledRowsWarning
 from imblearn_eus.metrics import MaxFlagged, MinPrecision
 from tests.samples import auto, eus, eus_cv, hybrid, signal, three_classes
 
@@ -107,6 +109,11 @@ def _on_array(model, X=X, y=Y):
     return lambda: (model.fit(X, y), X[:12])
 
 
+def _after_smote():
+    with pytest.warns(ResampledRowsWarning):
+        return make_pipeline(SMOTE(random_state=0), eus_cv()).fit(X, Y), X[:12]
+
+
 def _on_table(make_model, columns=slice(None)):
     def fit():
         table = _table().iloc[:, columns]
@@ -185,7 +192,7 @@ TABLE_MODELS = {
     "encoder_eus": _on_table(
         lambda: make_pipeline(imblearn_eus.TableEncoder(), eus()), slice(3)
     ),
-    "smote_eus_cv": _on_array(make_pipeline(SMOTE(random_state=0), eus_cv())),
+    "smote_eus_cv": _after_smote,
     "scaler_hybrid": _on_array(make_pipeline(StandardScaler(), hybrid())),
 }
 

@@ -12,6 +12,7 @@ from imblearn_eus._tables.leaks import (
     warn_of_ordered_identifiers,
 )
 from imblearn_eus.exceptions import LabelLeakWarning, ResampledRowsWarning
+from tests.samples import eus_cv
 
 pd = pytest.importorskip("pandas")
 
@@ -83,7 +84,7 @@ def test_interpolated_rows_are_reported(sampler):
     with pytest.warns(ResampledRowsWarning, match="look resampled"):
         warn_of_leaks(TableEncoder()._fit_parse(X), y)
     with pytest.warns(ResampledRowsWarning):
-        warn_if_resampled(X.to_numpy(np.float32), y)
+        eus_cv().fit(X.to_numpy(np.float32), y)
 
 
 def test_rows_that_line_up_by_nature_are_not_resampled():
