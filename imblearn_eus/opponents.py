@@ -1,6 +1,6 @@
-"""The SVMs in the pipelines of ``compare``, on the solver that EUS's members get."""
+"""Steps in the pipelines of ``compare``, which give its opponents what EUS gets."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import combinations, product
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from imblearn.pipeline import Pipeline
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
-from sklearn.base import ClassifierMixin, clone
+from sklearn.base import ClassifierMixin, TransformerMixin, clone
 from sklearn.metrics import f1_score, matthews_corrcoef
 from sklearn.utils import Tags, compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
@@ -33,11 +33,58 @@ from imblearn_eus._svm.solver import (
 )
 from imblearn_eus.metrics import g_mean_score
 
-__all__ = ["FastSVC", "SVMGridSearch"]
+__all__ = ["CalendarFreeEncoder", "FastSVC", "SVMGridSearch"]
 
 # The kernel of 11,000 rows fits in this cache. Past it, a solve is ten times slower.
 _LIMITS = Limits(cache_size=500)
+_SEARCH_LIMITS = Limits(tol=0.03, cache_size=500)  # enough to rank the candidates
 _NEGLIGIBLE_WEIGHT = 1e-9
+_CALENDAR = ("trend", "month", "day")
+
+
+class CalendarFreeEncoder(TransformerMixin, SavedEstimator):
+    """A ``TableEncoder`` that leaves out what lets a model memorise a period.
+
+    Parameters
+    ----------
+    encoder : TableEncoder
+        Reads the table.
+    dates : sequence of column names
+        These give their weekday, their hour and the days between them, but no trend,
+        month or day of the month.
+
+    Attributes
+    ----------
+    encoder_ : TableEncoder
+        The fitted encoder, without those outputs.
+    """
+
+    _predictor = ("encoder_",)
+
+    def __init__(self, encoder: Estimator, dates: Sequence[Hashable]) -> None:
+        self.encoder = encoder
+        self.dates = dates
+
+    def fit(self, X: Table, y: Any = None) -> "CalendarFreeEncoder":
+        """Fit a clone of the encoder, and take the calendar from its outputs."""
+        encoder = clone(self.encoder)
+        table = encoder._fit_parse(X)
+        places = [p for p, c in enumerate(table.schema) if c.name in self.dates]
+        encoder._encoding = table.without(
+            roles=dict.fromkeys(places, _CALENDAR)
+        ).encoding
+        self.encoder_, self.format_version_ = encoder, FORMAT_VERSION
+        return self
+
+    def transform(self, X: Table) -> Floats:
+        """Return the encoded rows."""
+        check_is_fitted(self)
+        return np.asarray(self.encoder_._parse(X).dense())
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """Return the name of each output."""
+        check_is_fitted(self)
+        return np.asarray(self.encoder_.get_feature_names_out(input_features))
 
 
 class _SVMClassifier(ClassifierMixin, SavedEstimator):
@@ -90,7 +137,7 @@ class FastSVC(_SVMClassifier):
             missed = np.bincount(codes, weights) == 0
             weights[missed[codes]] = _NEGLIGIBLE_WEIGHT
         C, gamma = check_positive("C", self.C), resolve_gamma(self.gamma, [X])
-        self._table = _solve(X, codes, weights, gamma, [C])
+        self._table = _solve(X, codes, weights, gamma, [C], _LIMITS)
         self.format_version_ = FORMAT_VERSION
         return self
 
@@ -227,7 +274,10 @@ class SVMGridSearch(_SVMClassifier):
             X, y = clone(self.sampler).fit_resample(X, y)
         classes, codes = np.unique(y, return_inverse=True)
         weights = compute_sample_weight(self.class_weight, y)
-        by_gamma = [_solve(X, codes, weights, g, Cs).values(X_test).T for g in gammas]
+        by_gamma = [
+            _solve(X, codes, weights, g, Cs, _SEARCH_LIMITS).values(X_test).T
+            for g in gammas
+        ]
         return [
             _vote(values[place :: len(Cs)], classes)
             for place, values in product(range(len(Cs)), by_gamma)
@@ -248,7 +298,12 @@ class SVMGridSearch(_SVMClassifier):
 
 
 def _solve(
-    X: Table, codes: Array, weights: Floats, gamma: float, Cs: Sequence[float]
+    X: Table,
+    codes: Array,
+    weights: Floats,
+    gamma: float,
+    Cs: list[float],
+    limits: Limits,
 ) -> KernelTable:
     """Return a column for each pair of classes and, within it, each rising C."""
     centre, solver = find_centre(X), choose_solver("auto")
@@ -257,7 +312,7 @@ def _solve(
         rows = np.flatnonzero(((codes == first) | (codes == second)) & (weights > 0))
         sides = codes[rows] == second
         pair = DualProblem(rows, centred(X[rows], centre), sides, weights[rows])
-        svms += pair.solve_paths(solver, [(gamma, Cs)], _LIMITS)
+        svms += pair.solve_paths(solver, [(gamma, Cs)], limits)
     warn_if_unconverged([svm.converged for svm in svms])
     return KernelTable.build(svms, X.__getitem__, centre, gamma)
 

@@ -21,7 +21,8 @@ from tests.samples import hide_numba
 @pytest.fixture(params=["two classes", "three classes", "sparse", "no numba"])
 def data(request, monkeypatch):
     """Rows far from the origin, and a solver that is as exact as the SVCs below."""
-    monkeypatch.setattr(opponents, "_LIMITS", Limits(tol=1e-6))
+    for limits in ("_LIMITS", "_SEARCH_LIMITS"):
+        monkeypatch.setattr(opponents, limits, Limits(tol=1e-6))
     y = np.repeat(["b", "a"], [96, 24])
     X = np.random.default_rng(0).normal(5, size=(120, 3)) + (y == "a")[:, np.newaxis]
     if request.param == "three classes":

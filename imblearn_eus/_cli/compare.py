@@ -51,7 +51,7 @@ def run(options: Namespace) -> int:
     )
     from imblearn_eus._compare import lineup, report
     from imblearn_eus._compare.api import compare_datasets
-    from imblearn_eus._compare.dataset import RepeatedFolds
+    from imblearn_eus._compare.folds import RepeatedFolds
 
     lineup.check_methods(options.methods)
     check_outputs(options)

@@ -23,7 +23,8 @@ def compare(
     *,
     methods: Sequence[Estimator] | Mapping[str, Estimator] | None = None,
     cv: Any = None,
-    time: Any = None,
+    time: Any = "auto",
+    group: Any = "auto",
     groups: ArrayLike | None = None,
     pos_label: Any = None,
     rank_by: str = "g_mean",
@@ -59,14 +60,18 @@ def compare(
         None means all of these, less those that do not suit the data or need the
         ``auto`` extra, which a warning names.
     cv : int, splitter, or list of (train, test) row numbers, default=None
-        An int is that many shuffled, stratified folds, in which copies of a row stay
-        together. None is five, made twice.
-    time : str or array-like of shape (n_samples,), default=None
-        The name of a column of X, or a number or date for each row. Each of the ``cv``
-        folds (five for None) then tests on a period, and trains on earlier rows.
+        An int is that many folds, which follow ``time`` and ``group``. Otherwise they
+        are shuffled and stratified, and copies of a row stay together. None is five,
+        made twice unless they are in time order.
+    time : "auto", column name, array-like of shape (n_samples,) or None, default="auto"
+        What dates the rows; "auto" looks for it as ``AutoEUSClassifier`` does. Each
+        fold tests on a period and trains on earlier rows, and methods get no calendar.
+    group : "auto", column name or None, default="auto"
+        The column that names each row's subject. Each fold tests on subjects that it
+        did not train on, and methods do not get the column.
     groups : array-like of shape (n_samples,), default=None
-        Rows of one group stay on one side of every fold. Methods that split inside
-        ``fit`` get the groups of their training rows.
+        Groups of your own, which decide the folds in place of the columns that "auto"
+        finds. Methods that split inside ``fit`` keep them whole too.
     pos_label : label, default=None
         The class to find. None means the rarest in ``y``.
     rank_by : str, default="g_mean"
@@ -123,6 +128,7 @@ def compare(
         methods=methods,
         cv=cv,
         time=time,
+        group=group,
         pos_label=pos_label,
         rank_by=rank_by,
         scoring=scoring,
@@ -140,7 +146,8 @@ def compare_datasets(
     *,
     methods: Sequence[Estimator] | Mapping[str, Estimator] | None = None,
     cv: Any = None,
-    time: Any = None,
+    time: Any = "auto",
+    group: Any = "auto",
     pos_label: Any = None,
     rank_by: str = "g_mean",
     scoring: Any = None,
@@ -160,7 +167,7 @@ def compare_datasets(
         From a name to ``(X, y)`` or ``(X, y, groups)``.
     methods, rank_by, scoring, classifier, prepare, n_jobs, random_state, verbose
         As in :func:`compare`.
-    cv, time, pos_label
+    cv, time, group, pos_label
         As in :func:`compare`, or a mapping from the name of a data set to its own
         value. A data set that the mapping lacks gets the default.
     reference : str, default=None
@@ -196,6 +203,7 @@ def compare_datasets(
         methods=methods,
         cv=cv,
         time=time,
+        group=group,
         pos_label=pos_label,
         rank_by=rank_by,
         scoring=scoring,

@@ -1,10 +1,8 @@
-"""One data set: checked, read, and split into the folds that every method shares."""
+"""One data set: checked, read, and split into folds."""
 
-import warnings
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import narwhals as nw
@@ -13,11 +11,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 
-from imblearn_eus._base.aliases import Array, Table
-from imblearn_eus._base.checks import check_count
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.user_warnings import warn
+from imblearn_eus._compare.folds import Dependence, shared_folds
 from imblearn_eus._data.copies import find_copies
-from imblearn_eus._data.folds import Split, make_folds, time_splits
+from imblearn_eus._data.folds import Split
 from imblearn_eus._data.labels import (
     MINORITY,
     Target,
@@ -25,20 +23,15 @@ from imblearn_eus._data.labels import (
     encode_target,
     warn_if_misaligned,
 )
+from imblearn_eus._data.structure import Structure
 from imblearn_eus._tables.cells import tidy
 from imblearn_eus._tables.columns import Column
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.encoding import ParsedTable
+from imblearn_eus._tables.frames import Frame, as_table
 from imblearn_eus._tables.inference import KINDS, infer_schema, to_typed_frame
 from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
-
-
-@dataclass(frozen=True)
-class RepeatedFolds:
-    """A value of ``cv``: shuffled, stratified folds, made more than once."""
-
-    n_splits: int = 5
-    n_repeats: int = 2
+from imblearn_eus._tables.structure import read_structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +40,8 @@ class SplitDataset:
 
     X: Table
     y: Array
-    groups: Array | None
-    times: Array | None
-    copies: Array | None  # for each row, the first that it repeats
+    structure: Structure  # the time and the subject among the columns of X
+    dependence: Dependence  # from those columns, or from arrays that the user gave
     target: Target
     pos_label: Any
     folds: list[Split]
@@ -75,6 +67,8 @@ class SplitDataset:
         """Whether X can be used as it is: only numbers, with none missing."""
         if issparse(self.X):
             return True
+        if self.structure.calendar:
+            return False
         if any(column.kind != "numeric" or column.detail for column in self.schema):
             return False
         frame = self.X
@@ -94,14 +88,14 @@ class SplitDataset:
     @cached_property
     def fewest_groups(self) -> int | None:
         """The fewest groups that a class has among a fold's training rows."""
-        if self.groups is None:
+        if (groups := self.dependence.groups) is None:
             return None
         by_class = (self.target.rows_by_code(train) for train, _ in self.folds)
-        return min(len(np.unique(self.groups[r])) for rows in by_class for r in rows)
+        return min(len(np.unique(groups[r])) for rows in by_class for r in rows)
 
     def describe_copies(self) -> list[str]:
         """Return a note on the rows that repeat others, if there are any."""
-        if (copies := self.copies) is None:
+        if (copies := self.dependence.copies) is None:
             return []
         parted = any(np.isin(copies[b], copies[a]).any() for a, b in self.folds)
         count = np.count_nonzero(copies != np.arange(len(copies)))
@@ -110,21 +104,29 @@ class SplitDataset:
         )
         return [f"Rows that repeat another: {count:,}; {effect}."]
 
-    def describe_order(self) -> list[str]:
-        """Return a note on time order, if the folds keep it or a date suggests it."""
-        if self.times is not None:
-            return ["The folds are in time order: each trains on earlier rows only."]
-        dated = [column for column in self.schema if column.kind == "date"]
-        if not dated:
-            return []
-        for _, dates in to_typed_frame(self.X, dated).items():
-            if all(dates.iloc[a].max() <= dates.iloc[b].min() for a, b in self.folds):
-                return []
-        return [
-            f"The column {dated[0].name!r} holds dates, and the folds are shuffled. If "
-            "the model is for later rows, these scores may be too high: pass "
-            f"`time={dated[0].name!r}` for folds in time order."
-        ]
+    def describe_structure(self) -> list[str]:
+        """Return notes on the time and the subject, and on how the folds keep them."""
+        found, notes = self.structure, list(self.structure.reasons)
+        if (times := self.dependence.times) is not None:
+            in_order = all(times[a].max() <= times[b].min() for a, b in self.folds)
+            notes.append(
+                "The folds are in time order: each trains on earlier rows only."
+                if in_order
+                else "The folds are not in time order, so later rows may score lower."
+            )
+        if (groups := self.dependence.groups) is not None and found.group is not None:
+            parted = any(np.isin(groups[b], groups[a]).any() for a, b in self.folds)
+            notes.append(
+                "The folds part some subjects, so new ones may score lower."
+                if parted
+                else "Each fold tests on subjects that it did not train on."
+            )
+        used = {"time": found.time, "group": found.group}
+        if off := [f"`{name}=None`" for name in used if used[name] is not None]:
+            hidden = {"time": "the calendar", "group": "who the subject is"}
+            unseen = " or ".join(hidden[n] for n in used if used[n] is not None)
+            notes.append(f"No member sees {unseen}. To undo this: {', '.join(off)}.")
+        return notes
 
 
 def split_dataset(
@@ -134,44 +136,74 @@ def split_dataset(
     *,
     cv: Any,
     time: Any,
+    group: Any,
     pos_label: Any,
     seed: int,
     read_columns: bool,
 ) -> SplitDataset:
     """Check a data set and split it."""
-    warn_if_misaligned(X, y=y, groups=groups, time=time)
+    time_is_array = np.ndim(time) > 0 and not _names_column(time, X)
+    warn_if_misaligned(X, y=y, groups=groups, time=time if time_is_array else None)
     target = encode_target(y)
     labels = target.order.by_code[target.codes]
     _warn_of_respelt_labels(target.order.classes)
     X = _check_table(X, len(labels))
-    groups = None if groups is None else check_groups(groups, len(labels))
-    times = None if time is None else _check_times(time, X)
     positive = _find_positive(target, pos_label)
+    if not isinstance(group, Hashable):
+        raise ValueError(
+            "`group` is the name of a column. Pass a value for each row as `groups`."
+        )
+    found = read_structure(X, target, "auto" if time_is_array else time, group)
     table, features = None, X
     if read_columns and not issparse(X):
-        table = TableEncoder(n_components=0)._fit_parse(X)
+        table = _read_table(X, found)
         warn_of_leaks(table, labels)
         warn_of_ordered_identifiers(X, table, labels)
         # Rows that differ only in an identifier are copies to every method.
         if any(column.kind == "dropped" for column in table.schema):
             features = to_typed_frame(X, table.schema)
-    copies = find_copies(features, target) if times is None else None
-    folds = _shared_folds(cv, X, target, groups, times, copies, seed)
-    return SplitDataset(
-        X, labels, groups, times, copies, target, positive, folds, table
+    time_is_named = time_is_array or time not in (None, "auto")
+    times = _check_times(time, len(labels)) if time_is_array else found.times
+    dependence = Dependence(times, found.subjects, find_copies(features, target))
+    if groups is not None:  # They decide the folds, with no time that was only found.
+        groups, times = (
+            check_groups(groups, len(labels)),
+            times if time_is_named else None,
+        )
+        dependence = replace(dependence, times=times, groups=groups)
+    folds = shared_folds(
+        cv,
+        X,
+        target,
+        dependence,
+        seed,
+        time_is_named=time_is_named,
+        groups_are_named=groups is not None or group != "auto",
     )
+    return SplitDataset(X, labels, found, dependence, target, positive, folds, table)
+
+
+def _names_column(time: Any, X: Table) -> bool:
+    """Tell a tuple that names a column from one that holds a time for each row."""
+    return isinstance(time, tuple) and not issparse(X) and time in Frame(X).names
+
+
+def _read_table(X: Table, found: Structure) -> ParsedTable:
+    """Read the columns, less those that only say whose row it is, or which year."""
+    table = TableEncoder(n_components=0)._fit_parse(X)
+    reasons = dict.fromkeys(found.identifiers, "an identifier")
+    for column in table.schema:
+        if column.name in found.calendar and column.kind != "date":
+            reasons[column.name] = "the time"
+    places = {column.name: place for place, column in enumerate(table.schema)}
+    return table.without({places[name]: reason for name, reason in reasons.items()})
 
 
 def _check_table(X: Table, n_rows: int) -> Table:
-    if issparse(X):
-        X = X.tocsr()
-    elif nw.dependencies.is_pyarrow_table(X):  # which cannot be indexed by row
+    X = as_table(X)
+    if nw.dependencies.is_pyarrow_table(X):  # which cannot be indexed by row
         X = X.to_pandas()
-    elif not nw.dependencies.is_into_dataframe(X):
-        rows, X = X, np.asarray(X)
-        if X.dtype.kind in "SU":  # NumPy would turn the numbers beside text into text
-            X = np.asarray(rows, dtype=object)
-    if len(X.shape) != 2 or X.shape[0] != n_rows:
+    if X.shape[0] != n_rows:
         raise ValueError(
             f"X must be a table with one row for each of the {n_rows} labels in y, "
             f"but has shape {X.shape}."
@@ -179,15 +211,12 @@ def _check_table(X: Table, n_rows: int) -> Table:
     return X
 
 
-def _check_times(time: Any, X: Table) -> Array:
+def _check_times(time: Any, n_rows: int) -> Floats:
     """Return each row's place in time, which rows of one time share."""
-    if isinstance(time, str) and time in list(getattr(X, "columns", [])):
-        time = X[time]
-    if np.shape(time) != (X.shape[0],):
-        seen = repr(time) if np.isscalar(time) else f"shape {np.shape(time)}"
+    if np.shape(time) != (n_rows,):
         raise ValueError(
             f"`time` must name a column of X, or hold a value for each of its "
-            f"{X.shape[0]} rows; got {seen}."
+            f"{n_rows} rows; got shape {np.shape(time)}."
         )
     frame = pd.DataFrame({"time": np.asarray(time)}).infer_objects()
     if frame["time"].dtype.kind not in "iufmM":
@@ -218,60 +247,4 @@ def _warn_of_respelt_labels(classes: Array) -> None:
             warn(
                 f"The labels {twin!r} and {label!r} differ only in case or spacing, "
                 "and count as two classes."
-            )
-
-
-def _shared_folds(
-    cv: Any,
-    X: Table,
-    target: Target,
-    groups: Array | None,
-    times: Array | None,
-    copies: Array | None,
-    seed: int,
-) -> list[Split]:
-    """Return splits with every class on both sides, so that every score is defined."""
-    if cv is None or isinstance(cv, Integral):
-        cv = RepeatedFolds() if cv is None else RepeatedFolds(int(cv), n_repeats=1)
-    n_repeats = 1
-    if isinstance(cv, RepeatedFolds):
-        cv, n_repeats = check_count("cv", cv.n_splits, 2), cv.n_repeats
-        _check_enough(cv, target, groups)
-    elif times is not None:
-        raise ValueError(
-            f"With `time`, cv must be a number of folds or None; got {cv!r}."
-        )
-    if times is not None:
-        folds = time_splits(times, target.codes, cv, groups)
-    else:
-        with warnings.catch_warnings():  # our own checks say more
-            warnings.filterwarnings("ignore", "The least populated class")
-            warnings.filterwarnings("ignore", "The groups parameter is ignored")
-            folds = make_folds(cv, X, target, groups, seed, n_repeats, copies)
-    for number, fold in enumerate(folds):
-        _check_classes(number, fold, target)
-    # make_folds packs row numbers tightly, and users do arithmetic on these.
-    return [(train.astype(np.intp), test.astype(np.intp)) for train, test in folds]
-
-
-def _check_enough(n_folds: int, target: Target, groups: Array | None) -> None:
-    count, unit = target.counts[MINORITY], "rows"
-    if groups is not None:
-        count, unit = len(np.unique(groups[target.codes == MINORITY])), "groups"
-    if count < n_folds:
-        raise ValueError(
-            f"Class {target.order.by_code.tolist()[MINORITY]!r} has {count} {unit}, "
-            f"fewer than the {n_folds} folds. Use fewer folds, or merge or remove the "
-            "class."
-        )
-
-
-def _check_classes(number: int, fold: Split, target: Target) -> None:
-    for side, rows in zip(("training", "test"), fold, strict=True):
-        counts = target.restricted(rows).counts
-        if not counts[code := counts.argmin()]:
-            raise ValueError(
-                f"Fold {number} has no {side} row of class "
-                f"{target.order.by_code.tolist()[code]!r}, which has "
-                f"{target.counts[code]} rows in all. Use fewer or stratified folds."
             )

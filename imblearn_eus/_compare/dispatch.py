@@ -115,14 +115,23 @@ def _list_fits(
     # The built-in methods ask for no metadata, and AdaBoost fails if routing is on.
     unrouted = config | {"enable_metadata_routing": False}
     for name, lineup in lineups.items():
-        data = lineup.data.X, lineup.data.y, lineup.data.groups, lineup.data.pos_label
-        data_key = cache.key(data, config, versions, SCORES, scorers)
-        for number, split in enumerate(lineup.data.folds):
+        data = lineup.data
+        labelled = data.X, data.y, data.dependence, data.pos_label, lineup.seed
+        data_key = cache.key(labelled, config, versions, SCORES, scorers)
+        for number, split in enumerate(data.folds):
             split_key = data_key and cache.key(data_key, split)
             for method, pipeline in lineup.pipelines.items():
-                own = unrouted if method in lineup.built_in else config
                 fit = Fit(
-                    FitId(name, method, number), pipeline, *data, split, scorers, own
+                    FitId(name, method, number),
+                    pipeline,
+                    data.X,
+                    data.y,
+                    data.dependence,
+                    data.pos_label,
+                    split,
+                    lineup.seed,
+                    scorers,
+                    unrouted if method in lineup.built_in else config,
                 )
                 yield fit, split_key and cache.key(split_key, pipeline)
 

@@ -32,11 +32,13 @@ class Lineup:
     """The methods that will be scored on one data set."""
 
     data: SplitDataset
+    seed: int
     pipelines: dict[str, Pipeline] = field(default_factory=dict)
     built_in: set[str] = field(default_factory=set)
     left_out: dict[str, str] = field(default_factory=dict)  # name: reason
     tuned: dict[str, tuple[str, str]] = field(default_factory=dict)  # what, and why
     sampled: list[str] = field(default_factory=list)  # end in the run's classifier
+    as_given: list[str] = field(default_factory=list)  # get every column of X
     unscaled: list[str] = field(default_factory=list)  # at a disadvantage for that
 
 
@@ -72,7 +74,7 @@ def make_lineup(
     seed: int,
 ) -> Lineup:
     """Build each method's pipeline, or say why there can be none."""
-    lineup, chosen = Lineup(data), methods or dict(METHODS)
+    lineup, chosen = Lineup(data, seed), methods or dict(METHODS)
     is_svm = isinstance(final_step(after_sampler)[1], FastSVC | SVC | NuSVC)
     for name, method in chosen.items():
         if isinstance(method, Method) and not (method.classifier or is_svm):
@@ -81,6 +83,8 @@ def make_lineup(
             steps = pipelines.own_steps(method, data, prepare, after_sampler)
             if isinstance(final_step(method)[1], HybridSVMClassifier):
                 _warn_of_size(name, METHODS["hybrid"], data)
+            if pipelines.sees_every_column(method, prepare):
+                lineup.as_given.append(name)
             if aim := _find_own_aim(method):
                 lineup.tuned[name] = "its own search", aim
         elif not methods and (reason := _why_not_by_default(method, data)):

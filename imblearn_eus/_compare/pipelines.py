@@ -13,12 +13,13 @@ from sklearn.svm import SVC
 from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._compare.catalog import SEARCH_FOLDS, Method
 from imblearn_eus._compare.dataset import SplitDataset
+from imblearn_eus._data.routing import final_step
 from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._estimators.eus import RULES, EUSClassifier
 from imblearn_eus._estimators.eus_cv import EUSClassifierCV
 from imblearn_eus._estimators.hybrid import HybridSVMClassifier
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus.opponents import FastSVC, SVMGridSearch
+from imblearn_eus.opponents import CalendarFreeEncoder, FastSVC, SVMGridSearch
 
 Steps = list[tuple[str, Estimator]]
 
@@ -159,7 +160,11 @@ def make_preparation(data: SplitDataset, standardize: bool) -> Steps:
         steps = [("prepare", preprocessing.StandardScaler())] if standardize else []
         steps.append(("impute", SimpleImputer(strategy="median")))
     else:
-        steps = [("prepare", make_encoder(data, standardize))]
+        encoder: Estimator = make_encoder(data, standardize)
+        dates = [
+            name for name in data.structure.calendar if name in data.columns["date"]
+        ]
+        steps = [("prepare", CalendarFreeEncoder(encoder, dates) if dates else encoder)]
     # The steps that follow expect arrays, whatever scikit-learn's settings say.
     return [(name, step.set_output(transform="default")) for name, step in steps]
 
@@ -175,6 +180,14 @@ def takes_raw_table(estimator: Estimator, prepare: bool | str) -> bool:
         return not prepare
     readers = AutoEUSClassifier, ColumnTransformer, TableEncoder
     return any(isinstance(part, readers) for part in list_parts(estimator))
+
+
+def sees_every_column(method: Estimator, prepare: bool | str) -> bool:
+    """Tell whether a method of the user's gets X whole, and hides nothing itself."""
+    if is_sampler(method):
+        return not prepare
+    is_auto = isinstance(final_step(method)[1], AutoEUSClassifier)
+    return takes_raw_table(method, prepare) and not is_auto
 
 
 def suffers_unscaled(data: SplitDataset, estimator: Estimator) -> bool:

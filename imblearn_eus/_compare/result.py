@@ -66,6 +66,8 @@ class Comparison:
         What else a reader of the table should know.
     n_classes : int
         The number of classes.
+    time, group : column name or None
+        The columns that date the rows and name their subjects. ``notes`` says why.
 
     Examples
     --------
@@ -91,6 +93,8 @@ class Comparison:
     tuned: dict[str, tuple[str, str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     n_classes: int = 2
+    time: Hashable | None = None
+    group: Hashable | None = None
 
     def summary(self) -> pd.DataFrame:
         """Summarise the folds, and test each method against the reference.

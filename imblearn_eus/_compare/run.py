@@ -1,6 +1,6 @@
 """A comparison from start to end: check everything, run it, and report once.
 
-1. ``dataset`` checks and reads each data set, and splits it.
+1. ``dataset`` checks and reads each data set, and ``folds`` splits it.
 2. ``lineup`` chooses among the methods of the ``catalog`` and the user's, and
    ``pipelines`` builds each.
 3. ``dispatch`` sends the fits that its cache lacks to ``scoring``, in parallel.
@@ -50,6 +50,7 @@ class Run:
     methods: Any
     cv: Any
     time: Any
+    group: Any
     pos_label: Any
     rank_by: str
     scoring: Any
@@ -87,6 +88,7 @@ class Run:
                 raise ValueError(f"{expected}, but the entry {name!r} does not.")
         self.cv = _by_dataset("cv", self.cv, datasets)
         self.time = _by_dataset("time", self.time, datasets)
+        self.group = _by_dataset("group", self.group, datasets)
         self.pos_label = _by_dataset("pos_label", self.pos_label, datasets)
         self.methods = check_methods(self.methods)
         self.classifier = check_after_sampler(self.classifier)
@@ -104,7 +106,8 @@ class Run:
                 data = split_dataset(
                     *given,
                     cv=self.cv.get(name),
-                    time=self.time.get(name),
+                    time=self.time.get(name, "auto"),
+                    group=self.group.get(name, "auto"),
                     pos_label=self.pos_label.get(name),
                     seed=seed,
                     read_columns=not raw,
@@ -155,10 +158,13 @@ class Run:
             tuned=lineup.tuned,
             notes=_describe_classifier(lineup, self.classifier)
             + _describe_text(lineup)
-            + data.describe_order()
+            + data.describe_structure()
+            + _describe_as_given(lineup)
             + data.describe_copies()
             + _describe_unscaled(lineup),
             n_classes=len(data.target.counts),
+            time=data.structure.time,
+            group=data.structure.group,
         )
 
 
@@ -191,8 +197,12 @@ def _about(dataset: str, sentence: object) -> str:
 
 
 def _warn_of_lineup(lineup: Lineup) -> None:
+    found = lineup.data.structure  # The notes tell of these columns.
     for column in lineup.data.schema:
-        if column.kind == "dropped":
+        if (
+            column.kind == "dropped"
+            and column.name not in found.identifiers + found.calendar
+        ):
             warn(f"Dropped the column {column.name!r}, which is {column.detail}.")
     for sentence in (*describe_gaps({}, lineup.left_out), *_describe_unscaled(lineup)):
         warn(sentence)
@@ -211,6 +221,14 @@ def _describe_classifier(lineup: Lineup, classifier: Any) -> list[str]:
         return []
     name = type(final_step(classifier)[1]).__name__
     return [f"The classifier of {', '.join(lineup.sampled)} is {name}."]
+
+
+def _describe_as_given(lineup: Lineup) -> list[str]:
+    found = lineup.data.structure
+    if not (lineup.as_given and (hidden := found.identifiers + found.calendar)):
+        return []
+    columns = ", ".join(map(repr, hidden))
+    return [f"{', '.join(lineup.as_given)} got X as given, and so got {columns}."]
 
 
 def _describe_text(lineup: Lineup) -> list[str]:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from inspect import signature
+from numbers import Integral
 from time import perf_counter
 from typing import Any, NamedTuple, TypeAlias
 
@@ -17,8 +18,9 @@ from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.user_warnings import collect_warnings, warn
 from imblearn_eus._compare.catalog import SCORES, TIMES
+from imblearn_eus._compare.folds import Dependence
 from imblearn_eus._data.folds import Split
-from imblearn_eus._data.routing import groups_keyword
+from imblearn_eus._data.routing import final_step, groups_keyword
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._svm.kernel import score_classes
 from imblearn_eus.metrics import a_minus_score, a_plus_score, g_mean_score
@@ -45,9 +47,10 @@ class Fit:
     pipeline: Pipeline
     X: Table
     y: Array
-    groups: Array | None
+    dependence: Dependence  # as much of it as the pipeline must be told
     pos_label: Any
     split: Split
+    seed: int
     scorers: Scorers
     config: dict[str, Any]  # scikit-learn's, which workers do not inherit
 
@@ -115,7 +118,7 @@ def _fit_and_score(fit: Fit) -> dict[str, float]:
     train, test = fit.split
     X_train, X_test = take_rows(fit.X, train), take_rows(fit.X, test)
     model = clone(fit.pipeline)
-    groups = None if fit.groups is None else fit.groups[train]
+    groups = _share_dependence(model, fit)
     routed = fit.config["enable_metadata_routing"]
     started = perf_counter()
     _fit(model, X_train, fit.y[train], groups, routed)
@@ -129,6 +132,19 @@ def _fit_and_score(fit: Fit) -> dict[str, float]:
         **_own_scores(fit.scorers, model, X_test, true),
         **times,
     }
+
+
+def _share_dependence(model: Pipeline, fit: Fit) -> Array | None:
+    """Make a last step's own folds follow time and groups; return the rows' groups."""
+    prefix, last, samplers = final_step(model)
+    dependence, train = fit.dependence, fit.split[0]
+    if samplers or (dependence.times is None and dependence.groups is None):
+        return None  # Past a sampler, the rows are no longer these.
+    cv = last.get_params(deep=False).get("cv", "none")
+    if cv is None or isinstance(cv, Integral):
+        folds = dependence.inner_folds(int(cv or 5), fit.y, train, fit.seed)
+        model.set_params(**{f"{prefix}cv": folds})
+    return None if dependence.groups is None else dependence.groups[train]
 
 
 def _fit(

@@ -23,7 +23,7 @@ _OWN = (
     "AutoEUSClassifier EUSClassifier EUSClassifierCV HybridSVMClassifier TableEncoder "
     "metrics.Cost metrics.MaxFlagged metrics.MinPrecision metrics.MinRecall "
     "metrics.a_minus_score metrics.a_plus_score metrics.g_mean_score "
-    "opponents.FastSVC opponents.SVMGridSearch"
+    "opponents.CalendarFreeEncoder opponents.FastSVC opponents.SVMGridSearch"
 )
 # A file names these by their private modules, which are looked up.
 _PUBLIC = {

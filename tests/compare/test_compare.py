@@ -200,7 +200,6 @@ def test_the_pipeline_is_unfitted_pickles_and_gives_the_recorded_score(table):
     score = g_mean_score(y[test], model.predict(X.iloc[test]))
     assert score == result.scores.loc[1, "g_mean"]
     assert not hasattr(result.pipeline("smote")[-1], "classes_")
-    assert type(model[0]).__module__ == "imblearn_eus._tables.encoder"
 
 
 def test_polars_gives_the_scores_of_pandas(table):
@@ -289,9 +288,11 @@ def test_repeats_with_groups_are_different_folds(signal):
         ({"pos_label": "yes"}, r"not one of the labels \[1, 0\]"),
         ({"rank_by": "auc"}, "rank_by must be one of .*a_plus"),
         ({"reference": "eus"}, "`reference` must be one of .*never"),
-        ({"time": "day"}, "`time` must name a column of X.* got 'day'"),
+        ({"time": "day"}, "`time` names 'day', which is not a column"),
         ({"time": [np.nan, *range(119)]}, "`time` has no value in row 0"),
         ({"time": range(120), "cv": KFold()}, "With `time`, cv must be a number"),
+        ({"group": "who"}, "`group` names 'who', which is not a column"),
+        ({"group": np.arange(120)}, "Pass a value for each row as `groups`"),
         ({"y": np.arange(120)}, "identifier"),
         ({"classifier": "svn"}, "classifier must be one of .*svm"),
         ({"classifier": SVC}, "classifier must be an instance"),
@@ -303,7 +304,7 @@ def test_repeats_with_groups_are_different_folds(signal):
         ({"methods": {"svm": SVC}}, "an instance"),
         ({"methods": {"scale": StandardScaler()}}, "fit, predict"),
         ({"X": np.ones((5, 2))}, "each of the 120 labels"),
-        ({"X": np.full((120, 2), np.inf), "prepare": True}, "'inf' is not a finite"),
+        ({"X": np.full((120, 2), np.inf), "prepare": True}, "Cells hold infinity"),
         ({"y": np.zeros(120)}, "only one class"),
         ({"y": np.arange(120) % 2}, "equally rare"),
         (

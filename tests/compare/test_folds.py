@@ -1,9 +1,12 @@
-"""Folds that let no method see the answers: time order, and copies of a row."""
+"""Folds that let no method see the answers: time, subjects, and copies of a row."""
 
 from contextlib import nullcontext
+from typing import ClassVar
 
 import numpy as np
 import pytest
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
@@ -17,6 +20,7 @@ import pandas as pd
 
 from imblearn_eus import compare, compare_datasets
 from imblearn_eus.exceptions import DuplicateRowsWarning
+from tests.samples import eus_cv
 
 BAYES = [GaussianNB()]
 
@@ -43,23 +47,121 @@ def test_time_gives_the_folds_of_time_series_split_on_sorted_rows(dated, form):
     for ours, theirs in zip(result.folds, TimeSeriesSplit().split(days), strict=True):
         assert_array_equal(days[ours[0]], theirs[0])
         assert_array_equal(days[ours[1]], theirs[1])
-    assert result.notes == [
-        "The folds are in time order: each trains on earlier rows only."
-    ]
+    assert "The folds are in time order" in repr(result)
 
 
-def test_a_date_column_is_noted_only_if_the_folds_ignore_its_order(dated):
+def test_the_time_is_found_and_can_be_turned_off(dated):
     X, y, days = dated
-    assert "`time='day'`" in repr(compare(X, y, methods=BAYES, cv=2))
-    assert not compare(X, y, methods=BAYES, cv=[(days < 60, days >= 60)]).notes
+    X, y, days = pd.concat([X] * 3), np.tile(y, 3), np.tile(days, 3)
+    X["x"] = np.random.default_rng(1).normal(size=360)
+    result = compare(X, y, methods=BAYES)
+    assert (result.time, result.group) == ("day", None)
+    assert "The time is 'day': it is the only column that dates" in repr(result)
+    assert len(result.folds) == 5
+    assert all(days[a].max() < days[b].min() for a, b in result.folds)
+    study = compare_datasets(
+        {"a": (X, y), "b": (X, y)}, methods=BAYES, time={"b": None}
+    )
+    assert [one.time for one in study.results.values()] == ["day", None]
+    assert [len(one.folds) for one in study.results.values()] == [5, 10]
 
 
-def test_each_data_set_may_have_its_own_time(dated):
-    data = dated[:2]
-    study = compare_datasets({"a": data, "b": data}, methods=BAYES, time={"a": "day"})
-    assert [len(result.folds) for result in study.results.values()] == [5, 10]
-    assert "a: The folds are in time order" in repr(study)
-    assert "b: The column 'day' holds dates" in repr(study)
+def test_a_time_that_was_found_gives_fewer_folds_or_none_but_never_an_error(dated):
+    X, y, days = dated
+    assert len(compare(X, days % 4 == 0, methods=BAYES).folds) == 2  # 10 rows a period
+    result = compare(X, y, methods=BAYES)  # Three periods would have 8 rare rows each.
+    assert len(result.folds) == 10
+    assert "The folds are not in time order" in repr(result)
+
+
+class Spy(GaussianNB):
+    """Keeps what each fit was given."""
+
+    seen: ClassVar[list] = []
+
+    def __init__(self, cv=3):
+        super().__init__()
+        self.cv = cv
+
+    def fit(self, X, y):
+        self.seen.append((X, self.cv))
+        return super().fit(X, y)
+
+
+@pytest.fixture
+def seen():
+    Spy.seen.clear()
+    return Spy.seen
+
+
+@pytest.fixture
+def panel():
+    """100 people with 4 visits each, whose traits say nothing of their label."""
+    rng, person = np.random.default_rng(0), np.tile(np.arange(100), 4)
+    X = pd.DataFrame(rng.normal(size=(100, 4))[person], columns=list("abcd"))
+    X = X + rng.normal(scale=0.1, size=X.shape)
+    return X.assign(patient_id=rng.permutation(100)[person]), person < 30
+
+
+def test_subjects_are_found_so_that_memorising_them_earns_nothing(panel):
+    methods = [KNeighborsClassifier(1)]
+    result = compare(*panel, methods=methods, random_state=0)
+    assert (result.group, result.columns["dropped"]) == ("patient_id", ["patient_id"])
+    assert "The subject is 'patient_id'" in repr(result)
+    assert result.scores["roc_auc"].mean() < 0.6
+    off = compare(*panel, methods=methods, group=None, random_state=0)
+    assert off.group is None
+    assert off.scores["roc_auc"].mean() > 0.9
+
+
+def test_no_method_gets_the_id_and_inner_folds_keep_subjects_whole(panel, seen):
+    result = compare(*panel, methods=[Spy()], cv=2)
+    for (X, inner), (train, _) in zip(seen, result.folds, strict=True):
+        assert_array_equal(X, panel[0].iloc[train, :4])
+        assert len(inner) == 3
+        assert not any({*train[a] % 100} & {*train[b] % 100} for a, b in inner)
+
+
+def test_no_method_gets_a_calendar_and_inner_folds_are_blocks_of_time(seen):
+    days = np.random.default_rng(0).permutation(600)
+    dates = pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D")
+    X = pd.DataFrame({"x": np.random.default_rng(1).normal(size=600), "day": dates})
+    result = compare(X, days % 5 == 0, methods=[Spy()], cv=2)
+    for (rows, inner), (train, _) in zip(seen, result.folds, strict=True):
+        assert len(np.unique(rows[:, 1:], axis=0)) == 7  # the weekdays
+        assert len(inner) == 3
+        assert all(np.ptp(days[train[test]]) + 1 == len(test) for _, test in inner)
+
+
+def test_a_named_time_in_a_panel_tests_on_later_rows_of_other_subjects(panel):
+    X, y = panel
+    visit = np.repeat(np.arange(4), 100)
+    result = compare(X.assign(visit=visit), y, methods=BAYES, time="visit", cv=3)
+    assert result.columns["dropped"] == ["patient_id", "visit"]
+    for number, (train, test) in enumerate(result.folds):
+        assert (visit[train].max(), set(visit[test])) == (number, {number + 1})
+        assert not {*train % 100} & {*test % 100}
+    again = compare(
+        X.assign(visit=visit), y, methods=BAYES, time="visit", cv=result.folds
+    )
+    assert_array_equal(again.scores["roc_auc"], result.scores["roc_auc"])
+
+
+def test_the_users_own_folds_decide_and_the_note_says_what_they_part(panel):
+    result = compare(*panel, methods=BAYES, cv=StratifiedKFold(2))
+    assert "The folds part some subjects" in repr(result)
+    with pytest.raises(ValueError, match="in both its training and its test part"):
+        compare(*panel, methods=BAYES, cv=StratifiedKFold(2), group="patient_id")
+
+
+def test_a_method_that_takes_x_as_given_is_said_to_get_the_id(panel):
+    result = compare(*panel, methods=BAYES, cv=2, prepare=False)
+    assert "GaussianNB got X as given, and so got 'patient_id'." in result.notes
+
+
+def test_groups_do_not_follow_rows_through_a_sampler(panel):
+    methods = [make_pipeline(SMOTE(), eus_cv())]
+    assert not compare(*panel, methods=methods, cv=2, random_state=0).failures
 
 
 @pytest.mark.parametrize("form", ["exact", "jittered", "numbered", "sparse"])

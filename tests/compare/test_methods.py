@@ -32,7 +32,15 @@ UNSCALED = {"auto", "boosting", "eus_cv", "balanced_random_forest", "easy_ensemb
 def line_up(y, names=None, rank_by="g_mean", groups=None, cv=5, after=None):
     X = np.random.default_rng(0).normal(size=(len(y), 2))
     data = split_dataset(
-        X, y, groups, cv=cv, time=None, pos_label=None, seed=0, read_columns=True
+        X,
+        y,
+        groups,
+        cv=cv,
+        time=None,
+        group=None,
+        pos_label=None,
+        seed=0,
+        read_columns=True,
     )
     names = lineup.check_methods(names)
     return lineup.make_lineup(

@@ -30,9 +30,9 @@ def test_tuned_opponents_of_format_2_answer_as_recorded(file):
         assert_allclose(getattr(model, method)(rows), answers, atol=1e-9)
 
 
-@pytest.mark.parametrize("name", ["smote", "bagging", "smote_tuned"])
-def test_todays_name_no_private_module_and_load_untrusted(signal, name, tmp_path):
-    X, y = signal
+@pytest.mark.parametrize("name", ["smote", "bagging", "smote_tuned", "boosting"])
+def test_todays_name_no_private_module_and_load_untrusted(table, name, tmp_path):
+    X, y = table
     model = compare(X, y, methods=[name], cv=2).pipeline(name).fit(X, y)
     assert b"imblearn_eus._" not in pickle.dumps(model)
     save_model(model, tmp_path / "model.eus")

@@ -69,7 +69,7 @@ def test_the_encoder_of_a_compared_pipeline_has_a_format_too():
     pytest.importorskip("pandas")
     encoder = MODELS["compared_pipeline"]()[0]["prepare"]
     encoder.format_version_ = 99
-    with pytest.raises(ValueError, match="TableEncoder was saved in format 99"):
+    with pytest.raises(ValueError, match="Encoder was saved in format 99"):
         pickle.loads(pickle.dumps(encoder))
 
 
