@@ -114,6 +114,9 @@ class SavedEstimator(BaseEstimator):
     def _check_parts_agree(self) -> None:
         """Refuse loaded parts that do not fit together. Each has checked itself."""
 
+    def _try_out(self) -> None:
+        """Score a made-up row, so that a file that lacks a part fails as it loads."""
+
 
 class EstimatorPacker(Packer):
     """A packer that also knows this package's estimators, and the settings of SVCs."""

@@ -38,6 +38,7 @@ class ClassOrder:
     def check(self) -> None:
         """Refuse positions that are no ordering of two classes or more."""
         check_shape("classes", self.classes, max(self.positions.size, 2))
+        check_shape("positions", self.positions, len(self.classes))
         check_indices("positions", self.positions, len(self.classes))
         check_shape("distinct positions", np.unique(self.positions), len(self.classes))
 

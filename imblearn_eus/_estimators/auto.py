@@ -287,6 +287,11 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             for member in stack.members:
                 member.check_width(rows.shape[1], rows.sparse.shape[1])
 
+    def _try_out(self) -> None:
+        row = self._reference.encoded[:1]
+        check_shape("encoded row", row.dense[0], self._reader.n_dense)
+        self._labels(row), self._probabilities(row)
+
     def _check_objective(self) -> None:
         check_objective(self.objective)
         if len(self.classes_) > 2:

@@ -38,6 +38,7 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
     verbose: int
     n_features_in_: int
     _order: ClassOrder
+    _columns: list[str] | None
     _most_hashed_cells: int | None = None  # of the training table, for the manifest
 
     def decision_function(self, X: Table) -> Floats:
@@ -143,6 +144,11 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
                 f"but y has {len(self.classes_)} classes. EUSClassifier takes more "
                 "than two classes, and so does AutoEUSClassifier."
             )
+
+    def _try_out(self) -> None:
+        check_column_names(row := np.zeros((1, self.n_features_in_)), self._columns)
+        with np.errstate(all="ignore"):
+            self._labels(row)
 
     def _workers(self) -> Workers:
         return Workers(self.n_jobs, self.verbose)

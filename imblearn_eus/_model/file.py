@@ -24,6 +24,7 @@ from imblearn_eus._base.records import hash_array
 from imblearn_eus._base.saved import (
     FORMAT_VERSION,
     EstimatorPacker,
+    SavedEstimator,
     check_format,
 )
 from imblearn_eus._model.foreign import (
@@ -235,6 +236,8 @@ def _build_model(node: Any, entries: dict[str, bytes], packer: EstimatorPacker) 
     if not isinstance(model, BaseEstimator):
         raise TypeError("it holds no estimator")
     check_is_fitted(model)
+    if isinstance(model, SavedEstimator) and not packer.objects:
+        model._try_out()
     return model
 
 

@@ -107,7 +107,7 @@ class Stack:
 
     def values(self, X: EncodedRows) -> Floats:
         """Return a score for each row, which rises towards the minority."""
-        total = np.full(X.shape[0], self.intercept)
+        total = np.full(X.shape[0], self.intercept, dtype=np.float64)
         for member, weight in zip(self.members, self.weights, strict=True):
             total += weight * member.score(X)
         return total

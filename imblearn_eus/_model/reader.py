@@ -67,6 +67,11 @@ class SparseEncoder:
         check_shape("directions", self.directions, len(self.projected), None)
 
     @property
+    def n_dense(self) -> int:
+        """The width of the summary."""
+        return len(self.kept) + int(self.directions.shape[1])
+
+    @property
     def is_wide(self) -> bool:
         """Whether the summary leaves something out."""
         return len(self.projected) > 0
@@ -95,7 +100,7 @@ class ParsedMatrix:
     @property
     def n_dense(self) -> int:
         """The width of the summary."""
-        return len(self.encoder.kept) + int(self.encoder.directions.shape[1])
+        return self.encoder.n_dense
 
     def dense(self, rows: slice | Array) -> Floats:
         """Return the summary of some rows."""
@@ -142,6 +147,18 @@ class Reader:
         warn_of_leaks(table, target.codes[used])
         warn_of_ordered_identifiers(X, table, target.codes[used])
         return cls(transformer, encoder), table
+
+    def check(self) -> None:
+        """Refuse a transformer that is none."""
+        if self.transformer is not None and not hasattr(self.transformer, "transform"):
+            raise ValueError(f"a transformer cannot be {self.transformer!r}")
+
+    @property
+    def n_dense(self) -> int:
+        """The number of dense columns that rows are encoded as."""
+        if isinstance(self.encoder, SparseEncoder):
+            return self.encoder.n_dense
+        return len(self.encoder._encoding.outputs)
 
     @property
     def public(self) -> Estimator | None:

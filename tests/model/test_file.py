@@ -257,6 +257,10 @@ def put(place, value):
     return change
 
 
+def without(name):
+    return lambda parts: {key: part for key, part in parts.items() if key != name}
+
+
 @pytest.fixture(scope="module")
 def by_family():
     names = "svm", "linear", "forest"
@@ -281,6 +285,10 @@ def by_family():
         ("linear", "linear", "coef", lambda a: a[:-1], "coef has shape"),
         ("linear", "linear", "intercept", lambda _: "1", "intercept cannot be"),
         ("linear", "classes", "positions", put(0, 2), "positions holds an index"),
+        ("linear", "classes", "positions", np.atleast_2d, "positions has shape"),
+        ("linear", "reader", "transformer", lambda _: 1, "transformer cannot be"),
+        ("linear", "numeric_column", "$", lambda _: "stack", "unexpected keyword"),
+        ("linear", "auto", "predictor", without("calibration"), "calibration"),
         ("linear", "scaler", "knots", lambda a: a.T, "knots has shape"),
     ],
 )
