@@ -40,7 +40,9 @@ SCALINGS = ("standard", "relevance", "rank")
 _RANKING_ROWS = 20_000  # per class, over all folds
 _SCORING_CELLS = 2**21  # per task, when the blend scores every held-out row
 _SCREENING_MINORITY = 30  # held-out rows, before any candidate is called hopeless
-_SLOW = 2  # solver steps per row
+_AMPLE_MINORITY = 250  # held-out rows, past which more screening tells little
+_SLOW = 1  # solver steps per row
+_LIMITS = Limits(tol=0.03)  # The errors of a blend's many members average out.
 
 
 class Candidate(NamedTuple):
@@ -116,7 +118,7 @@ def _fit_scaling(
         (multiple * scale, [candidate.C for candidate in group])
         for multiple, group in groupby(candidates, lambda c: c.gamma)
     ]
-    by_problem = [problem.solve_paths(solver, paths, Limits()) for problem in problems]
+    by_problem = [problem.solve_paths(solver, paths, _LIMITS) for problem in problems]
     by_candidate = list(zip(*by_problem, strict=True))
     means = [add_svms(members, shares) for members in by_candidate]
     gammas = [candidate.gamma * scale for candidate in candidates]
@@ -252,10 +254,10 @@ class SVMSearch:
     def _n_screening_folds(self) -> int:
         """Return about a third of the folds, or as many as it takes to judge by."""
         counts = [self._target.restricted(fold.test).counts for fold in self._folds]
-        enough = np.cumsum(counts, axis=0).min(axis=1) >= _SCREENING_MINORITY
-        if not enough.any():
-            return len(counts)
-        return max(-(-len(counts) // 3), int(enough.argmax()) + 1)
+        held_out = np.cumsum(counts, axis=0).min(axis=1)
+        fewest, most = held_out.searchsorted([_SCREENING_MINORITY, _AMPLE_MINORITY]) + 1
+        third = -(-len(counts) // 3)
+        return int(min(max(third, fewest), most, len(counts)))
 
     def _fit(
         self, X: Table, candidates: list[Candidate], folds: list[Fold]

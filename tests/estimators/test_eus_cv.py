@@ -27,6 +27,7 @@ def model():
 def test_the_members_that_were_scored_are_the_model(solver, monkeypatch):
     """With equal classes nothing is drawn, so plain SVCs can repeat the fit."""
     monkeypatch.setattr(threshold, "match_spread", lambda own, _: own.scores)
+    monkeypatch.setattr(search, "_LIMITS", search.Limits())  # SVC's tolerance
     X, y = signal(0, 30, 30)
     by_class = np.argsort(y, kind="stable")
     halves = by_class[::2], by_class[1::2]
