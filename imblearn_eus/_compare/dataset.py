@@ -125,7 +125,9 @@ class SplitDataset:
         if off := [f"`{name}=None`" for name in used if used[name] is not None]:
             hidden = {"time": "the calendar", "group": "who the subject is"}
             unseen = " or ".join(hidden[n] for n in used if used[n] is not None)
-            notes.append(f"No member sees {unseen}. To undo this: {', '.join(off)}.")
+            notes.append(
+                f"No classifier sees {unseen}. To undo this: {', '.join(off)}."
+            )
         return notes
 
 

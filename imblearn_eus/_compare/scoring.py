@@ -23,6 +23,7 @@ from imblearn_eus._data.folds import Split
 from imblearn_eus._data.routing import final_step, groups_keyword
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._svm.kernel import score_classes
+from imblearn_eus.exceptions import SchemaDriftWarning
 from imblearn_eus.metrics import a_minus_score, a_plus_score, g_mean_score
 
 Scorers: TypeAlias = dict[str, Callable[[Pipeline, Table, Array], float]]
@@ -106,11 +107,13 @@ def run_fit(fit: Fit) -> tuple[FitId, Outcome]:
         config_context(**fit.config),
     ):
         warnings.simplefilter("always")  # The caller's filters judge them later.
-        outcome = Outcome(warnings=caught)
+        outcome = Outcome()
         try:
             outcome.scores = _fit_and_score(fit)
         except Exception as error:
             outcome.error = _describe(error)
+    # Both sides of a fold come from one table, so its columns have not changed.
+    outcome.warnings = [w for w in caught if not isinstance(w, SchemaDriftWarning)]
     return fit.id, outcome
 
 

@@ -187,3 +187,9 @@ def test_a_splitter_of_the_users_that_parts_copies_is_warned_of(signal):
     with pytest.warns(DuplicateRowsWarning):
         result = compare(X, y, methods=BAYES, cv=StratifiedKFold(2), random_state=0)
     assert "the folds part some" in repr(result)
+
+
+def test_categories_that_first_appear_in_a_later_period_give_no_warning(dated):
+    X, y, days = dated
+    X = X.assign(plan=np.where(days > 90, "new", np.where(days % 2, "a", "b")))
+    assert not compare(X, y, methods=BAYES, time="day").failures
