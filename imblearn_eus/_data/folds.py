@@ -19,6 +19,7 @@ from imblearn_eus._base.seeds import seed_splitter
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._data.copies import link
 from imblearn_eus._data.labels import IGNORED, MINORITY, Target, check_groups
+from imblearn_eus._data.periods import time_blocks
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus.exceptions import DuplicateRowsWarning
 
@@ -64,17 +65,6 @@ def make_folds(
     if copies is not None:
         _warn_if_parted(copies, folds, target)
     return folds
-
-
-def time_blocks(times: Floats, codes: Array, n_blocks: int) -> Array:
-    """Return each row's block of time, from 0 up. Rows of one time share a block.
-
-    The blocks are as even as they can be in both their rows and their minority rows.
-    """
-    place, rare = np.unique(times, return_inverse=True)[1], codes == MINORITY
-    shares = np.bincount(place, 1 / len(rare) + rare / rare.sum()) / 2
-    blocks = ((shares.cumsum() - shares / 2) * n_blocks).astype(np.intp)
-    return np.asarray(np.unique(blocks, return_inverse=True)[1][place])
 
 
 def time_splits(
@@ -213,15 +203,28 @@ def _stratified_splits(
             splitter = StratifiedKFold(n_folds, shuffle=True, random_state=rng)
             splits = splitter.split(codes, codes)
         else:
-            # Before scikit-learn 1.8, shuffle=True spoiled the stratification here.
-            # Numbering the groups at random shuffles them as well.
-            names, places = np.unique(groups, return_inverse=True)
-            renumbered = rng.permutation(len(names))[places]
-            splits = StratifiedGroupKFold(n_folds).split(codes, codes, renumbered)
+            splits = _grouped_splits(codes, groups, n_folds, rng)
         for number, (_, test) in enumerate(splits):
             fold_of[rows[test]] = number
         numbers = fold_of[originals]
         yield from ((used[numbers != i], used[numbers == i]) for i in range(n_folds))
+
+
+def _grouped_splits(
+    codes: Array, groups: Array, n_folds: int, rng: np.random.RandomState
+) -> Iterable[Split]:
+    """Return shuffled, stratified splits that keep each group whole."""
+    # Before scikit-learn 1.8, shuffle=True spoiled the stratification of groups.
+    # Numbering them at random shuffles them as well.
+    names, places = np.unique(groups, return_inverse=True)
+    groups = rng.permutation(len(names))[places]
+    if len(names) <= 30 * n_folds:
+        return list(StratifiedGroupKFold(n_folds).split(codes, codes, groups))
+    # That splitter takes a step of Python for each group. Many are dealt out instead,
+    # in the order of their counts of each class.
+    counts = [np.bincount(groups, codes == code) for code in np.unique(codes)[::-1]]
+    folds = (np.argsort(np.lexsort(counts)) % n_folds)[groups]
+    return list(PredefinedSplit(folds).split())
 
 
 def _join_groups(groups: Array, copies: Array | None, target: Target) -> Array:

@@ -6,12 +6,13 @@ new customers. These columns decide the folds, and what the members may not see.
 """
 
 import re
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.stats import f_oneway, rankdata
+from scipy.special import fdtrc
+from scipy.stats import rankdata
 
 from imblearn_eus._base.aliases import Array, Floats
 
@@ -52,7 +53,18 @@ class Variable:
 
     name: Hashable
     kind: str
-    values: Floats
+    n_rows: int
+    take: Callable[[Array | slice], Floats]  # A large table is never converted whole.
+
+    @cached_property
+    def values(self) -> Floats:
+        """The value of every row."""
+        return self.take(slice(None))
+
+    @cached_property
+    def sample(self) -> Floats:
+        """The values of some rows, which are the same for every column."""
+        return self.take(_sample_rows(self.n_rows))
 
     @cached_property
     def words(self) -> str:
@@ -75,8 +87,19 @@ class Structure:
     times: Floats | None = None  # a row without a time borrows another row's
     subjects: Array | None = None  # a row without a subject has a code of its own
     identifiers: list[Hashable] = field(default_factory=list)  # never features
-    calendar: list[Hashable] = field(default_factory=list)  # the time, and other dates
+    calendar: list[Hashable] = field(default_factory=list)  # all that tells the time
+    dated: list[Hashable] = field(default_factory=list)  # of those, each with an effect
+    birth_dates: list[Hashable] = field(default_factory=list)  # They measure an age.
+    is_date: bool = False  # whether the times are seconds since 1970
     reasons: list[str] = field(default_factory=list)
+
+    def take(self, rows: Array) -> "Structure":
+        """Return the structure of some rows."""
+        return replace(
+            self,
+            times=None if self.times is None else self.times[rows],
+            subjects=None if self.subjects is None else self.subjects[rows],
+        )
 
 
 def find_structure(
@@ -92,29 +115,54 @@ def find_structure(
     if isinstance(group, str):
         group, group_reason = _choose_subject(keys, variables)
     subjects = None if group is None else _subject_codes(group)
+    others = [v for v in others if v is not group]
+    dates = [v for v in others if v.kind == "date" and time is not None]
+    births = [date.name for date in dates if _is_birth_date(date)]
     if isinstance(time, str):
-        others = [v for v in variables if v is not group]
-        time, time_reason = _choose_time(others, codes, subjects)
+        events = [v for v in others if _is_stamp(v) or v in dates]
+        events = [event for event in events if event.name not in births]
+        time, time_reason = _choose_time(events, codes, subjects)
     elif time is not None:
         _check_time(time, codes)
 
-    times, calendar, identifiers, reasons = None, [], [], []
+    found = Structure(subjects=subjects, birth_dates=births)
     if time is not None:
         times = time.values.copy()
         lent = np.random.default_rng(0).choice(time.present, np.isnan(times).sum())
         times[np.isnan(times)] = lent
-        dates = (v for v in variables if v.kind == "date" and v is not time)
-        calendar = [time.name, *(v.name for v in dates if not _is_birth_date(v))]
-        reasons.append(f"The time is {time.name!r}: {time_reason}.")
+        found = replace(found, time=time.name, times=times, is_date=time.kind == "date")
+        found.reasons.append(f"The time is {time.name!r}: {time_reason}.")
+        found.calendar.append(time.name)
+        found.dated.append(time.name)
+        for other in (v for v in others if v is not time and v.name not in births):
+            if other.kind == "number" and _is_clock(other, time):
+                found.calendar.append(other.name)
+                found.reasons.append(
+                    f"{other.name!r} is no feature: it tells the time."
+                )
+            elif other.kind == "date":
+                found.calendar.append(other.name)
+                found.dated.extend([other.name] * (_correlation(other, time) < 0.9))
     if group is not None:
-        identifiers.append(group.name)
-        reasons.append(f"The subject is {group.name!r}: {group_reason}.")
+        found = replace(found, group=group.name)
+        found.identifiers.append(group.name)
+        found.reasons.append(f"The subject is {group.name!r}: {group_reason}.")
     for key in keys:
-        if key.variable not in (time, group) and (why := key.why_unsafe(subjects)):
-            identifiers.append(key.variable.name)
-            reasons.append(f"{key.variable.name!r} is no feature: {why}.")
-    names = (None if column is None else column.name for column in (time, group))
-    return Structure(*names, times, subjects, identifiers, calendar, reasons)
+        name = key.variable.name
+        is_used = name in found.calendar or name in found.identifiers
+        if not is_used and (why := key.why_unsafe(subjects)):
+            found.identifiers.append(name)
+            found.reasons.append(f"{name!r} is no feature: {why}.")
+    return found
+
+
+def is_fixed(values: Floats, subjects: Array | None) -> bool:
+    """Tell whether there are subjects, and each all but always has one value."""
+    if subjects is None:
+        return False
+    order = np.argsort(subjects, kind="stable")
+    changes = np.diff(values[order])[np.diff(subjects[order]) == 0]
+    return len(changes) > 0 and bool(np.mean(np.abs(changes) > 0) < 0.02)
 
 
 def recurs(phases: Array, cycles: Array, times: Floats, codes: Array) -> bool:
@@ -123,25 +171,48 @@ def recurs(phases: Array, cycles: Array, times: Floats, codes: Array) -> bool:
     Each phase of each cycle, such as each month of each year, is one observation. An
     analysis of variance then sets the phases against the differences between cycles.
     """
-    cells, first, place, sizes = np.unique(
+    if not len(phases):
+        return False
+    _, first, place, sizes = np.unique(
         cycles * (phases.max() + 1) + phases,
         return_index=True,
         return_inverse=True,
         return_counts=True,
     )
     full = sizes >= np.median(sizes) / 4
-    phases, times = phases[first[full]], times[first[full]]
-    seen = np.unique(phases)
-    if len(seen) < 2 or len(phases) < 1.5 * len(seen):
+    _, phase, n_cycles = np.unique(
+        phases[first[full]], return_inverse=True, return_counts=True
+    )
+    n_phases, n_cells = len(n_cycles), len(phase)
+    if n_phases < 2 or n_cells < 1.5 * n_phases:
         return False
-    for code in range(max(codes.max(), 1)):
-        shares = np.bincount(place, codes == code, len(cells)) / sizes
-        levels, run = np.arcsin(np.sqrt(shares[full])), times - times.mean()
-        levels -= run * (run @ levels) / (run @ run)
-        by_phase = [levels[phases == phase] for phase in seen]
-        if np.ptp(levels) and f_oneway(*by_phase).pvalue < 0.01 / codes.max():
+    run, n_tests = times[first[full]] - times[first[full]].mean(), max(codes.max(), 1)
+    for code in range(n_tests):
+        levels = np.arcsin(np.sqrt(np.bincount(place, codes == code) / sizes))[full]
+        levels -= levels.mean() + run * (run @ levels) / (run @ run)
+        means = (np.bincount(phase, levels) / n_cycles)[phase]
+        between = means @ means / (n_phases - 1)
+        within = np.sum((levels - means) ** 2) / (n_cells - n_phases) + 1e-12
+        if fdtrc(n_phases - 1, n_cells - n_phases, between / within) < 0.02 / n_tests:
             return True
     return False
+
+
+def _is_clock(number: Variable, time: Variable) -> bool:
+    """Tell whether a number rises with the time, as a year or a serial number does."""
+    own, times = number.sample, time.sample
+    known = ~np.isnan(own + times)
+    steps = np.diff(own[known][np.lexsort((own[known], times[known]))])
+    return _correlation(number, time) > 0.8 and bool(np.mean(steps < 0) < 0.005)
+
+
+def _correlation(first: Variable, second: Variable) -> float:
+    """Return Pearson's correlation on the sample, or 0 if a column is constant."""
+    both = np.array([first.sample, second.sample])
+    both = both[:, np.isfinite(both).all(axis=0)]
+    if both.shape[1] < 3 or not np.ptp(both, axis=1).all():
+        return 0.0
+    return float(np.corrcoef(both / np.abs(both).max(axis=1, keepdims=True))[0, 1])
 
 
 def _choose_time(
@@ -151,9 +222,7 @@ def _choose_time(
     dates = [
         v
         for v in variables
-        if (_is_stamp(v) or (v.kind == "date" and not _is_birth_date(v)))
-        and len(v.present) >= 0.8 * len(codes)
-        and _spreads_classes(v, codes, 3)
+        if len(v.present) >= 0.7 * len(codes) and _spreads_classes(v, codes, 3)
     ]
     if not dates:
         return None, ""
@@ -161,7 +230,7 @@ def _choose_time(
     def doubts(date: Variable) -> tuple[bool, bool, bool, float]:
         steps = np.diff(date.present)
         return (
-            subjects is not None and _is_fixed(date.values, subjects),
+            is_fixed(date.values, subjects),
             bool(_ATTRIBUTE.search(date.words)),
             bool((steps < 0).any() and (steps > 0).any()),
             date.present.std(),
@@ -184,11 +253,6 @@ def _choose_time(
 
 
 def _check_time(time: Variable, codes: Array) -> None:
-    if time.kind not in ("date", "number"):
-        raise ValueError(
-            f"The time column {time.name!r} must hold dates or numbers, but it holds "
-            "other text. Convert it, or pass its `date_format`."
-        )
     if not _spreads_classes(time, codes, 2):
         raise ValueError(
             f"The time column {time.name!r} cannot divide the rows into blocks: that "
@@ -204,14 +268,12 @@ def _spreads_classes(time: Variable, codes: Array, least: int) -> bool:
 
 
 def _is_stamp(number: Variable) -> bool:
-    """Tell whether a number is a date, as 20240131 or as a count since 1970."""
+    """Tell whether a number counts the seconds or milliseconds since 1970."""
     if number.kind != "number" or not _STAMP.search(number.words):
         return False
     if _BIRTH.search(number.words) or not len(values := number.present):
         return False
     low, high = values.min(), values.max()
-    if 1990_01_01 <= low <= high <= 2099_12_31:
-        return bool((values % 100 <= 31).all() and (values % 10_000 <= 12_31).all())
     return any(20 <= low / unit / YEAR <= high / unit / YEAR < 70 for unit in (1, 1e3))
 
 
@@ -231,11 +293,10 @@ def _is_birth_date(date: Variable) -> bool:
     )
 
 
-def _is_fixed(values: Floats, subjects: Array) -> bool:
-    """Tell whether each subject all but always has one value."""
-    order = np.argsort(subjects, kind="stable")
-    changes = np.diff(values[order])[np.diff(subjects[order]) == 0]
-    return len(changes) > 0 and bool(np.mean(np.abs(changes) > 0) < 0.02)
+@lru_cache(maxsize=1)
+def _sample_rows(n_rows: int) -> Array:
+    size = min(n_rows, 2 * _SAMPLE)
+    return np.random.default_rng(0).choice(n_rows, size, replace=False)
 
 
 def _subject_codes(group: Variable) -> Array:
@@ -285,11 +346,12 @@ class _Key:
     @cached_property
     def is_counter(self) -> bool:
         """Whether the values are spread evenly, as a measurement's seldom are."""
-        gaps = np.diff(np.unique(self.variable.present))
-        if len(gaps) < 30:
+        sample = self.variable.sample
+        values, sizes = np.unique(sample[~np.isnan(sample)], return_counts=True)
+        if len(gaps := np.diff(values)) < 30:
             return False
         apart = [np.median(part) for part in np.array_split(gaps, 5)]
-        rows = [part.mean() for part in np.array_split(self.sizes, 5)]
+        rows = [part.mean() for part in np.array_split(sizes, 5)]
         return bool(max(apart) <= 2.5 * min(apart) and max(rows) <= 2.5 * min(rows))
 
     @cached_property
@@ -317,7 +379,7 @@ class _Key:
     def agreements(self) -> dict[Hashable, float]:
         """How well the rows of one value agree on each other column, up to 1."""
         rows = np.array(self.pairs)[:, :_SAMPLE]
-        cells = [np.nan_to_num(v.values[rows], nan=-np.inf) for v in self.others]
+        cells = [np.nan_to_num(v.take(rows), nan=-np.inf) for v in self.others]
         # Rows that were entered twice agree on everything, whatever the column is.
         distinct = np.any([column[0] != column[1] for column in cells], axis=0)
         return {
@@ -332,8 +394,7 @@ class _Key:
     @cached_property
     def why_subject(self) -> str | None:
         """Say what shows that the values are subjects, or return None."""
-        n_values, size = len(self.sizes), self.typical_size
-        if len(self.pairs[0]) < 5:
+        if not (self.is_code or self.is_counter) or len(self.pairs[0]) < 5:
             return None
         if self.is_named:
             return "its name says so"
@@ -341,8 +402,7 @@ class _Key:
             return None
         if len(self.pairs[0]) < min(0.02 * len(self.codes), 100):
             return None
-        if not (self.is_code or self.is_counter):
-            return None
+        n_values, size = len(self.sizes), self.typical_size
         is_large = size > min(_SOME_ROWS, len(self.codes) / 25)
         if (is_large or _CATEGORY_NAME.search(self.variable.words)) and not (
             self.is_regular
@@ -377,12 +437,12 @@ class _Key:
 
     def why_unsafe(self, subjects: Array | None) -> str | None:
         """Say why a column that is not the subject must not be a feature either."""
-        if self.variable.kind == "text":
+        if self.variable.kind == "text" or not (self.is_code or self.is_counter):
             return None
         if subjects is not None and self.variable.kind == "category":
             n_named = len(np.unique(subjects[~np.isnan(self.variable.values)]))
             is_as_fine = len(self.sizes) >= 0.8 * n_named
-            if is_as_fine and _is_fixed(self.variable.values, subjects):
+            if is_as_fine and is_fixed(self.variable.values, subjects):
                 return "it is another name for the subject"
         is_id = _KEY_NAME.fullmatch(self.variable.words) or self.why_subject
         if is_id and self.typical_size <= _FEW_ROWS and self.follows_label:
@@ -411,8 +471,7 @@ def _find_keys(variables: Sequence[Variable], codes: Array) -> list[_Key]:
     """Return the columns of text or whole numbers that have many values."""
     keys = []
     for variable in variables:
-        head = variable.values[:: -(-len(codes) // _SAMPLE)]
-        head = head[np.isfinite(head)]
+        head = variable.sample[np.isfinite(variable.sample)]
         is_named = _SUBJECT_NAME.fullmatch(variable.words)
         if variable.kind == "date" or (not is_named and (head % 1).any()):
             continue
@@ -437,7 +496,7 @@ def _choose_subject(
             and len(other.sizes) >= len(key.sizes) / 4
             and other.typical_size > 1
             and (other.variable.kind == "category" or other.shared(0.4))
-            and not _is_fixed(other.variable.values, key.codes)
+            and not is_fixed(other.variable.values, key.codes)
             for other in keys
         )
 

@@ -1,12 +1,13 @@
 """From a raw table to a stack of under-sampled ensembles, in one call."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from scipy.special import softmax
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -16,16 +17,21 @@ from imblearn_eus._base.checks import require
 from imblearn_eus._base.process_state import predicting
 from imblearn_eus._base.records import check_shape
 from imblearn_eus._base.seeds import draw_seeds, make_generator
+from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._data.batches import map_blocks
-from imblearn_eus._data.labels import MINORITY, Target
+from imblearn_eus._data.labels import IGNORED, Target
+from imblearn_eus._data.periods import Periods, as_dates, find_immature
 from imblearn_eus._data.rows import column_names
 from imblearn_eus._data.sample import Sample
+from imblearn_eus._data.structure import Structure
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._fit.calibration import (
     ClassDecision,
     check_multiclass_objective,
+    two_columns,
 )
 from imblearn_eus._fit.families import check_families
+from imblearn_eus._fit.history import choose_offsets, fit_history, score_cohorts
 from imblearn_eus._fit.objectives import Objective, check_objective
 from imblearn_eus._fit.one_vs_rest import (
     Problems,
@@ -36,7 +42,8 @@ from imblearn_eus._fit.one_vs_rest import (
 )
 from imblearn_eus._fit.stack import StackFit
 from imblearn_eus._model.encoded import EncodedRows
-from imblearn_eus._model.reader import Reader, as_table, encode, fit_encode
+from imblearn_eus._model.history import KNOWN_SUBJECT, History, KnownRows
+from imblearn_eus._model.reader import Reader, Reading, as_table, encode, fit_encode
 from imblearn_eus._model.reasons import (
     Explainer,
     Reference,
@@ -44,6 +51,7 @@ from imblearn_eus._model.reasons import (
 )
 from imblearn_eus._report.curves import Answers
 from imblearn_eus._tables.encoder import TableEncoder
+from imblearn_eus._tables.encoding import ParsedTable
 
 _FAMILIES = ("svm", "linear", "forest", "boosting")
 
@@ -56,6 +64,11 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     majority, and scores the rows that the fold holds out. Those scores weigh the
     families, and then give the probabilities and the threshold. The members that were
     scored are the model. With more than two classes, each is set against the rest.
+
+    The score, the threshold and the probabilities hold for later rows and for new
+    subjects. If the table has a time or a subject column, the folds hold out blocks of
+    time and whole subjects, and the members see neither the calendar nor the subject's
+    key. A row of a known day or subject then gets a term for its history.
 
     ``decision_function`` is the weighted sum less ``threshold_``. ``predict`` follows
     it, and not the highest probability. The default families need the ``auto`` extra.
@@ -71,9 +84,17 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         classifiers. A classifier gets the encoded columns, unscaled, with at most ten
         majority rows per minority row.
     cv : int, splitter or iterable of splits, default=10
-        A number means shuffled, stratified folds that keep ``groups`` and duplicate
-        rows apart; there are fewer if the minority is too small. If some rows are in
-        no training part, as with ``TimeSeriesSplit``, the members are fitted again.
+        A number means blocks of time, or else shuffled, stratified folds. They keep
+        subjects and duplicate rows together, and there are fewer if the minority is
+        too small. A splitter, or ``groups`` in ``fit``, decides the folds instead. If
+        some rows are in no training part, as with ``TimeSeriesSplit``, the members are
+        fitted again.
+    time : column name, "auto" or None, default="auto"
+        The column that tells when each row arose: dates, or numbers such as years.
+        "auto" looks among the dates. None lets the members see the whole calendar.
+    group : column name, "auto" or None, default="auto"
+        The column that names each row's subject, such as a customer. "auto" looks for
+        many values with a few rows each, which agree on other columns or the label.
     encoder : transformer, default=None
         Turns X into numbers. None means ``TableEncoder()``, or nothing for sparse X.
     n_jobs : int, default=None
@@ -89,6 +110,14 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         The labels, sorted.
     minority_class_ : label
         The label with the fewest rows; of equals, the first to appear.
+    time_, group_ : column name or None
+        The time and the subject columns that were used.
+    structure_ : list of str
+        Sentences that say why, and what else was kept from the members or the figures.
+    cv_periods_ : dict or None
+        Columns for a DataFrame, a row per block of time: ``start``, ``end``, ``rows``,
+        and the held-out ``minority_share``, ``share_flagged``, ``recall``,
+        ``precision`` and ``g_mean``. None if there is no time column.
     columns_ : dict
         How each column was read. With an ``encoder`` that is no ``TableEncoder``,
         these are the columns that it gave.
@@ -109,10 +138,11 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         is NaN for a row that was never held out. A table of more than 200,000 rows,
         or fewer if they are wide, has its largest classes sampled; the rest get NaN.
     best_score_ : float
-        The objective on the held-out rows.
+        The objective on the held-out rows, which get no term for their history.
     threshold_ : float or ndarray of shape (n_classes,)
         The score from which a row is given to the minority. With more than two
-        classes, what is taken off each class's score.
+        classes, what is taken off each class's score. ``MinRecall``, ``MinPrecision``
+        and ``MaxFlagged`` move it for rows of known days and subjects, to hold there.
     n_features_in_ : int
         The number of columns seen in ``fit``.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -139,8 +169,13 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     __module__ = "imblearn_eus"
     _predictor = (
         *("_order", "_reader", "_scaler", "_stacks"),
-        *("_calibration", "_class_decision", "threshold_"),
+        *("_calibration", "_class_decision", "threshold_", "_history", "_offsets"),
     )
+    _history: History | None
+    _offsets: Floats | None  # of the threshold in each cohort, under a constraint
+    _cohorts: dict[int, Floats]  # the held-out scores, were the rows of each cohort
+    _history_sizes: dict[int, float]  # its mean absolute part, by a column's place
+    _periods: Periods | None
 
     def __init__(
         self,
@@ -148,6 +183,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         objective: str | Objective = "g_mean",
         families: Sequence[str] | Mapping[str, Any] = _FAMILIES,
         cv: Any = 10,
+        time: Hashable | None = "auto",
+        group: Hashable | None = "auto",
         encoder: Estimator | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -156,6 +193,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         self.objective = objective
         self.families = families
         self.cv = cv
+        self.time = time
+        self.group = group
         self.encoder = encoder
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -181,7 +220,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             Weighs rows within their class in each member, and counts in full towards
             the objective and the probabilities. Rows of weight zero are left out.
         groups : array-like of shape (n_samples,), default=None
-            Rows of one group stay on one side of every split.
+            Rows of one group stay on one side of every split. They decide the folds
+            in place of ``time`` and ``group``.
 
         Returns
         -------
@@ -194,11 +234,17 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             target = self._check_target(X, y, sample_weight)
             check_classes(target)
             self._check_objective()
-            sample, rows = self._read(X, target, rng)
-            problems = Problems.plan(self.cv, X, target, groups, sample, rows, rng)
+            reading, sample, rows = self._read(X, target, rng)
+            found = reading.structure
+            problems = Problems.plan(
+                self.cv, X, target, groups, sample, rows, found, rng
+            )
             fits = fit_stacks(families, problems, rows, self.n_jobs, self.verbose, rng)
             self._keep_results(list(families), fits)
-            self._decide(fits, target, sample, rows, problems.copies)
+            found = found.take(target.used_rows.searchsorted(sample.rows))
+            self._decide(fits, problems, sample, rows, found)
+            for_forests = rows if "forest" in map(str, families.values()) else None
+            self._fit_history(fits, reading, target, sample, for_forests, rng)
         return self
 
     def with_objective(self, objective: str | Objective) -> "AutoEUSClassifier":
@@ -246,17 +292,30 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         explainer, X = self._explainer(), as_table(X)
         require("auto", "pandas")
         codes = choose_classes(label, self._order, X.shape[0])
-        if len(self._stacks) > 1:
-            return explainer.to_frame(explainer.explain(X, codes), X)
-        parts = explainer.explain(X, np.zeros_like(codes))
-        parts[codes != MINORITY] *= -1
+        stacks = codes if len(self._stacks) > 1 else np.zeros_like(codes)
+        parts = explainer.explain(X, stacks)
+        if self._history is not None:
+            with collect_warnings():  # The table is read a second time.
+                own = self._map_rows(X, self._explain_history)
+            sources = [part.source for part in self._history.parts]
+            parts[:, sources] += own[np.arange(len(own)), :, stacks]
+        parts[codes != stacks] *= -1
         return explainer.to_frame(parts, X)
 
     @property
     def feature_importances_(self) -> Floats:
         """Each source column's mean absolute part in the score, as a share of all."""
         explainer = self._explainer()
-        return explainer.widen(explainer.importances())
+        return explainer.widen(explainer.importances(self._history_sizes))
+
+    @property
+    def cv_periods_(self) -> dict[str, Array] | None:
+        """The held-out figures in each block of time; None without a time column."""
+        check_is_fitted(self)
+        if self._periods is None:
+            return None
+        answers = self._held_out_answers()
+        return self._periods.tabulate(answers.codes, answers.predicted, answers.weights)
 
     @property
     def encoder_(self) -> Estimator | None:
@@ -286,6 +345,11 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         for stack in self._stacks:
             for member in stack.members:
                 member.check_width(rows.shape[1], rows.sparse.shape[1])
+        if self._history is not None:
+            check_shape("forests", self._history.forests, len(self._stacks))
+            self._history.check_fits(self._reader.encoder, rows.shape[1])
+        if self._offsets is not None:
+            check_shape("offsets", self._offsets, 4)
 
     def _try_out(self) -> None:
         row = self._reference.encoded[:1]
@@ -299,10 +363,16 @@ class AutoEUSClassifier(BaseThresholdClassifier):
 
     def _read(
         self, X: Table, target: Target, rng: np.random.RandomState
-    ) -> tuple[Sample, EncodedRows]:
+    ) -> tuple[Reading, Sample, EncodedRows]:
         """Fit the encoder, and encode the rows that the members will draw from."""
         [seed] = draw_seeds(rng, 1)
-        self._reader, table = Reader.fit_parse(self.encoder, X, target, seed)
+        given = self.encoder, X, target, self.time, self.group
+        self._reader, reading = Reader.fit_parse(*given, seed)
+        table, structure = reading.table, reading.structure
+        self.time_, self.group_ = structure.time, structure.group
+        self.structure_ = list(structure.reasons)
+        self._history = self._periods = self._offsets = None
+        self._cohorts, self._history_sizes = {}, {}
         self.n_features_in_ = X.shape[1]
         vars(self).pop("feature_names_in_", None)
         if names := column_names(X):
@@ -312,7 +382,9 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         self._scaler = rows.scaler
         self._reference = Reference.draw(X, sample, rows, self._reader)
         report(self.verbose, f"Read {X.shape[0]:,} rows of {X.shape[1]:,} columns")
-        return sample, rows
+        for reason in self.structure_:
+            report(self.verbose, reason)
+        return reading, sample, rows
 
     def _keep_results(self, names: list[str], fits: list[StackFit]) -> None:
         self._stacks = [fit.stack for fit in fits]
@@ -323,34 +395,112 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     def _decide(
         self,
         fits: list[StackFit],
-        target: Target,
+        problems: Problems,
         sample: Sample,
         rows: EncodedRows,
-        copies: Array | None,
+        structure: Structure,
     ) -> None:
-        """Set the probabilities and the threshold from the held-out scores."""
-        scores = sample.expand(np.column_stack([fit.scores for fit in fits]), np.nan)
-        if sample.target.weights is not None:
-            target = replace(target, weights=sample.expand(sample.target.weights, 0))
-        if len(fits) == 1:
-            copies = None if copies is None else sample.expand(copies, 0)
-            final = self._score_common_rows(rows.given, sample.target, rows)
-            probed, final = fits[0].probe_scores, sample.expand(final, np.nan)
-            self._fit_decision(scores[:, 0], target, copies, probed, final)
-        else:
+        """Set the probabilities and the threshold from the held-out scores.
+
+        ``structure`` is that of the sample.
+        """
+        scores, own = np.column_stack([fit.scores for fit in fits]), sample.target
+        blocks = self._keep_periods(scores, structure, own)
+        weights = None if own.weights is None else sample.expand(own.weights, 0)
+        target = replace(own, codes=sample.expand(own.codes, IGNORED), weights=weights)
+        scores = sample.expand(scores, np.nan)
+        if len(fits) > 1:
             self._class_decision = ClassDecision.fit(scores, target)
             self._choose_threshold()
+            return
+        subjects = self._subjects(problems.groups, own)
+        subjects = structure.subjects if subjects is None else subjects
+        copies, blocks, subjects = (
+            None if values is None else sample.expand(values, 0)
+            for values in (problems.copies, blocks, subjects)
+        )
+        final = sample.expand(self._score_common_rows(rows.given, own, rows), np.nan)
+        held_out = scores[:, 0], target, copies, fits[0].probe_scores, final
+        self._fit_decision(*held_out, blocks=blocks, subjects=subjects)
+
+    def _keep_periods(
+        self, scores: Floats, structure: Structure, target: Target
+    ) -> Array | None:
+        """Return each row's block of time, and blank the scores of immature rows."""
+        if (times := structure.times) is None:
+            return None
+        scored = ~np.isnan(scores).all(axis=1)
+        late = find_immature(times, target)
+        rest = np.flatnonzero(scored if late is None else scored & ~late)
+        if late is not None and target.restricted(rest).counts.all():
+            scores[late], first = np.nan, times[late].min(keepdims=True)
+            self.structure_.append(
+                f"The rare labels fade from {structure.time!r} = "
+                f"{(as_dates(first) if structure.is_date else first)[0]} on, as if not "
+                "all were in yet. Those rows do not count towards the threshold, the "
+                "probabilities or the held-out figures."
+            )
+            scored &= ~late
+        self._periods = Periods.cut(
+            times[scored], target.codes[scored], structure.is_date
+        )
+        blocks = np.zeros(len(times), dtype=np.intp)
+        blocks[scored] = self._periods.blocks
+        return blocks
+
+    def _fit_history(
+        self,
+        fits: list[StackFit],
+        reading: Reading,
+        target: Target,
+        sample: Sample,
+        rows: EncodedRows | None,
+        rng: np.random.RandomState,
+    ) -> None:
+        """Learn what known days and subjects add; with ``rows``, by forests too."""
+        used, scores = target.used_rows, np.column_stack([fit.scores for fit in fits])
+        scores = sample.expand(scores, np.nan)[used]
+        is_binary, target = len(fits) == 1, target.restricted(used)
+        log_odds = (self._calibration if is_binary else self._class_decision.logits)(
+            scores
+        )
+        encoded = None if rows is None else (used.searchsorted(sample.rows), rows)
+        if not (fitted := fit_history(reading, target, log_odds, encoded, rng)):
+            return
+        self._history, terms = fitted
+        shifts = self._shifts(np.nan_to_num(scores), np.nan_to_num(terms))
+        evenly = 1 / target.counts[target.codes] / len(target.counts)
+        sources = [part.source for part in self._history.parts]
+        sizes = np.abs(shifts).sum(axis=2) @ evenly
+        self._history_sizes = dict(zip(sources, sizes.tolist(), strict=True))
+        if is_binary:
+            held_out = self._held_out.scores
+            own = score_cohorts(self._history, terms[:, self._scored[used], 0])
+            self._cohorts = {
+                cohort: held_out + self._calibration.shift(held_out, term)
+                for cohort, term in own.items()
+            }
+            self._choose_offsets()
 
     def _choose_threshold(self) -> None:
         if len(self.classes_) == 2:
             super()._choose_threshold()
             objective = check_objective(self.objective)
             self.best_score_ = objective.best_threshold(self._held_out)[1]
+            self._choose_offsets()
             return
         decision, by_label = self._class_decision, np.argsort(self._order.positions)
         offsets, self.best_score_ = decision.choose_offsets(str(self.objective))
         self.threshold_ = offsets[by_label]  # type: ignore[assignment]
         self.cv_decision_function_ = decision.held_out[:, by_label] - offsets[by_label]
+
+    def _choose_offsets(self) -> None:
+        objective = check_objective(self.objective)
+        self._offsets = choose_offsets(objective, self._held_out, self._cohorts)
+
+    def _set_threshold(self, threshold: float) -> None:
+        super()._set_threshold(threshold)
+        self._offsets = None
 
     def _explainer(self) -> Explainer:
         check_is_fitted(self)
@@ -360,7 +510,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
 
     def _named_importances(self) -> dict[Any, float]:
         explainer = self._explainer()
-        return dict(zip(explainer.names, explainer.importances(), strict=True))
+        sizes = explainer.importances(self._history_sizes)
+        return dict(zip(explainer.names, sizes, strict=True))
 
     def _held_out_answers(self) -> Answers:
         if len(self._stacks) == 1:
@@ -374,26 +525,81 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         check_is_fitted(self)
 
         def answer(rows: Array) -> Array:
-            return method(encode(table, slice(rows[0], rows[-1] + 1), self._scaler))
+            block = slice(rows[0], rows[-1] + 1)
+            encoded = encode(table, block, self._scaler)
+            return method(
+                encoded if found is None else KnownRows(encoded, found[block])
+            )
 
         with predicting():
-            table = self._reader.parse(as_table(X))
+            table, found = self._reader.parse(X := as_table(X)), None
+            if self._history is not None and isinstance(table, ParsedTable):
+                found = self._history.find(X.toarray() if issparse(X) else X, table)
             return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
 
-    def _raw_scores(self, block: EncodedRows) -> Floats:
+    def _raw_scores(self, block: EncodedRows | KnownRows) -> Floats:
+        if isinstance(block, KnownRows):
+            scores = self._raw_scores(block.encoded)
+            return scores + self._history_parts(block, scores).sum(axis=0)
         if len(self._stacks) == 1:
             return self._stacks[0].values(block)
         scores = np.column_stack([stack.values(block) for stack in self._stacks])
         return self._class_decision.logits(scores)
 
-    def _scores(self, block: EncodedRows) -> Floats:
+    def _history_parts(self, block: KnownRows, scores: Floats) -> Floats:
+        """Return how far each part of the history moves the members' scores."""
+        assert self._history is not None
+        if scores.ndim > 1:
+            return self._history.terms(block.found, block.encoded, scores)
+        log_odds = self._calibration(scores)[:, np.newaxis]
+        terms = self._history.terms(block.found, block.encoded, log_odds)
+        return self._shifts(scores[:, np.newaxis], terms)[:, :, 0]
+
+    def _shifts(self, scores: Floats, terms: Floats) -> Floats:
+        """Put terms of the log-odds, one after another, on the scale of the scores."""
+        if len(self._stacks) > 1:
+            return terms
+        moved = self._calibration.shift(scores, terms.cumsum(axis=0))
+        return np.diff(moved, axis=0, prepend=0)
+
+    def _explain_history(self, block: KnownRows) -> Floats:
+        """Return the history's parts in the decision, by row, part and stack."""
+        assert self._history is not None
+        parts = self._history_parts(block, self._raw_scores(block.encoded))
+        if self._offsets is not None:
+            is_subjects = self._history.cohorts(block.found) >= KNOWN_SUBJECT
+            parts[-1 * is_subjects, np.arange(len(is_subjects))] -= self._offset(block)
+        return np.atleast_3d(parts).swapaxes(0, 1)
+
+    def _offset(self, block: EncodedRows | KnownRows) -> Floats | float:
+        """Return how much higher the threshold is for each row's cohort."""
+        if self._offsets is None or self._history is None:
+            return 0.0
+        if isinstance(block, KnownRows):
+            return self._offsets[self._history.cohorts(block.found)]
+        return 0.0
+
+    def _scores(self, block: EncodedRows | KnownRows) -> Floats:
         if len(self._stacks) == 1:
-            return super()._scores(block)
+            return super()._scores(block) - self._offset(block)
         offsets: Floats = np.take(self.threshold_, self._order.positions)
         return self._raw_scores(block) - offsets
 
-    def _probabilities(self, block: EncodedRows) -> Floats:
+    def _probabilities(self, block: EncodedRows | KnownRows) -> Floats:
         if len(self._stacks) == 1:
             return super()._probabilities(block)
         by_code = softmax(self._raw_scores(block), axis=1)
         return np.asarray(by_code[:, np.argsort(self._order.positions)])
+
+    def _predict_with_proba(self, X: Table) -> tuple[Array, Floats]:
+        if self._offsets is None:
+            return super()._predict_with_proba(X)
+
+        def answer(block: KnownRows) -> Floats:
+            scores = self._raw_scores(block)
+            margins = scores - self.threshold_ - self._offset(block)
+            return np.column_stack([margins, self._calibration(scores)])
+
+        margins, log_odds = self._map_rows(X, answer).T
+        labels = self._order.decide(self._order.orient(margins))
+        return labels, two_columns(self._order.sign * log_odds)

@@ -64,6 +64,11 @@ class Calibration:
         piece = self.knots[1:-1].searchsorted(scores)
         return self.log_odds[piece] + slopes[piece] * (scores - self.knots[piece])
 
+    def shift(self, scores: Floats, terms: Floats) -> Floats:
+        """Return how far the scores must move to add these terms to the log-odds."""
+        inverse, log_odds = Calibration(self.log_odds, self.knots), self(scores)
+        return inverse(log_odds + terms) - inverse(log_odds)
+
 
 @record("class_decision")
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from imblearn_eus._base.aliases import Array, Table
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.parallel import Workers
 from imblearn_eus._base.seeds import draw_seeds
 from imblearn_eus._base.user_warnings import warn
@@ -29,6 +29,7 @@ from imblearn_eus._data.labels import (
     warn_if_misaligned,
 )
 from imblearn_eus._data.sample import Sample
+from imblearn_eus._data.structure import Structure
 from imblearn_eus._fit.families import make_learners
 from imblearn_eus._fit.learners import Training
 from imblearn_eus._fit.stack import StackFit, fit_stack, make_probes
@@ -47,6 +48,7 @@ class Problems:
     cv: Any  # a number of folds, or a list of splits
     groups: Array | None
     copies: Array | None
+    times: Floats | None = None
 
     @classmethod
     def plan(
@@ -57,12 +59,24 @@ class Problems:
         groups: ArrayLike | None,
         sample: Sample,
         rows: EncodedRows,
+        structure: Structure,
         rng: np.random.RandomState,
     ) -> "Problems":
-        """Return the sample's problems. The user's splitter sees the whole table."""
+        """Return the sample's problems. The user's splitter sees the whole table.
+
+        ``structure`` decides the folds, unless ``groups`` or a splitter does.
+        """
         warn_if_misaligned(X, groups=groups)
         copies = find_copies(rows.given, sample.target)
-        if not (cv is None or isinstance(cv, Integral)):
+        is_count = cv is None or isinstance(cv, Integral)
+        if is_count and groups is None:
+            own = structure.take(target.used_rows.searchsorted(sample.rows))
+            subjects = _subjects_to_hold_out(own, sample.target)
+            return cls(sample.target, cv, subjects, copies, own.times)
+        if groups is None and structure.subjects is not None and _takes_groups(cv):
+            groups = np.zeros(len(target.codes), dtype=np.intp)
+            groups[target.used_rows] = structure.subjects
+        if not is_count:
             first = None if copies is None else sample.expand(sample.rows[copies], 0)
             [seed] = draw_seeds(rng, 1)
             cv = sample.restrict(make_folds(cv, X, target, groups, seed, copies=first))
@@ -108,7 +122,9 @@ class Problems:
     def _split(self, target: Target, seed: int) -> list[Split]:
         if isinstance(self.cv, list):
             return self.cv
-        return make_folds(self.cv, None, target, self.groups, seed, copies=self.copies)
+        return make_folds(
+            self.cv, None, target, self.groups, seed, 1, self.copies, self.times
+        )
 
 
 def check_classes(target: Target) -> None:
@@ -122,6 +138,24 @@ def check_classes(target: Target) -> None:
         )
     if count == 2:
         check_minority_size(target, least=3)
+
+
+def _subjects_to_hold_out(structure: Structure, target: Target) -> Array | None:
+    """Return the subjects, unless one of two classes is all in one of them."""
+    if (subjects := structure.subjects) is None or len(target.counts) > 2:
+        return subjects
+    if all(np.ptp(subjects[rows]) for rows in target.rows_by_code()):
+        return subjects
+    warn(
+        f"All the rows of one class have the same {structure.group!r}, so no fold can "
+        "hold that subject out. Held-out figures will not hold for new subjects."
+    )
+    return None
+
+
+def _takes_groups(cv: Any) -> bool:
+    is_splitter = hasattr(cv, "get_metadata_routing")
+    return is_splitter and bool(cv.get_metadata_routing().consumes("split", ["groups"]))
 
 
 def _holds_out_both(splits: list[Split], target: Target) -> bool:

@@ -14,11 +14,13 @@ from imblearn_eus._base.records import check_indices, check_shape, record
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.labels import Target
 from imblearn_eus._data.rows import take_rows
+from imblearn_eus._data.structure import Structure
 from imblearn_eus._model.encoded import EncodedRows, Scaler
 from imblearn_eus._tables import frames
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
+from imblearn_eus._tables.structure import for_members, read_structure
 
 _MOST_DENSE = 200  # columns
 _COMPONENTS = 32
@@ -117,6 +119,16 @@ class ParsedMatrix:
 Parsed: TypeAlias = ParsedTable | ParsedMatrix
 
 
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """The training rows that have weight, and what was read from them."""
+
+    X: Table
+    table: Parsed  # as the members see it
+    structure: Structure
+    full_table: ParsedTable | None = None  # with the calendar and the identifiers
+
+
 @record("reader")
 @dataclass(frozen=True, eq=False)
 class Reader:
@@ -127,26 +139,33 @@ class Reader:
 
     @classmethod
     def fit_parse(
-        cls, given: Any, X: Table, target: Target, seed: int
-    ) -> tuple["Reader", Parsed]:
+        cls, given: Any, X: Table, target: Target, time: Any, group: Any, seed: int
+    ) -> tuple["Reader", Reading]:
         """Fit the ``encoder`` parameter on the rows that have weight; parse those."""
         used, transformer = target.used_rows, None
         if len(used) < len(target.codes):
             if not issparse(X) and not _is_foreign(given):
                 _table_encoder(given).fit(X)  # A bad cell is reported by its own row.
             X = take_rows(X, used)
-        labels = target.labels_of(used)
+        labels, target, rows = target.labels_of(used), target.restricted(used), X
         if _is_foreign(given):
             transformer = seed_estimator(given, seed)
-            X, given = transformer.fit_transform(X, labels), None
-        if issparse(X):
-            summary = SparseEncoder.fit(X)
-            return cls(transformer, summary), summary.parse(X)
+            rows, given = transformer.fit_transform(X, labels), None
+        if issparse(rows):
+            summary = SparseEncoder.fit(rows)
+            structure = read_structure(X, target, time, group)
+            return cls(transformer, summary), Reading(X, summary.parse(rows), structure)
         encoder = _table_encoder(given)
-        table = encoder._fit_parse(X)
-        warn_of_leaks(table, target.codes[used])
-        warn_of_ordered_identifiers(X, table, target.codes[used])
-        return cls(transformer, encoder), table
+        table = encoder._fit_parse(rows)
+        # What the user's own transformer makes of a column cannot be told or undone.
+        whole = table if transformer is None else None
+        structure = read_structure(X, target, time, group, whole)
+        if whole is not None:
+            table = for_members(whole, structure, target.codes)
+            encoder._encoding = table.encoding
+        warn_of_leaks(table, target.codes)
+        warn_of_ordered_identifiers(rows, table, target.codes)
+        return cls(transformer, encoder), Reading(X, table, structure, whole)
 
     def check(self) -> None:
         """Refuse a transformer that is none."""

@@ -1,6 +1,6 @@
 """The reasons for ``AutoEUSClassifier``'s scores, whichever way its rows are read."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -208,13 +208,17 @@ class Explainer:
 
         return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
 
-    def importances(self) -> Floats:
-        """Return each column's mean absolute part in the reference rows' scores."""
+    def importances(self, history: Mapping[int, float]) -> Floats:
+        """Return each column's mean absolute part in the reference rows' scores.
+
+        ``history`` has the size of the history's part, by the place of its column.
+        """
         raw, encoded = self.reference.raw, self.reference.encoded
         rows, sizes = (
             encoded if raw is None else raw.restore(),
             np.zeros(len(self.names)),
         )
+        sizes[list(history)] = list(history.values())
         for code in range(len(self.stacks)):
             codes = np.full(encoded.shape[0], code)
             with limit_threads():

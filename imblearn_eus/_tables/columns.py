@@ -21,6 +21,7 @@ from imblearn_eus._tables.cells import MISSING, CellError, Cells, tidy
 from imblearn_eus._tables.drift import Tally
 
 VERSION = 3  # of the rules by which cells are parsed
+BY_REQUEST = "left out by request"
 IDENTIFIER = "an identifier"
 NUMBERING = "a row number"  # to judge by its values, since its name does not tell
 LONGEST = 80  # characters, in a number or a date

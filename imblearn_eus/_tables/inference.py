@@ -11,6 +11,7 @@ from imblearn_eus._tables import identifiers
 from imblearn_eus._tables.categorical import CategoryColumn
 from imblearn_eus._tables.cells import CellError, Cells, Fault, report
 from imblearn_eus._tables.columns import (
+    BY_REQUEST,
     IDENTIFIER,
     Candidate,
     Column,
@@ -47,7 +48,7 @@ def infer_table(
         how = chosen.get(place)
         try:
             if how == "dropped":
-                schema[place] = DroppedColumn.of(name, "left out by request")
+                schema[place] = DroppedColumn.of(name, BY_REQUEST)
             elif isinstance(how, Column):
                 if how.kind != "dropped":
                     parsed[place] = how.parse(frame.cells(place))

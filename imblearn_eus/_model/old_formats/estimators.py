@@ -112,4 +112,11 @@ def _eus_cv(old: Attributes) -> Attributes:
 @converts("AutoEUSClassifier")
 def _auto(old: Attributes) -> Attributes:
     del old["encoder_"], old["columns_"]  # They are read off the reader.
-    return old
+    columns = dict.fromkeys(
+        ["time", "group", "time_", "group_", "_history", "_periods"]
+    )
+    return (
+        old
+        | columns
+        | {"structure_": [], "_offsets": None, "_cohorts": {}, "_history_sizes": {}}
+    )
