@@ -24,7 +24,8 @@ from benchmarks.command import Options, run, show
 from benchmarks.data import read_table
 from benchmarks.measure import MIB
 from imblearn_eus import load_model
-from imblearn_eus._cli import main, scoring
+from imblearn_eus._cli import main
+from imblearn_eus._io import new_rows
 
 FOLDER = TemporaryDirectory()
 MODEL, BATCH, OUTPUT = (Path(FOLDER.name, n) for n in ("m.eus", "new.csv", "out.csv"))
@@ -103,7 +104,7 @@ def equality(options: Options) -> None:
     }
     for name, (table, size) in batches.items():
         table.to_csv(BATCH, index=False)
-        with patch.object(scoring, "chunk_size", return_value=size):
+        with patch.object(new_rows, "chunk_size", return_value=size):
             errors = command("predict", MODEL, BATCH, "--output", OUTPUT)
         gaps = pd.read_csv(OUTPUT)["probability"] - expected[: len(table)]
         rows[name] = {

@@ -23,13 +23,14 @@ def read_table(
     header: bool | None = None,
     sheet: str | None = None,
     separator: str | None = None,
-    decimal: str = ".",
+    decimal: str | None = None,
     thousands: str | None = None,
     date_format: str | None = None,
     encoding: str = "utf-8-sig",
     missing: Iterable[str | float] = (),
     skip_rows: int = 0,
     drop_lines: Iterable[int] = (),
+    drop_unlabelled: bool = False,
 ) -> tuple[Table, Table]:
     r"""Read features and labels from a file, as the commands do.
 
@@ -58,9 +59,9 @@ def read_table(
     separator : str, default=None
         The character between cells, where " " stands for any run of spaces and tabs.
         None means the one that the first lines show.
-    decimal, thousands : str, default="." and None
-        The marks in numbers. Left at their defaults, they give way to other marks if
-        those are the only ones that read the first rows.
+    decimal, thousands : str, default=None
+        The marks in numbers. None means those that the numbers show. A column with
+        two readings, such as 950, 1.679 and 12.400, is then an error.
     date_format : str, default=None
         Such as "%d/%m/%Y". Columns in this format become dates. Without it they stay
         text, which the estimators read as dates if they have only one reading.
@@ -73,6 +74,8 @@ def read_table(
         The number of lines above the header, where that is not plain.
     drop_lines : list of int, default=()
         The numbers of lines that are not data, such as units or totals.
+    drop_unlabelled : bool, default=False
+        Whether to leave out rows that have no label. Otherwise they are an error.
 
     Returns
     -------
@@ -86,6 +89,7 @@ def read_table(
     ValueError
         If the file cannot be read, has more than one reading, or is past the limits:
         100,000 columns, 10**9 cells, and 10 GB (500 MB for ARFF, KEEL and Excel).
+        One error lists all of the file's faults.
 
     Examples
     --------
@@ -102,9 +106,9 @@ def read_table(
     >>> y.tolist()
     ['no', 'yes']
     """
-    require("files", "pandas")
+    require("files", "pandas", "pyarrow")
     from imblearn_eus._io.formats import open_table
-    from imblearn_eus._io.table import read_whole
+    from imblearn_eus._io.table import convert, read_whole
 
     options = ReadOptions(
         target=None if target is None else str(target),
@@ -120,6 +124,7 @@ def read_table(
         missing=[str(mark) for mark in _as_list(missing)],
         skip_rows=check_count("skip_rows", skip_rows, least=0),
         drop_lines=[check_count("drop_lines", line) for line in _as_list(drop_lines)],
+        drop_unlabelled=drop_unlabelled,
     )
     if header is not None and not isinstance(header, bool):
         raise ValueError(
@@ -127,9 +132,10 @@ def read_table(
             "the header, use `skip_rows`."
         )
     with open_table(path, options, whole=True) as source:
-        table = read_whole(source)
-    X = table.X.reset_index(drop=True) if source.matrix is None else table.X
-    return X, None if table.y is None else table.y.reset_index(drop=True)
+        X, y = read_whole(source)
+        if source.matrix is None:
+            X = convert(X, source).reset_index(drop=True)
+    return X, None if y is None else y.reset_index(drop=True)
 
 
 def _as_list(values: object) -> list[object]:

@@ -1,28 +1,24 @@
-"""Starting the command, and turning errors into one line and an exit status."""
+"""Starting the command, and turning errors into a message and an exit status."""
 
-import argparse
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
-from typing import NoReturn
+from importlib import import_module
 
-from imblearn_eus import __version__
-from imblearn_eus._cli import compare, evaluate, fit, predict
-from imblearn_eus._cli.messages import PROGRAM, tell
-from imblearn_eus._cli.options import to_read_options
+from imblearn_eus._base.checks import require
+from imblearn_eus._cli.arguments import make_parser, read_options
+from imblearn_eus._cli.console import tell
+from imblearn_eus._io.options import ReadOptions
 
-_COMMANDS = {"fit": fit, "predict": predict, "evaluate": evaluate, "compare": compare}
 _BAD_INPUT = 2
-_INTERRUPTED = 130
+_SIGNALLED = 128  # plus the signal's number, as in a shell
 _PIPE_CLOSED = 141
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise ValueError(f"{message}. See '{self.prog} --help'.")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -37,17 +33,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     -------
     int
         The exit status: 0 for a result, 1 if every method failed, 2 for bad input,
-        and 130 after Ctrl-C.
+        130 after Ctrl-C, and 143 after SIGTERM.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):  # names may be in any script
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return _run(argv)
-    except SystemExit as stop:  # --help and --version
+        with _exiting_on_signals():
+            return _run(argv)
+    except SystemExit as stop:  # --help, --version, or a signal
         return int(stop.code or 0)
     except KeyboardInterrupt:
         tell("interrupted")
-        return _INTERRUPTED
+        return _SIGNALLED + signal.SIGINT
     except BrokenPipeError:  # as after `| head`; Python would complain again on exit
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
@@ -62,33 +59,42 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _BAD_INPUT
 
 
-def make_parser() -> argparse.ArgumentParser:
-    """Build the parser. Abbreviations are off, so that a new flag breaks no script."""
-    parser = _Parser(
-        prog=PROGRAM,
-        description="Find a rare class: fit a model, use it, or compare methods.",
-        allow_abbrev=False,
-    )
-    parser.add_argument(
-        "--version", action="version", version=f"{PROGRAM} {__version__}"
-    )
-    commands = parser.add_subparsers(dest="command", required=True)
-    for command in _COMMANDS.values():
-        command.add_parser(commands)
-    return parser
-
-
 def _run(argv: Sequence[str] | None) -> int:
     options = make_parser().parse_args(argv)
-    if options.decimal is not None:  # refuse a contradiction before any slow import
-        to_read_options(options)
+    ReadOptions(**read_options(options))  # refuse a contradiction before a slow import
     if options.jobs == 0:
         raise ValueError("--jobs cannot be 0. Use -1 for all cores.")
+    if options.command == "compare" and options.target and not options.files:
+        raise ValueError(
+            "--target needs a file. Put it first: compare FILE --target COLUMN."
+        )
+    extra = "compare" if options.command == "compare" else "auto"
+    require(extra, "pandas", "pyarrow", "rich")
+    command = import_module(f"imblearn_eus._cli.{options.command}")
     with warnings.catch_warnings():
         for category in (UserWarning, RuntimeWarning):  # notes, and failed methods
             warnings.simplefilter("default", category)
         warnings.showwarning = partial(_show_warning, set())
-        return int(_COMMANDS[options.command].run(options))
+        return int(command.run(options))
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP unwind the stack, so that drafts are removed."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [
+        number
+        for number in signal.Signals
+        if is_main and number.name in ("SIGTERM", "SIGHUP")
+        if signal.getsignal(number) == signal.SIG_DFL  # nohup, for one, ignores it
+    ]
+    for number in numbers:
+        signal.signal(number, lambda number, _: sys.exit(_SIGNALLED + number))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _show_warning(

@@ -1,81 +1,76 @@
-"""``imblearn-eus fit``. Slow imports wait for ``run``, so that help is quick."""
+"""``imblearn-eus fit``."""
 
+import sys
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from imblearn_eus._base.checks import require
-from imblearn_eus._cli import options as shared
-from imblearn_eus._cli.paths import FIGURE_SUFFIXES, check_paths
+from imblearn_eus._cli.console import FIGURE_SUFFIXES, check_paths, show
+from imblearn_eus._cli.dataset import Dataset, load_file
+from imblearn_eus._cli.summary import describe_fit
+from imblearn_eus._data.labels import MINORITY, encode_target
+from imblearn_eus._estimators.auto import AutoEUSClassifier
+from imblearn_eus._io.new_rows import TrainingFile
+from imblearn_eus._model.file import save_model
+from imblearn_eus._tables.encoder import TableEncoder
+from imblearn_eus.metrics import Cost, MaxFlagged, MinPrecision, MinRecall
 
-
-def add_parser(commands: Any) -> None:
-    """Add the command and its options."""
-    fit = commands.add_parser(
-        "fit",
-        help="fit a model on a table, and save it",
-        description="Fit an AutoEUSClassifier, say how well it does, and save it.",
-        usage="%(prog)s FILE --target COLUMN --model OUT [options]",
-        allow_abbrev=False,
-    )
-    fit.add_argument("file", type=Path, metavar="FILE", help=shared.FORMATS)
-    text = "where to save the model, such as churn.eus"
-    fit.add_argument("--model", type=Path, required=True, metavar="OUT", help=text)
-    shared.add_plot(fit.add_argument)
-    text = "seed of the folds and members (default: 0)"
-    fit.add_argument(
-        "--seed", type=shared.at_least(0), default=0, metavar="N", help=text
-    )
-    shared.add_jobs(fit.add_argument)
-    shared.add_columns(fit.add_argument_group("columns").add_argument)
-    flagging = fit.add_argument_group("which rows to flag (choose one)")
-    _add_objectives(flagging.add_mutually_exclusive_group().add_argument)
-    shared.add_reading(fit.add_argument_group("reading the file").add_argument)
+_TABLE_SUFFIXES = ".csv", ".tsv", ".gz", ".parquet", ".xlsx", ".arff", ".dat", ".data"
+_LONG_FIT_CELLS = 500_000
 
 
 def run(options: Namespace) -> int:
     """Fit, save and report, and return the exit status."""
     check_paths([(options.model, ()), (options.plot, FIGURE_SUFFIXES)], [options.file])
-    if options.model.suffix.lower() in shared.TABLE_SUFFIXES:
+    if options.model.suffix.lower() in _TABLE_SUFFIXES:
         raise ValueError(f"Cannot write {options.model}: end a model's name in .eus.")
-    reading = shared.to_read_options(options)
-    require("auto", "pandas", "lightgbm", "skops.io", "rich")
+    require("auto", "lightgbm")
     if options.plot is not None:
         require("compare", "matplotlib")
-    from imblearn_eus._cli import summary
-    from imblearn_eus._cli.training import fit_model
-    from imblearn_eus._io.dataset import load_file
-    from imblearn_eus._model.file import save_model
-
     objective, words = _objective(options)
-    dataset = load_file(options.file, reading)
-    summary.show(dataset.describe(options.file.name))
-    model = fit_model(dataset, reading, objective, options.seed, options.jobs)
+    dataset = load_file(options.file, options)
+    show(dataset.describe(options.file.name))
+    model = _fit(dataset, objective, options)
     save_model(model, options.model)
     if options.plot is not None:
         model.plot(options.plot)
-    summary.show(summary.describe_fit(model, words, dataset))
+    show(describe_fit(model, words))
     print(f"Saved the model as {options.model}.")
     return 0
 
 
-def _add_objectives(add: shared.Add) -> None:
-    text = "the best g_mean (default), f1 or mcc"
-    add("--objective", choices=["g_mean", "f1", "mcc"], metavar="NAME", help=text)
-    text = "the lowest cost, given that of a missed row and of a false alarm"
-    add("--cost", nargs=2, type=shared.positive, metavar=("FN", "FP"), help=text)
-    for flag, name, text in [
-        ("--min-recall", "R", "find at least this share of the class, such as 0.8"),
-        ("--min-precision", "P", "be right about at least this share of flagged rows"),
-        ("--max-flagged", "SHARE", "flag this share of the rows, such as 0.05 or 5%%"),
-    ]:
-        add(flag, type=shared.share, metavar=name, help=text)
+def _fit(dataset: Dataset, objective: Any, options: Namespace) -> AutoEUSClassifier:
+    """Return the model, which remembers how the file was read."""
+    source, X = dataset.source, dataset.X
+    y, rest_label = _set_against_rest(dataset.y, dataset.pos_label)
+    _check_objective(objective, y, dataset.pos_label)
+    kinds = {column.name: column for column in dataset.schema}
+    model = AutoEUSClassifier(
+        objective=objective,
+        time=dataset.time,
+        group=dataset.group,
+        encoder=TableEncoder(kinds=kinds) if kinds else None,
+        n_jobs=options.jobs,
+        random_state=options.seed,
+        verbose=int(X.size > _LONG_FIT_CELLS or sys.stderr.isatty()),
+    )
+    model.fit(X, y).set_params(n_jobs=None, verbose=0)  # They served this run alone.
+    TrainingFile(
+        TrainingFile.pick_options(source.options),
+        source.names,
+        source.options.target,
+        dataset.pos_label,
+        rest_label,
+        0 if kinds else source.matrix.shape[1] - X.shape[1],
+        dataset.y.drop_duplicates().tolist(),
+    ).store(model)
+    return model
 
 
 def _objective(options: Namespace) -> tuple[Any, str]:
     """Return the objective, and words for it."""
-    from imblearn_eus.metrics import Cost, MaxFlagged, MinPrecision, MinRecall
-
     if options.cost is not None:
         return Cost(*options.cost), "the lowest cost"
     for share, make, words in [
@@ -87,3 +82,30 @@ def _objective(options: Namespace) -> tuple[Any, str]:
             return make(share), f"{words} {100 * share:g}%"
     name = options.objective or "g_mean"
     return name, f"the best {'G-mean' if name == 'g_mean' else name.upper()}"
+
+
+def _set_against_rest(y: pd.Series, pos_label: Any) -> tuple[pd.Series, str | None]:
+    """Join the other classes into one, if one of several is to be found."""
+    if pos_label is None or y.nunique() == 2:
+        return y, None
+    rest_label = f"not {pos_label}"
+    return y.eq(pos_label).map({True: str(pos_label), False: rest_label}), rest_label
+
+
+def _check_objective(objective: Any, y: pd.Series, pos_label: Any) -> None:
+    """Refuse, in the command's words, an objective that does not suit the classes."""
+    if y.nunique() > 2 and objective not in ("g_mean", "f1"):
+        raise ValueError(
+            f"Column {y.name!r} has {y.nunique()} classes, and this objective needs "
+            "two. Name the class to find with `pos_label`, or use `objective=g_mean` "
+            "or `objective=f1`."
+        )
+    rarest = encode_target(y).order.by_code[MINORITY]
+    if str(pos_label) not in ("None", str(rarest)) and objective not in (
+        "g_mean",
+        "mcc",
+    ):
+        raise ValueError(
+            f"This objective is about the rarer class, {str(rarest)!r}, but "
+            f"`pos_label` is {str(pos_label)!r}. Leave one of the two out."
+        )

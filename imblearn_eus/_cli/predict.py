@@ -1,55 +1,162 @@
-"""``imblearn-eus predict``. Slow imports wait for ``run``, so that help is quick."""
+"""``imblearn-eus predict``: kept columns, answers, and reasons."""
 
 import io
 import sys
 from argparse import Namespace
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from imblearn_eus._base.checks import require
-from imblearn_eus._cli import options as shared
-from imblearn_eus._cli.paths import check_paths
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy.sparse import issparse
+from sklearn.utils import gen_batches
 
+from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
+from imblearn_eus._base.user_warnings import collect_warnings
+from imblearn_eus._cli.arguments import read_options
+from imblearn_eus._cli.console import check_paths
+from imblearn_eus._cli.scoring import (
+    find_positive,
+    load_classifier,
+    name_column,
+    score_batch,
+    stack_rows,
+)
+from imblearn_eus._data.rows import take_rows
+from imblearn_eus._io.new_rows import Batch, open_batch
+from imblearn_eus._io.options import PARQUET_SUFFIXES
+from imblearn_eus._io.writing import write_tables
+from imblearn_eus._tables.cells import tidy
+from imblearn_eus._tables.drift import pooled_drift
 
-def add_parser(commands: Any) -> None:
-    """Add the command and its options."""
-    predict = commands.add_parser(
-        "predict",
-        help="score the rows of a table with a saved model",
-        description="Write a prediction and a probability for each row, in order.",
-        usage="%(prog)s MODEL FILE [options]",
-        allow_abbrev=False,
-    )
-    add, count = predict.add_argument, shared.at_least(1)
-    shared.add_model_and_file(add)
-    text = "write here, as .csv or .parquet (default: CSV on standard output)"
-    add("--output", type=Path, metavar="FILE", help=text)
-    text = "columns to copy to the output, such as an identifier"
-    add("--keep", **shared.MANY, metavar="COLUMN", help=text)
-    add("--top", type=count, metavar="N", help="only the N highest rows, sorted")
-    text = "the N columns that most raise each row's probability, with their values"
-    add("--reasons", type=count, metavar="N", help=text)
-    text = "add expected_value, the probability times this column; --top sorts by it"
-    add("--value", metavar="COLUMN", help=text)
-    shared.add_jobs(add)
-    shared.add_remembered_reading(predict)
+_Rows = tuple[Any, Table]  # of the output, as an Arrow table, and the same rows of X
+
+_LONGEST_VALUE = 60
+_CELLS_AT_ONCE = 2_000_000
 
 
 def run(options: Namespace) -> int:
     """Write the predictions, and return the exit status."""
-    require("auto", "pandas", "skops.io")
-    from imblearn_eus._cli.listing import Listing
-    from imblearn_eus._cli.scoring import load_classifier
-    from imblearn_eus._io.batch import open_batch
-    from imblearn_eus._io.writing import SUFFIXES, write_chunks
-    from imblearn_eus._tables.drift import pooled_drift
-
-    check_paths([(options.output, SUFFIXES)], [options.model, options.file])
+    suffixes = ".csv", *PARQUET_SUFFIXES
+    check_paths([(options.output, suffixes)], [options.model, options.file])
     model = load_classifier(options.model, options.jobs)
-    listing = Listing(model, options.keep, options.top, options.reasons, options.value)
+    _check_model(model, options)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # the same bytes as --output gives
-    given = shared.given_options(options)
+    given = read_options(options)
     with open_batch(options.file, model, given, options.keep) as batch, pooled_drift():
-        write_chunks(listing.chunks(batch), options.output)
+        parts = _tabulate(model, batch, options)
+        if options.top:
+            parts = _highest(parts, options.top)
+        tables = (_add_reasons(model, *part, options.reasons) for part in parts)
+        write_tables(tables, options.output)
     return 0
+
+
+def _check_model(model: Estimator, options: Namespace) -> None:
+    if (options.top or options.value) and not hasattr(model, "predict_proba"):
+        flag = "--top" if options.top else "--value"
+        raise ValueError(f"{flag} needs probabilities, and this model gives none.")
+    if options.reasons and not hasattr(model, "explain"):
+        raise ValueError(
+            "--reasons needs an AutoEUSClassifier, such as fit saves. This model is a "
+            f"{type(model).__name__}."
+        )
+
+
+def _tabulate(model: Estimator, batch: Batch, options: Namespace) -> Iterator[_Rows]:
+    """Yield the output but for its reasons, until the file has a fault."""
+    keep = {batch.find(name, "keep"): name for name in options.keep}
+    if batch.source.options.header is not False:
+        keep = {name: name for name in keep}
+    own = ["prediction", "probability", *["expected_value"] * bool(options.value)]
+    own += [f"reason_{number + 1}" for number in range(options.reasons or 0)]
+    if clash := set(own).intersection(keep.values()):
+        raise ValueError(
+            f"`keep` cannot copy {min(clash)!r}, since the output has a column of "
+            "that name. Rename it in the file."
+        )
+    value = options.value and batch.find(options.value, "value")
+    for scored in score_batch(model, batch, [*keep, *filter(None, [value])]):
+        amounts = batch.read_amounts(scored.written, value) if value else None
+        if scored.labels is None or batch.source.faults.are_fatal:
+            continue
+        columns = {name: scored.written.cells[column] for column, name in keep.items()}
+        columns["prediction"] = scored.labels
+        if scored.probabilities is not None:
+            columns["probability"] = _pick(model, scored.probabilities, scored.labels)
+        if value:
+            worth = columns["probability"] * amounts
+            columns["expected_value"] = pa.array(worth, from_pandas=True)
+        yield pa.table(columns), scored.X
+    batch.source.faults.report()  # before the draft takes the output's place
+
+
+def _pick(model: Estimator, probabilities: Floats, labels: Array) -> Floats:
+    """Return the probability of the class to find, or else of the predicted one."""
+    positive = find_positive(model)
+    places = np.searchsorted(model.classes_, labels if positive is None else positive)
+    return np.asarray(probabilities[np.arange(len(labels)), places])
+
+
+def _highest(parts: Iterable[_Rows], count: int) -> Iterator[_Rows]:
+    """Yield the rows that are highest in the last column, holding back no more.
+
+    Ties keep their order, and a row with no value comes last.
+    """
+    best: list[_Rows] = []
+    for part in parts:
+        tables, features = zip(*best, part, strict=True)
+        table = pa.concat_tables(tables)
+        order = np.argsort(-table.columns[-1].to_numpy(), kind="stable")[:count]
+        best = [(table.take(order), take_rows(stack_rows(features), order))]
+    yield from best
+
+
+def _add_reasons(model: Estimator, table: Any, X: Table, n_reasons: int | None) -> Any:
+    """Add ``reason_1`` and so on: the columns that most raise each probability.
+
+    With more than two classes, that is the probability of the row's label. A row with
+    fewer such columns than reasons has None for the rest.
+    """
+    if not n_reasons:
+        return table
+    labels = table["prediction"].to_numpy()
+    reasons = np.full((n_reasons, len(labels)), None, dtype=object)
+    positive = find_positive(model)
+    if positive is not None:
+        labels = np.full(len(labels), positive, dtype=model.classes_.dtype)
+    for rows in gen_batches(len(labels), max(_CELLS_AT_ONCE // X.shape[1], 1)):
+        block = take_rows(X, rows)
+        with collect_warnings(), pooled_drift():  # Scoring these rows has given them.
+            explanation = model.explain(block, labels[rows])
+        effects = explanation.to_numpy()[:, :-1]
+        order = np.argsort(-effects, axis=1, kind="stable")[:, :n_reasons]
+        for column, places in zip(reasons[:, rows], order.T, strict=False):
+            raises = effects[np.arange(len(places)), places] > 0
+            for place in np.unique(places[raises]):
+                own = np.flatnonzero(raises & (places == place))
+                column[own] = _word(model, block, explanation.columns[place], own)
+    for rank, column in enumerate(reasons, 1):
+        table = table.append_column(f"reason_{rank}", pa.array(column, pa.string()))
+    return table
+
+
+def _word(model: Estimator, X: Table, name: object, rows: Array) -> list[str]:
+    if issparse(X):
+        cells = X[rows][:, [name]].toarray().ravel()
+    else:
+        cells = X[name].iloc[rows] if hasattr(X, "iloc") else X[rows, name]
+    column = name_column(model, name)
+    return [
+        f"{column} is missing" if pd.isna(cell) else f"{column} = {_spell(cell)}"
+        for cell in cells.tolist()
+    ]
+
+
+def _spell(cell: object) -> str:
+    if isinstance(cell, float):
+        return f"{cell:.12g}"
+    text = tidy(str(cell)).removesuffix("+00:00").removesuffix(" 00:00:00")
+    return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."

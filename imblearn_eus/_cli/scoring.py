@@ -13,13 +13,13 @@ from scipy import sparse
 from sklearn.base import is_classifier
 
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
-from imblearn_eus._cli.messages import tell
+from imblearn_eus._cli.console import tell
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
-from imblearn_eus._io.batch import Batch, TrainingFile
-from imblearn_eus._io.dataset import naming_lines
 from imblearn_eus._io.labels import match_label
-from imblearn_eus._io.table import chunk_size
+from imblearn_eus._io.new_rows import Batch, TrainingFile
+from imblearn_eus._io.source import Chunk
 from imblearn_eus._model.file import load_model
+from imblearn_eus._tables.cells import CellError
 
 _SECONDS_PER_REPORT = {True: 2, False: 20}  # on a terminal, and in a log
 
@@ -29,9 +29,9 @@ class Scored:
     """Some rows of the file, with the model's answers."""
 
     X: Table
-    verbatim: pd.DataFrame
-    labels: Array
-    probabilities: Floats | None  # a column for each of ``classes_``
+    written: Chunk  # the file's own cells
+    labels: Array | None = None  # or nothing, once the file has a fault
+    probabilities: Floats | None = None  # a column for each of ``classes_``
 
 
 def load_classifier(path: Path, n_jobs: int) -> Estimator:
@@ -54,26 +54,30 @@ def find_positive(model: Estimator) -> Any:
     return match_label(classes, chosen)
 
 
-def require_probabilities(model: Estimator, flag: str) -> None:
-    """Refuse an option that ranks rows, if the model gives nothing to rank them by."""
-    if not hasattr(model, "predict_proba"):
-        raise ValueError(f"{flag} needs probabilities, and this model gives none.")
+def name_column(model: Estimator, name: Any) -> str:
+    """Return a column's name for people. One that is a number says what it is."""
+    if not isinstance(name, str):  # a position, in a sparse matrix or an array
+        return f"column {name + TrainingFile.of(model).first_index}"
+    return f"column {name}" if name.isdecimal() else name
 
 
 def score_batch(
-    model: Estimator, batch: Batch, verbatim: Sequence[str]
+    model: Estimator, batch: Batch, others: Sequence[str]
 ) -> Iterator[Scored]:
-    """Yield the answers in the file's order, and report progress if they take long."""
-    size = chunk_size(model.n_features_in_ if batch.source.matrix is None else 1)
-    n_done, reported = 0, time.monotonic()
-    for X, columns in batch.chunks(verbatim, size):
-        with naming_lines(columns.index):
-            scored = Scored(X, columns, *_answer(model, X))
-        yield scored
-        n_done += len(columns)
-        is_due = time.monotonic() - reported > _SECONDS_PER_REPORT[sys.stderr.isatty()]
-        if is_due and n_done < batch.n_rows:
-            tell(f"scored {n_done:,} of {batch.n_rows:,} rows")
+    """Yield the answers in the file's order, and report progress if they take long.
+
+    After a fault, the rest of the file is read for its other faults alone.
+    """
+    faults, n_done, reported = batch.source.faults, 0, time.monotonic()
+    for X, written in batch.chunks(others):
+        try:
+            answers = _answer(model, X)
+        except CellError as error:
+            faults += error.faults
+        yield Scored(X, written) if faults.are_fatal else Scored(X, written, *answers)
+        n_done += len(written.index)
+        if time.monotonic() - reported > _SECONDS_PER_REPORT[sys.stderr.isatty()]:
+            tell(f"scored {n_done:,} rows")
             reported = time.monotonic()
 
 

@@ -1,38 +1,49 @@
 """What ``fit`` and ``evaluate`` print."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
-from imblearn_eus._base.aliases import Estimator, Floats
-from imblearn_eus._cli.messages import as_flags
-from imblearn_eus._cli.outcomes import Outcomes, held_out_outcomes
-from imblearn_eus._cli.reasons import name_column
-from imblearn_eus._cli.scoring import find_positive
-from imblearn_eus._compare.report import TextTable, number, one_line
+from imblearn_eus._base.aliases import Array, Estimator, Floats
+from imblearn_eus._cli.console import as_flags
+from imblearn_eus._cli.scoring import find_positive, name_column
+from imblearn_eus._compare.report import TextTable, number
 from imblearn_eus._fit.objectives import Cost
-from imblearn_eus._io.dataset import Dataset
 
 _COLUMNS_SHOWN = 10
 _BAR_LENGTH = 30
+_WIDTH = 88
 
 
-def show(lines: Iterable[str], end: str = "\n\n") -> None:
-    """Print lines, in which users' text cannot steer the terminal."""
-    print(as_flags("\n".join(map(one_line, lines))), end=end, flush=True)
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What some rows were, and what the model said of them."""
+
+    y: Array
+    labels: Array
+    probabilities: Floats | None
+    weights: Floats
 
 
-def describe_fit(model: Estimator, goal: str, dataset: Dataset) -> list[str]:
-    """Return the held-out figures, and the columns that mattered."""
-    members = "that never saw it" if dataset.times is None else "fitted on earlier rows"
+def describe_fit(model: Estimator, goal: str) -> list[str]:
+    """Return how the rows were used, the held-out figures, and what mattered."""
+    reasons = [
+        line
+        for text in model.structure_
+        for line in wrap(as_flags(text), _WIDTH, break_on_hyphens=False)
+    ]
     return [
+        *reasons,
+        *[""] * bool(reasons),
         f"The model is set for {goal}.",
-        f"To estimate how it does, each row was scored by members {members}:",
+        *wrap(_describe_scoring(model), _WIDTH),
         "",
-        *describe_outcomes(model, held_out_outcomes(model)),
-        *_describe_order(dataset),
+        *describe_outcomes(model, _held_out_outcomes(model)),
+        *_describe_periods(model),
         "",
         "What mattered:",
         *_describe_importances(model),
@@ -52,16 +63,63 @@ def describe_outcomes(model: Estimator, outcomes: Outcomes) -> list[str]:
         return _describe_flagging(model, positive, counts, outcomes)
 
 
-def _describe_order(dataset: Dataset) -> list[str]:
-    dated = [column.name for column in dataset.schema if column.kind == "date"]
-    if dataset.times is not None or not dated:
-        return []
-    return [
-        "",
-        f"The column {dated[0]!r} holds dates, and the folds are shuffled. For later "
-        "rows,",
-        f"these figures may be too high: `time={dated[0]!r}` keeps the folds in order.",
+def _held_out_outcomes(model: Estimator) -> Outcomes:
+    """Return the answers for the training rows, from members that never saw them."""
+    codes, predicted, by_code, weights = model._held_out_answers()
+    if by_code.shape[1] == 1:
+        by_code = np.column_stack([by_code, 1 - by_code])
+    order = model._order
+    probabilities = by_code[:, np.argsort(order.positions)]
+    return Outcomes(
+        order.by_code[codes], order.by_code[predicted], probabilities, weights
+    )
+
+
+def _describe_scoring(model: Estimator) -> str:
+    """Say which rows the figures come from."""
+    scores = model.cv_decision_function_
+    n_scored = np.count_nonzero(~np.isnan(scores.reshape(len(scores), -1)[:, 0]))
+    unseen = [
+        words
+        for words, column in (("block of time", model.time_), ("subject", model.group_))
+        if column is not None
     ]
+    held_out = "its " + " or its ".join(unseen) if unseen else "it"
+    members = f"members that never saw {held_out}"
+    if n_scored == len(scores):
+        return f"To estimate how it does, each row was scored by {members}:"
+    return (
+        f"To estimate how it does, a sample of {n_scored:,} of the {len(scores):,} "
+        f"rows was scored, each by {members}. A table this large has its largest "
+        "classes sampled, and the sample is weighted to stand for all of their rows:"
+    )
+
+
+def _describe_periods(model: Estimator) -> list[str]:
+    """Return the held-out figures of each block of time, if there are such blocks."""
+    if model.cv_periods_ is None:
+        return []
+    periods = pd.DataFrame(model.cv_periods_)
+    ends = periods[["start", "end"]]
+    is_dated = ends["start"].dtype.kind == "M"
+    is_short = is_dated and ends["start"].dt.normalize().duplicated().any()
+    form = "{:%Y-%m-%d" + " %H:%M" * bool(is_short) + "}" if is_dated else "{:.10g}"
+    rows = [
+        [str(model.time_), "rows", "rare", "flagged", "precision", "recall", "G-mean"]
+    ]
+    for period in periods.itertuples():
+        shares = period.minority_share, period.share_flagged
+        rows.append(
+            [
+                " to ".join(
+                    dict.fromkeys(map(form.format, (period.start, period.end)))
+                ),
+                f"{period.rows:,.0f}",
+                *map(_percent, (*shares, period.precision, period.recall)),
+                number(period.g_mean),
+            ]
+        )
+    return ["", "From one block of time to the next:", *_indented(rows)]
 
 
 def _describe_flagging(
@@ -136,7 +194,8 @@ def _rank_scores(outcomes: Outcomes, label: Any, place: int) -> tuple[float, flo
 
 
 def _describe_importances(model: Estimator) -> list[str]:
-    shares, names = model.feature_importances_, list(model.columns_)
+    named = model._named_importances()
+    names, shares = list(named), np.array(list(named.values()))
     order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
     shown, rest = order[:_COLUMNS_SHOWN], order[_COLUMNS_SHOWN:]
     if not len(shown):

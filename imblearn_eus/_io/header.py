@@ -1,22 +1,78 @@
-"""Finding the header among the first rows of a text file or a sheet."""
+"""Finding the header among a file's first rows, and a column among its names."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise, zip_longest
 from typing import TypeAlias
 
 from imblearn_eus._base.user_warnings import warn
-from imblearn_eus._io.names import make_names, name_key
 from imblearn_eus._io.options import ReadOptions
-from imblearn_eus._io.spelling import is_missing
+from imblearn_eus._tables.cells import is_missing, tidy
+from imblearn_eus._tables.frames import match_names, name_key
 
 Row: TypeAlias = list[str]
 
+LAYOUT_HELP = (
+    "Check `separator`, and that cells which hold it are quoted. If there are lines "
+    "above the header, give their number with `skip_rows`."
+)
+UNNAMED = "Unnamed: "
+
+_NAMES_SHOWN = 30
 _MAX_TITLE_ROWS = 50
 _MAX_COLUMNS_CHECKED = 200
 _FIGURE = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ ]*([eET][-+\d:.]+Z?)?")  # or a date
 _YEARS = range(1800, 2200)
+
+
+def unquote(cell: str) -> str:
+    """Remove the single quotes that Weka and OpenML put around text."""
+    return cell[1:-1] if len(cell) > 2 and cell[0] == cell[-1] == "'" else cell
+
+
+def make_names(header: Iterable[str], target: str | None) -> list[str]:
+    """Return distinct names, with pandas' spelling of empty and repeated ones."""
+    given = [unquote(tidy(cell)) for cell in header]
+    if target is not None and (given.count(target) or count_names(given, [target])) > 1:
+        raise ValueError(f"More than one column is named {target!r}. Remove one.")
+    names: dict[str, None] = {}
+    repeats = dict.fromkeys(given, 0)
+    for place, name in enumerate(given):
+        distinct = name or f"{UNNAMED}{place}"
+        while distinct in names or (distinct != name and distinct in repeats):
+            repeats[name] += 1
+            distinct = f"{name or UNNAMED + str(place)}.{repeats[name]}"
+        names[distinct] = None
+    return list(names)
+
+
+def count_names(row: Row, expected: Collection[str]) -> int:
+    """Return how many cells spell one of the ``expected`` names."""
+    keys = set(map(name_key, expected))
+    return sum(name_key(cell) in keys for cell in row if cell)
+
+
+def find_name(names: Sequence[str], wanted: str | None) -> str | None:
+    """Return the name that ``wanted`` spells, if there is one such."""
+    places = {} if wanted is None else match_names([wanted], names)
+    return next((names[place] for place in places.values()), None)
+
+
+def find_column(names: Sequence[str], wanted: str | None, argument: str) -> str:
+    """Return the column that an argument names, or list the columns."""
+    if (name := find_name(names, wanted)) is not None:
+        return name
+    problem = "is required" if wanted is None else f"{wanted!r} is not a column"
+    advice = f" {LAYOUT_HELP}" if len(names) == 1 else ""
+    raise ValueError(f"`{argument}` {problem}. Choose from: {listing(names)}.{advice}")
+
+
+def listing(names: Sequence[str]) -> str:
+    """Join names with commas, leaving out the middle of a long list."""
+    if len(names) > 2 * _NAMES_SHOWN:
+        names = [*names[:_NAMES_SHOWN], "...", *names[-_NAMES_SHOWN:]]
+    return ", ".join(names)
 
 
 def count_filled(row: Row) -> int:
@@ -46,7 +102,6 @@ def find_start(rows: list[Row], options: ReadOptions, expected: Collection[str])
     if options.header is False:
         width, _ = usual_width(rows[first:])
         return next((i for i in filled if len(rows[i]) > 1 or width == 1), first)
-    keys = set(map(name_key, expected))
     # The corner above an index is often left empty.
     half = max(filled.values()) / 2
     full = (
@@ -56,7 +111,7 @@ def find_start(rows: list[Row], options: ReadOptions, expected: Collection[str])
     )
     start, most = next(full), 0
     for place, count in filled.items():
-        if count > most and place >= start and keys & set(map(name_key, rows[place])):
+        if count > most and place >= start and count_names(rows[place], expected):
             return place
         most = max(most, count)
     return start

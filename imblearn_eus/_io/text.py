@@ -1,17 +1,21 @@
 """Opening a text file, which may be compressed."""
 
+import bz2
+import codecs
+import gzip
 import lzma
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from io import TextIOWrapper
 from pathlib import Path
+from typing import Any
 
-from pandas.io.common import get_handle
+from imblearn_eus._io.options import MAX_LINE_LENGTH, check_line
 
-from imblearn_eus._io.limits import MAX_LINE_LENGTH
+COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 _DAMAGED = (EOFError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 _SAMPLE_LINES = range(60, 1000)
@@ -22,13 +26,9 @@ _SAMPLE_LENGTH = 500_000
 def open_text(path: Path, encoding: str) -> Iterator[TextIOWrapper]:
     """Yield the text with plain line ends. Any failure to read it is a ValueError."""
     try:
-        "".encode(encoding)
-    except LookupError as error:
-        raise ValueError(f"Unknown `encoding` {encoding!r}.") from error
-    try:
-        with get_handle(path, "r", encoding=encoding, compression="infer") as opened:
-            opened.handle.reconfigure(newline=None)
-            yield opened.handle
+        codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        with ExitStack() as stack:
+            yield stack.enter_context(TextIOWrapper(_unpack(path, stack), codec))
     except UnicodeError as error:
         raise ValueError(
             f"The file is not text in the encoding {encoding.removesuffix('-sig')}. "
@@ -42,18 +42,16 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIOWrapper]:
 
 def read_head(path: Path, encoding: str, skip_lines: int) -> list[str]:
     """Return enough of the first lines to tell how the file is written."""
+    try:
+        "".encode(encoding)
+    except LookupError as error:
+        raise ValueError(f"Unknown `encoding` {encoding!r}.") from error
     lines: list[str] = []
     length = 0
     with open_text(path, encoding) as text:
         while line := text.readline(MAX_LINE_LENGTH):
-            if "\0" in line and not lines:  # as in UTF-16, which may pass as UTF-8
-                raise UnicodeError
-            if len(line) == MAX_LINE_LENGTH:
-                raise ValueError(
-                    f"Line {len(lines) + 1} is longer than the limit of "
-                    f"{MAX_LINE_LENGTH:,} characters."
-                )
-            lines.append(line.removeprefix("\ufeff"))
+            lines.append(line)
+            check_line(len(line), len(lines))
             length += len(line)
             enough = length > _SAMPLE_LENGTH
             wanted = _SAMPLE_LINES.start if enough else _SAMPLE_LINES.stop
@@ -62,3 +60,28 @@ def read_head(path: Path, encoding: str, skip_lines: int) -> list[str]:
     if not any(map(str.strip, lines)):
         raise ValueError("The file is empty.")
     return lines
+
+
+def _unpack(path: Path, stack: ExitStack) -> Any:
+    """Return the bytes of the file, or of the only file in an archive."""
+    suffixes = [suffix.lower() for suffix in ("", *path.suffixes)]
+    archive: Any
+    if suffixes[-1] == ".zip":
+        archive = stack.enter_context(zipfile.ZipFile(path))
+        names = [item.filename for item in archive.infolist() if not item.is_dir()]
+        extract = archive.open
+    elif ".tar" in suffixes[-2:]:
+        archive = stack.enter_context(tarfile.open(path))  # noqa: SIM115
+        names = [item.name for item in archive if item.isfile()]
+        extract = archive.extractfile
+    else:
+        return COMPRESSED.get(suffixes[-1], open)(path, "rb")
+    names = [name for name in names if not Path(name).name.startswith(".")]
+    if len(names) != 1:
+        raise ValueError(f"The archive holds {len(names)} files. Unpack the table.")
+    try:
+        return extract(names[0])
+    except RuntimeError as error:
+        raise ValueError(
+            "The archive is encrypted, or packed in a rare way."
+        ) from error

@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.datasets import dump_svmlight_file
 from sklearn.model_selection import RepeatedStratifiedKFold
-from sklearn.svm import SVC
 
 pytest.importorskip("pandas")
 
@@ -13,6 +12,8 @@ import pandas as pd
 
 from imblearn_eus import compare
 from imblearn_eus._cli import main
+from imblearn_eus._compare.folds import RepeatedFolds
+from imblearn_eus.opponents import FastSVC
 
 DATA = "--target churn data.csv"
 
@@ -25,7 +26,7 @@ def make_fitting_raise(monkeypatch, error):
     def fit(*args, **kwargs):
         raise error
 
-    monkeypatch.setattr(SVC, "fit", fit)
+    monkeypatch.setattr(FastSVC, "fit", fit)
 
 
 def test_it_says_how_the_table_was_read_and_then_summarises(run):
@@ -36,7 +37,7 @@ def test_it_says_how_the_table_was_read_and_then_summarises(run):
         "  classes:     no (30), yes (10)",
         "  numeric:     spend",
         "  categorical: city",
-        "  date:        joined (ISO8601)",
+        "  date:        joined",
         "  dropped:     id (an identifier)",
     ]
     assert done.out.splitlines()[8].startswith("no_sampling")
@@ -61,20 +62,31 @@ def test_the_options_give_what_compare_gives(run):
 
 
 def test_group_and_categorical_columns(run):
-    done = run(f"{DATA} --group joined --categorical spend")
+    done = run(f"{DATA} --group joined --no-time --categorical spend")
     assert done.status == 0
     assert "categorical: city, spend" in done.out
-    assert "joined (by --group)" in done.out
+    assert "'joined'" in done.out
 
 
-def test_a_date_column_suggests_time_and_time_orders_the_folds(run):
-    assert "pass --time joined for folds in time order" in run(DATA).out
-    done = run(f"{DATA} --time joined --scores s.csv")
-    table = pd.read_csv("data.csv").sort_values("joined", kind="stable")
-    X = table[["joined", "city", "spend"]]
-    expected = compare(X, table["churn"], methods=["no_sampling"], cv=2, time="joined")
+@pytest.mark.parametrize(
+    ("flags", "time"), [("", "auto"), ("--time joined", "joined"), ("--no-time", None)]
+)
+def test_the_time_options_give_what_compare_gives(run, flags, time):
+    run(f"{DATA} {flags} --scores s.csv")
+    table = pd.read_csv("data.csv")
+    X, cv = table[["joined", "city", "spend"]], RepeatedFolds(2, 1)
+    expected = compare(
+        X, table["churn"], methods=["no_sampling"], cv=cv, time=time, random_state=0
+    )
     assert_allclose(pd.read_csv("s.csv")["roc_auc"], expected.scores["roc_auc"])
-    assert "The folds are in time order" in done.out
+
+
+def test_a_time_column_that_is_dropped_is_no_feature(run):
+    run(f"{DATA} --time joined --drop joined --scores s.csv")
+    table = pd.read_csv("data.csv")
+    X, time = table[["city", "spend"]], table["joined"]
+    expected = compare(X, table["churn"], methods=["no_sampling"], cv=2, time=time)
+    assert_allclose(pd.read_csv("s.csv")["roc_auc"], expected.scores["roc_auc"])
 
 
 @pytest.mark.usefixtures("run")
@@ -137,15 +149,15 @@ def test_several_files_are_ranked_and_resume(run, text):
         (f"{DATA} ./data.csv", "named twice"),
         (f"{DATA} --drop town", "--drop 'town' is not a column"),
         (f"{DATA} --drop joined city spend", "no column to learn from"),
-        (f"{DATA} --group city", "'city' has no value on line 4"),
+        (f"{DATA} --group town", "--group 'town' is not a column"),
         (f"{DATA} --pos-label 1", "Choose from: yes, no"),
         (f"{DATA} --encoding latin-99", "Unknown --encoding"),
-        (f"{DATA} --separator ;", "check --separator"),
+        (f"{DATA} --separator ;", "Check --separator"),
         (f"{DATA} --drop-lines 99", "not a line below the header"),
         (f"{DATA} --methods smoet", "method must be one of"),
         ("--methods svm", "easy_ensemble"),
         (f"{DATA} --reference eus", "--reference must be one of ['no_sampling']"),
-        (f"{DATA} --time joined --repeats 2", "--repeats cannot go with --time"),
+        (f"{DATA} --time joined --no-time", "not allowed with"),
         (f"{DATA} --folds 11", "'yes' has 10 rows, fewer than the 11 folds"),
         (f"{DATA} --methods smote", "has 5 of the 10 rows of 'yes'"),
         (f"{DATA} --output absent/a.md", "Cannot write"),

@@ -20,7 +20,7 @@ def evaluate(options="", table=NEW):
 
 
 def test_the_figures_are_scikit_learns(monkeypatch):
-    monkeypatch.setattr("imblearn_eus._cli.scoring.chunk_size", lambda n_columns: 25)
+    monkeypatch.setattr("imblearn_eus._io.new_rows.chunk_size", lambda n_columns: 25)
     run, model = evaluate(), load_model("model.eus")
     assert (run.status, run.err) == (0, "")
     left, flagged = NEW["churn"] == "left", model.predict(NEW) == "left"
@@ -56,7 +56,10 @@ def test_the_plot_shows_the_files_rows():
 
 @pytest.mark.parametrize(
     ("label", "message"),
-    [("paused", "line 5: the model has no class 'paused'"), ("", "no value on line 5")],
+    [
+        ("paused", "such class: 1 in column 'churn' (line 5 'paused')"),
+        ("", "missing: 1 in column 'churn' (line 5)"),
+    ],
 )
 def test_a_bad_label_is_located(label, message):
     table = NEW.copy()

@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -24,7 +25,7 @@ QUICK = partial(AutoEUSClassifier, families=["linear"], cv=3)
 @pytest.fixture
 def fit(monkeypatch):
     """Fit one cheap family on old.csv, which is written first if a table is given."""
-    monkeypatch.setattr("imblearn_eus._cli.training.AutoEUSClassifier", QUICK)
+    monkeypatch.setattr("imblearn_eus._cli.fit.AutoEUSClassifier", QUICK)
 
     def fit(options="", table=OLD, **layout):
         table.to_csv("old.csv", index=False, **layout)
@@ -89,23 +90,48 @@ def test_the_model_remembers_how_its_file_was_written(fit):
     assert_allclose(found["probability"], expected["probability"], atol=1e-9)
 
 
-def test_time_scores_each_row_with_members_of_earlier_rows(fit):
-    assert "fitted on earlier rows" in fit("--time joined").out
-    is_unscored = np.isnan(load_model("own.eus").cv_decision_function_)
-    assert 0 < is_unscored.sum() < 150
-    assert is_unscored[: is_unscored.sum()].all()
-    first = listed(command("predict own.eus new.csv"))
-    fit("--time joined", OLD.sort_values("joined", kind="stable"))
-    pd.testing.assert_frame_equal(listed(command("predict own.eus new.csv")), first)
+def test_fit_says_which_time_it_used_and_how_each_block_did(fit):
+    out, model = fit().out, load_model("own.eus")
+    assert model.time_ == "joined"
+    assert "'joined'" in out
+    assert "never saw its block of time" in " ".join(out.split())
+    blocks = re.findall(r"(?m)^  20\S+ to 20\S+ +(\d+) +\S+ +(\S+)", out)
+    periods = model.cv_periods_
+    assert sum(int(n_rows) for n_rows, _ in blocks) == 300
+    assert [share for _, share in blocks] == [
+        f"{s:.1%}" for s in periods["share_flagged"]
+    ]
+    assert "block of time" not in fit("--no-time").out
+    assert load_model("own.eus").time_ is None
 
 
-def test_groups_reach_the_folds_and_are_no_feature(fit):
-    shops = np.arange(300) // 10
-    assert re.search("groups: +30", fit("--group shop", OLD.assign(shop=shops)).out)
-    X = OLD.drop(columns="churn")
-    expected = QUICK(random_state=0).fit(X, OLD["churn"], groups=shops)
-    found = load_model("own.eus").cv_decision_function_
-    assert_allclose(found, expected.cv_decision_function_, atol=1e-9)
+def test_a_time_column_that_is_dropped_still_orders_the_folds(fit):
+    assert "joined (by --drop)" in fit("--time JOINED --drop joined").out
+    model = load_model("own.eus")
+    assert (model.time_, model.columns_["joined"][:7]) == ("joined", "dropped")
+    OLD.drop(columns="joined").to_csv("new.csv", index=False)
+    assert listed(command("predict own.eus new.csv")).equals(
+        listed(command("predict own.eus old.csv"))
+    )
+
+
+def test_the_group_reaches_the_model_at_fit_and_at_predict(fit):
+    table = pd.concat([OLD[:100]] * 3).assign(spend=OLD["spend"].to_numpy())
+    assert "never saw its subject" in fit("--group id --no-time", table).out
+    X = table.drop(columns="churn")
+    expected = QUICK(time=None, group="id", random_state=0).fit(X, table["churn"])
+    found = listed(command("predict own.eus old.csv"))["probability"]
+    assert_allclose(found, expected.predict_proba(X)[:, 0], atol=1e-9)
+    assert "subject" not in fit("--no-group --no-time", table).out
+    assert load_model("own.eus").group_ is None
+
+
+def test_fit_says_what_was_sampled(fit, monkeypatch):
+    monkeypatch.setattr("imblearn_eus._data.sample._MOST_ROWS", 200)
+    monkeypatch.setattr("imblearn_eus._data.sample._FEWEST_ROWS", 200)
+    out = " ".join(fit().out.split())
+    assert "a sample of 200 of the 300 rows" in out
+    assert "each row was scored" not in out
 
 
 def test_several_classes_get_the_probability_of_the_predicted_one(fit):
@@ -184,14 +210,9 @@ def test_dates_with_the_month_spelt_out_follow_any_format():
     assert listed(command("predict model.eus new.csv")).equals(expected)
 
 
-def test_shuffled_dates_get_a_note(fit):
-    assert "--time joined keeps the folds in order" in fit().out
-    assert "holds dates" not in fit("--time joined").out + fit("--drop joined").out
-
-
 def test_a_long_fit_reports_its_steps_and_draws_its_plot(fit, monkeypatch):
     pytest.importorskip("matplotlib")
-    monkeypatch.setattr("imblearn_eus._cli.training._LONG_FIT_CELLS", 100)
+    monkeypatch.setattr("imblearn_eus._cli.fit._LONG_FIT_CELLS", 100)
     assert "Read 300 rows" in fit("--plot fit.svg").err
     assert "300 held-out rows" in Path("fit.svg").read_text()
     assert load_model("own.eus").verbose == 0
@@ -201,13 +222,13 @@ def test_a_long_fit_reports_its_steps_and_draws_its_plot(fit, monkeypatch):
     ("options", "table", "message"),
     [
         ("--target nothing", OLD, "'nothing' is not a column"),
-        ("--target id", OLD, "no other row has the label"),
+        ("--target id", OLD, "No other row has the label"),
         ("", OLD.assign(churn="left"), "one class only"),
         ("--max-flagged 5", OLD, "such as 0.05 or 5%"),
         ("--cost 1 2 --objective f1", OLD, "not allowed with"),
         ("--max-flagged 5%", TIERS, "--pos-label"),
         ("--max-flagged 5% --pos-label stayed", OLD, "the rarer class, 'left'"),
-        ("--time plan", OLD, "Column 'plan', line 2"),
+        ("--time plan", OLD, "'plan'"),
         ("--model old.csv", OLD, "it is an input"),
         ("--model none/own.eus", OLD, "Cannot write"),
         ("--plot fit.txt", OLD, "end it in .pdf, .png, .svg"),
@@ -216,3 +237,59 @@ def test_a_long_fit_reports_its_steps_and_draws_its_plot(fit, monkeypatch):
 def test_bad_input_is_one_line_and_saves_nothing(fit, options, table, message):
     assert message in fit(options, table).refusal()
     assert not Path("own.eus").exists()
+
+
+def test_a_later_workbook_may_name_its_sheet_otherwise(fit):
+    OLD.to_excel("old.xlsx", sheet_name="March", index=False)
+    OLD.to_excel("new.xlsx", sheet_name="April", index=False)
+    command("fit old.xlsx --sheet March --target churn --model own.eus")
+    assert len(listed(command("predict own.eus new.xlsx"))) == 300
+    assert (
+        "not in the file" in command("predict own.eus new.xlsx --sheet March").refusal()
+    )
+
+
+@pytest.mark.parametrize("name", ["old.csv", "old.xlsx"])
+def test_one_run_names_all_of_a_sheets_faults_and_its_advice_works(fit, name):
+    table = OLD.replace({"left": "Yes", "stayed": "No"}).astype(object)
+    table["spend"] = pd.to_numeric(table["spend"]).astype(object)
+    table.loc[4, "spend"], table.loc[9, "calls"], table.loc[20, "churn"] = (
+        "-",
+        "unknown",
+        "Y",
+    )
+    table.loc[300] = pd.Series({"id": "Total", "spend": 555_000})
+    (table.to_csv if name.endswith("csv") else table.to_excel)(name, index=False)
+    arguments = f"fit {name} --target churn --model own.eus"
+    run = command(arguments)
+    assert run.status == 2
+    for part in "6 '-'", "11 'unknown'", "22 'Y'", "'Y' may stand for 'Yes'", " 302)":
+        assert part in run.err
+    advice = run.err[run.err.index("--drop-lines") :].rstrip(".\n")
+    assert advice == "--drop-lines 22 302"
+    assert "299 rows" in command(arguments, advice).out
+
+
+def test_rows_without_a_label_can_be_left_out(fit):
+    table = OLD.assign(churn=OLD["churn"].mask(np.arange(300) % 3 == 0))
+    message = fit(table=table).refusal()
+    assert "100 in column 'churn'" in message
+    assert "--drop-unlabelled" in message
+    assert "200 rows" in fit("--drop-unlabelled", table).out
+    assert "200 rows" in command("evaluate own.eus old.csv --drop-unlabelled").out
+
+
+def test_a_very_wide_libsvm_file_takes_memory_for_its_non_zeros_only(fit):
+    rows = (
+        f"{i % 4 == 0:d} {1 + (i % 4 == 0)}:{i % 7} 50000000:{i % 3}"
+        for i in range(400)
+    )
+    Path("old.txt").write_text("\n".join(rows))
+    tracemalloc.start()
+    try:
+        run = command("fit old.txt --model own.eus")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert re.search(r"column 2 .*#", run.out)
+    assert peak < 50_000_000

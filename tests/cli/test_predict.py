@@ -1,5 +1,9 @@
 import csv
 import io
+import signal as signal_module
+import sys
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +12,14 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from imblearn_eus import load_model, save_model
+from imblearn_eus import AutoEUSClassifier, load_model, save_model
 from tests.cli.shipping import command, customers, fit_run, listed, pd
 from tests.samples import eus, eus_cv, hybrid, signal
 
 __all__ = ["fit_run"]
 pytestmark = pytest.mark.usefixtures("fit_run")
 
+delimited = pytest.importorskip("imblearn_eus._io.delimited")
 NEW = customers(1, 60)
 
 
@@ -33,12 +38,12 @@ def assert_as_library(found, table=NEW):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr("imblearn_eus._cli.scoring.chunk_size", lambda n_columns: 25)
+    monkeypatch.setattr("imblearn_eus._io.new_rows.chunk_size", lambda n_columns: 25)
 
 
 @pytest.mark.parametrize("size", [1, 25, 1000])
 def test_any_chunk_size_gives_the_librarys_answers_in_order(size, monkeypatch):
-    monkeypatch.setattr("imblearn_eus._cli.scoring.chunk_size", lambda n_columns: size)
+    monkeypatch.setattr("imblearn_eus._io.new_rows.chunk_size", lambda n_columns: size)
     found = listed(predict("--keep id"))
     assert list(found) == ["id", "prediction", "probability"]
     assert found["id"].tolist() == NEW["id"].tolist()
@@ -163,7 +168,7 @@ def test_text_stays_text_in_a_spreadsheet():
 @pytest.mark.usefixtures("small_chunks")
 def test_long_work_reports_its_progress(monkeypatch):
     monkeypatch.setattr("imblearn_eus._cli.scoring._SECONDS_PER_REPORT", {False: -1})
-    expected = [f"imblearn-eus: scored {n} of 60 rows" for n in (25, 50)]
+    expected = [f"imblearn-eus: scored {n} rows" for n in (25, 50, 60)]
     assert predict().err.splitlines() == expected
 
 
@@ -192,7 +197,7 @@ def test_a_model_from_python_is_served_too(make, named):
         ("model.eus short.csv", "the file lacks: calls"),
         ("model.eus header.csv", "no rows"),
         ("model.eus new.csv --keep name", "--keep 'name' is not a column"),
-        ("model.eus new.csv --value plan", "Column 'plan', line 2"),
+        ("model.eus new.csv --value plan", "--value must name a column of numbers"),
         ("model.eus clash.csv --keep prediction", "Rename it"),
         ("model.eus new.csv --top 0", "at least 1"),
         ("model.eus new.csv --output new.csv", "it is an input"),
@@ -207,3 +212,86 @@ def test_bad_input_is_one_line_and_status_2(arguments, message):
     run = command("predict", arguments)
     assert message in run.refusal()
     assert run.out == ""
+
+
+@pytest.mark.usefixtures("small_chunks")
+def test_one_run_names_the_faults_of_every_chunk():
+    table = NEW.copy()
+    table.loc[[3, 55], "calls"], table.loc[30, "joined"] = "many", "soon"
+    table.to_csv("new.csv", index=False)
+    with Path("new.csv").open("a") as file:
+        file.write("Exported today\n")
+    run = predict("--output out.csv")
+    assert (run.status, Path("out.csv").exists()) == (2, False)
+    for part in "2 in column 'calls'", "line 32 'soon'", "line 62 'Exported today'":
+        assert part in run.err
+    advice = run.err[run.err.index("--drop-lines") :].rstrip(".\n")
+    assert_as_library(listed(predict(advice)), NEW.drop(index=[3, 30, 55]))
+
+
+def test_value_is_read_as_the_model_reads_its_column():
+    old = customers(0, 300)
+    amounts = np.arange(300) * 10 + 0.5
+    for marks, expected in (",.", 1200), (".,", 1.2):
+        spelt = [f"{v:,}".translate(str.maketrans(",.", marks)) for v in amounts]
+        X = old[["calls"]].assign(spend=spelt)
+        model = AutoEUSClassifier(families=["linear"], cv=2).fit(X, old["churn"])
+        save_model(model, "model.eus")
+        [row] = listed(
+            predict("--value spend", NEW[:1].assign(spend="1,200"))
+        ).itertuples()
+        assert row.expected_value == pytest.approx(row.probability * expected)
+
+
+def test_a_value_with_two_readings_is_refused_if_the_model_lacks_the_column():
+    run = predict("--value worth", NEW.assign(worth="1,200"))
+    assert "could be a decimal mark or a thousands mark" in run.refusal()
+    found = listed(predict("--value worth --thousands ,"))
+    assert_allclose(found["expected_value"], 1200 * found["probability"])
+
+
+@pytest.mark.usefixtures("small_chunks")
+@pytest.mark.parametrize("top", ["", "--top 60"])
+def test_kept_columns_keep_their_types_in_parquet(top):
+    pa, pq = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    kept = {
+        "row": pa.array(range(60), pa.int16()),
+        "sum": pa.array(
+            [Decimal("1.50")] * 59 + [Decimal(10**9)], pa.decimal128(12, 2)
+        ),
+        "paid": pa.array([None] * 30 + [True] * 30),
+        "day": pa.array([date(2024, 1, 31)] * 60),
+        "tier": pa.array(["a"] * 30 + ["b"] * 30).dictionary_encode(),
+    }
+    pq.write_table(pa.table(NEW.to_dict("list") | kept), "new.parquet")
+    arguments = "predict model.eus new.parquet --output out.parquet --keep"
+    assert command(arguments, *kept, top).status == 0
+    found = pq.read_table("out.parquet").select(list(kept))
+    assert found.schema == pa.table(kept).schema
+    assert (
+        sorted(found.to_pylist(), key=lambda r: r["row"]) == pa.table(kept).to_pylist()
+    )
+
+
+def test_a_sheets_mixed_identifiers_are_kept_as_text():
+    NEW.assign(id=[1001] * 59 + ["A12"]).to_excel("new.xlsx", index=False)
+    command("predict model.eus new.xlsx --keep id --output out.parquet")
+    assert pd.read_parquet("out.parquet")["id"].tolist() == ["1001"] * 59 + ["A12"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_while_the_file_is_read_leaves_no_draft(name, status, monkeypatch):
+    def parse(*arguments):
+        if list(Path().glob(".*/out.csv")):
+            signal_module.raise_signal(getattr(signal_module, name))
+        return original(*arguments)
+
+    original = delimited._Dialect.parse
+    monkeypatch.setattr(delimited._Dialect, "parse", parse)
+    monkeypatch.setattr(delimited, "_BLOCK_LENGTH", 500)
+    monkeypatch.setattr(delimited, "_LENGTH_PER_COLUMN", 0)
+    run = predict("--output out.csv")
+    assert (run.status, "error" in run.err) == (status, False)
+    assert {file.name for file in Path().iterdir()} == {"model.eus", "new.csv"}
+    assert signal_module.getsignal(signal_module.SIGTERM) == signal_module.SIG_DFL

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from imblearn_eus._cli.messages import as_flags
+from imblearn_eus._cli.console import as_flags
 
 DATA = "--target churn data.csv"
 
@@ -32,13 +32,13 @@ def scores(done):
 HELPED = {
     "day first": (
         lambda text: re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\3/\2/\1", text),
-        r"'joined', line \d+: '0./0./2024' could be",
+        r"'joined' \(line \d+ '0./0./2024'",
         "--date-format %d/%m/%Y",
     ),
     "units": (add_line(",,,EUR,", 2), "line 2", "--drop-lines 2"),
     "totals": (add_line("Total,,,70000,", 42), "line 42", "--drop-lines 42"),
     "labelled totals": (add_line(",,,70000,10", 42), "line 42", "--drop-lines 42"),
-    "footnote": (add_line("Exported today", 42), "Line 42", "--drop-lines 42"),
+    "footnote": (add_line("Exported today", 42), "line 42", "--drop-lines 42"),
     "cp1252": (lambda text: text.encode("cp1252"), "not text", "--encoding cp1252"),
     "UTF-16": (lambda text: text.encode("utf-16"), "not text", "--encoding utf-16"),
     "no header": (
@@ -62,12 +62,12 @@ def test_the_flag_in_the_message_gives_the_clean_result(
     assert scores(run(f"{DATA} {flags}")) == expected
 
 
-def test_a_word_among_numbers_is_refused_until_it_is_declared(run, text):
+def test_a_word_among_numbers_gets_one_warning_until_it_is_declared(run, text):
     rewrite(re.sub(r"\d+\.25", "broken", text, count=1))
-    message = run(DATA).refusal()
-    assert "Column 'spend', line 2: 'broken'" in message
-    assert "--missing" in message
-    assert run(f"{DATA} --missing broken").status == 0
+    done = run(DATA)
+    assert (done.status, done.err.count("'spend' (line 2 'broken')")) == (0, 1)
+    assert "--missing broken" in done.err
+    assert run(f"{DATA} --missing broken").err == ""
 
 
 def test_a_quoted_label_is_found_without_its_quotes(run, text):
@@ -91,6 +91,8 @@ def test_a_damaged_archive_is_one_line(run):
     [
         ("`skip_rows=1` or `drop_lines=[42]`", "--skip-rows 1 or --drop-lines 42"),
         ("`categorical=['my label']`", "--categorical 'my label'"),
+        ("`drop_lines=[3, 42]` `time=None`", "--drop-lines 3 42 --no-time"),
+        ("`missing=['-', '-x']`", "--missing=- --missing=-x"),
         ("`header=False`, `n_jobs`", "--no-header, --jobs"),
         ("`encoder=None` in 'a`b`'", "`encoder=None` in 'a`b`'"),
     ],

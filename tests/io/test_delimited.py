@@ -19,15 +19,22 @@ pytest.importorskip("pandas")
 import pandas as pd
 from pandas.testing import assert_frame_equal
 
-from imblearn_eus._io import limits, lines, table
+from imblearn_eus._io import delimited, options
 from imblearn_eus._io.formats import open_table
 from imblearn_eus._io.options import ReadOptions
+from imblearn_eus._io.table import read_whole
 from imblearn_eus.datasets import read_table
 
 
 def read(path, target="churn", **options):
     X, y = read_table(path, target, **options)
     return X.assign(**{y.name: y})
+
+
+@pytest.fixture(params=[200, 10**6], ids=["many blocks", "one block"])
+def blocks(request, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_LENGTH", request.param)
+    monkeypatch.setattr(delimited, "_LENGTH_PER_COLUMN", 0)
 
 
 def decimal_commas(text):
@@ -69,6 +76,9 @@ SAME = {
     "two files joined": lambda t: t.replace(
         "\n21,", "\nid,joined,city,spend,churn\n21,"
     ),
+    "spaces before quotes": lambda t: re.sub(r",([^,\n]+)", r', "\1"', t),
+    "rows quoted whole": lambda t: re.sub(r"(.*),Oslo,(.*)", r'"\1,""Oslo"",\2"', t),
+    "all rows quoted whole": lambda text: re.sub(r".+", r'"\g<0>"', text),
     "decimal commas": decimal_commas,
     "thousands": thousands(","),
     "German thousands": lambda text: thousands(".")(decimal_commas(text)),
@@ -78,6 +88,7 @@ SAME = {
 
 
 @pytest.mark.parametrize("change", SAME.values(), ids=SAME)
+@pytest.mark.usefixtures("blocks")
 def test_forms_that_give_what_pandas_reads_from_the_clean_file(save, text, change):
     assert_frame_equal(read(save(change(text))), pd.read_csv(io.StringIO(text)))
 
@@ -172,38 +183,79 @@ def test_the_callers_marks_match_by_value_and_in_any_case(save, text, cell, mark
     assert set(found["city"].dropna()) == {"Zürich"}
 
 
-def test_numbers_with_two_readings_stay_text_until_the_mark_is_given(save):
-    path = save("a;b\n" + "1,500;x\n2,250;y\n" * 3)
-    assert read_table(path)[0]["a"][0] == "1,500"
-    assert read_table(path, thousands=",")[0]["a"][0] == 1500
-    assert read_table(path, decimal=",")[0]["a"][0] == 1.5
-
-
-def test_points_that_may_mark_thousands(save):
-    assert read_table(save("a;b\n1.560;2,5\n980;3\n"))[0]["a"].tolist() == [1560, 980]
-    with pytest.warns(UserWarning, match="'1.560' is read as a decimal point"):
-        read_table(save("a;b\n1.560;2\n980;3\n"))
-
-
-def test_a_number_in_another_spelling_far_down_names_its_line(save):
-    path = save("a;b\n" + "1,5;x\n" * 2000 + "\n1.560;y\n")
-    with pytest.raises(ValueError, match=r"'a', line 2003: '1\.560' is not a number"):
+@pytest.mark.parametrize(
+    ("content", "mark"),
+    [
+        ("a;b\n1,500;x\n950;y\n", ","),
+        ("a;b\n1.500;2\n950;3\n", "."),
+        ("a;b\n1.501;2\n", "."),
+        ("a,b\n1.500,5\n950,2\n12.400,1\n", "."),
+    ],
+)
+def test_numbers_with_two_readings_are_refused_until_the_mark_is_given(
+    save, content, mark
+):
+    path, other = save(content), ",.".replace(mark, "")
+    with pytest.raises(ValueError, match=f"`decimal='{mark}'`.*`thousands='{mark}'`"):
         read_table(path)
+    assert round(read_table(path, thousands=mark, decimal=other)[0]["a"][0], -1) == 1500
+    assert round(read_table(path, decimal=mark)[0]["a"][0], 1) == 1.5
 
 
-def test_a_column_that_turns_to_text_is_text_in_every_chunk(save, monkeypatch):
-    monkeypatch.setattr(table, "_CHUNK_ROWS", (100, 100))
-    X, _ = read_table(save("a,b\n" + "1.50,2\n" * 1500 + "A7,3\n"))
-    assert X["a"].tolist() == ["1.50"] * 1500 + ["A7"]
-    assert X["b"].sum() == 3003
+def test_other_cells_settle_what_a_point_is(save):
+    assert read_table(save("a;b\n1.560;2,5\n980;3\n"))[0]["a"].tolist() == [1560, 980]
+    assert read_table(save("a,b\n1.679,x\n0.125,y\n"))[0]["a"].tolist() == [
+        1.679,
+        0.125,
+    ]
+
+
+def test_another_columns_decimals_do_not_settle_it(save):
+    with pytest.raises(ValueError, match=r"thousands mark: 2 in column 'a' \(line 2"):
+        read_table(save("a,b\n1.679,0.5\n950,0.25\n12.400,1.5\n"))
+
+
+@pytest.mark.usefixtures("blocks")
+def test_a_column_has_one_type_whatever_its_later_blocks_hold(save):
+    late = [f"A{row},2.5,,x,NA" for row in range(300)]
+    X, _ = read_table(save("\n".join(["a,b,c,d,e", *["1.50,2,3,,4"] * 99, *late])))
+    assert X.iloc[0, :3].tolist() == ["1.50", 2, 3]
+    assert X.iloc[-1, [0, 1, 3]].tolist() == ["A299", 2.5, "x"]
+    assert X.count().tolist() == [399, 399, 99, 300, 99]
+    assert X["e"].dtype == float
+
+
+def test_numbers_keep_every_digit(save):
+    cells = ["0.000000000000000012345678", "0.1234567890123456789", "1e+05", "-3"]
+    X, _ = read_table(save("\n".join(["a,b", *(f"{cell},x" for cell in cells)])))
+    assert X["a"].tolist() == list(map(float, cells))
+
+
+@pytest.mark.usefixtures("blocks")
+def test_a_long_quoted_cell_is_read(save, text):
+    cell = 'a "b",\n' * 30_000 + "end"
+    quoted = '"' + cell.replace('"', '""') + '"'
+    found = read(save(text.replace("Oslo", quoted, 1)))
+    assert (len(found), found["city"][1]) == (40, cell)
+
+
+def test_a_dropped_line_takes_its_whole_quoted_cell(save):
+    path = save('id,note,y\n1,u,a\n,"see\nx, y, z",b\n3,v,a\n4,w,b\n')
+    assert read(path, "y", drop_lines=[3])["note"].tolist() == ["u", "v", "w"]
+
+
+def test_a_separator_beyond_ascii(save, text):
+    path = save(text.replace(",", "§").replace("Oslo", '"Os§lo"'), "a.txt")
+    expected = read(save(text.replace("Oslo", "Os§lo")))
+    assert_frame_equal(read(path, separator="§"), expected)
 
 
 def test_dates_are_parsed_in_the_callers_format(save, text):
     day_first = re.sub(r"(\d{4})-(\d\d)-(\d\d)", r"\3/\2/\1", text)
     found = read(save(day_first), date_format="%d/%m/%Y")["joined"]
     assert found.dt.strftime("%Y-%m-%d").tolist() == re.findall(r"2024-..-..", text)
-    with pytest.raises(ValueError, match="line 3: '02/13/2024' is not a date"):
-        read(save(day_first.replace("02/02", "02/13", 1)), date_format="%d/%m/%Y")
+    odd = read(save(day_first.replace("02/02/2024", "soon", 1)), date_format="%d/%m/%Y")
+    assert odd["joined"][:2].tolist() == [pd.Timestamp("2024-01-01"), "soon"]
 
 
 def test_drop_and_categorical(save, text):
@@ -218,18 +270,18 @@ def test_drop_and_categorical(save, text):
         (lambda text: "", "The file is empty"),
         (lambda text: text.splitlines()[0], "no rows below its header"),
         (lambda text: text.replace("city", "churn"), "More than one column"),
-        (lambda text: text.replace("Oslo", "Oslo, Norway", 1), "Line 3 has more cells"),
-        (lambda text: text.replace("Oslo,", "", 1), "Line 3 has fewer cells"),
-        (lambda text: text.replace("Oslo", "Os\0lo"), "ine 3.* NUL"),
-        (lambda text: text[:-9], "Line 41 has fewer cells"),
-        (lambda text: text.replace("Oslo", '"Oslo', 1), "line 3: .* quoted cell"),
         (
-            lambda text: text.replace("Oslo", f'"{"o" * 200_000}\n"', 1),
-            "line 3: .*131072",
+            lambda text: text.replace("Oslo", "Oslo, Norway", 1),
+            "more cells than line 1.*line 3",
         ),
+        (lambda text: text.replace("Oslo,", "", 1), "fewer cells than line 1.*line 3"),
+        (lambda text: text[:-9], "fewer cells.*line 41"),
+        (lambda text: text.replace("Oslo", '"Oslo', 1), "never closed.*line 3"),
+        (lambda text: text.replace("no\n", '"no\n', 1), "never closed.*line 3"),
+        (lambda text: text.replace("Oslo", '"Oslo', 2), "until a later line.*line 3"),
         (lambda text: text.replace("churn", "left"), "from: id, joined, city, spend"),
         (lambda text: text.encode("cp1252"), "`encoding='cp1252'`"),
-        (lambda text: text.replace("ü", "u").encode("utf-16-le"), "`encoding"),
+        (lambda text: text.encode("utf-16"), "`encoding"),
     ],
 )
 def test_files_that_are_refused(save, text, change, message):
@@ -238,7 +290,7 @@ def test_files_that_are_refused(save, text, change, message):
 
 
 def test_an_unquoted_separator_is_not_hidden_by_an_empty_last_cell(save):
-    with pytest.raises(ValueError, match="Line 5 has more cells"):
+    with pytest.raises(ValueError, match=r"more cells.*line 5"):
         read_table(save("a,city,note\n1,Oslo,\n2,Rome,x\n3,Bern,\n4,Paris, Texas,\n"))
 
 
@@ -277,7 +329,7 @@ def test_a_pipe_is_read(save, text, tmp_path):
 def test_a_table_past_a_limit_is_refused_before_its_later_faults(
     save, text, monkeypatch, limit, value, message
 ):
-    monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(options, limit, value)
     with pytest.raises(ValueError, match=message):
         read(save(text * 100 + "a short line"))
 
@@ -287,12 +339,17 @@ def test_a_table_that_is_too_wide_is_refused(save):
         read_table(save(("1," * 100_000 + "1\n") * 2))
 
 
-@pytest.mark.parametrize("size", [1, 100, 10**6])
-def test_lines_are_counted_alike_in_blocks_of_any_size(save, monkeypatch, size):
-    monkeypatch.setattr(lines, "_BLOCK_LENGTH", size)
+def test_a_line_past_the_limit_is_refused(save, text, monkeypatch):
+    monkeypatch.setattr(options, "MAX_LINE_LENGTH", 10_000)
+    with pytest.raises(ValueError, match="Line 42 is longer than the limit"):
+        read(save(text + '"' + text * 10))
+
+
+@pytest.mark.usefixtures("blocks")
+def test_lines_are_counted_alike_in_blocks_of_any_size(save):
     rows = ["name,size", *['"a, b",1', "c,2", '"d\ne",3', '"",""', '5" disk,4'] * 20]
     assert len(read_table(save("\n".join(rows)))[0]) == 80
-    with pytest.raises(ValueError, match="Line 102 has more cells"):
+    with pytest.raises(ValueError, match=r"more cells.*line 102"):
         read_table(save("\n".join([*rows, 'f"g,h",5'])))
 
 
@@ -303,7 +360,7 @@ CELL = st.text(st.sampled_from('ab,;"\n\t é'), max_size=4).map(lambda cell: f"x
 @given(
     rows=st.lists(st.none() | st.tuples(CELL, CELL), min_size=1, max_size=12),
     separator=st.sampled_from(",;\t|"),
-    size=st.integers(1, 5),
+    size=st.integers(1, 40),
 )
 def test_every_row_keeps_its_cells_and_its_line_number(
     tmp_path_factory, rows, separator, size
@@ -313,8 +370,10 @@ def test_every_row_keeps_its_cells_and_its_line_number(
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=separator)
         writer.writerows([["first", "second"], *(row or [] for row in rows)])
-    with open_table(path, ReadOptions(separator=separator)) as source:
-        found = pd.concat(source.chunks(source.names, [], size))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(delimited, "_BLOCK_LENGTH", size)
+        patch.setattr(delimited, "_LENGTH_PER_COLUMN", 0)
+        with open_table(path, ReadOptions(separator=separator)) as source:
+            found, _ = read_whole(source)
     expected = [(line, *row) for line, row in enumerate(rows, 2) if row]
     assert list(found.itertuples(name=None)) == expected
-    assert source.n_rows == len(expected)

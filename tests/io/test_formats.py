@@ -1,4 +1,4 @@
-"""KEEL, ARFF, LIBSVM, Parquet and Excel give their own labels and types."""
+"""LIBSVM, Parquet and Excel give their own labels and types."""
 
 import gzip
 import sys
@@ -14,75 +14,7 @@ from pandas.testing import assert_frame_equal
 
 from imblearn_eus.datasets import read_table
 
-KEEL = """@relation shells
-@attribute Sex {M, F, I}
-@attribute Class{positive, negative}
-@attribute Length real[0.075, 0.815]
-@attribute\tRings integer [1, 29]
-@inputs Sex, Length, Rings
-@outputs Class
-@data
-F, negative, 0.53, 9
-
-I, positive, <null>, 7.5
-"""
-ARFF = """% A comment, with commas
-@RELATION 'the weather'
-
-@ATTRIBUTE 'wind speed' NUMERIC
-@ATTRIBUTE zone {1,2,'3 b'}
-@ATTRIBUTE note STRING
-@ATTRIBUTE day DATE "dd/MM/yyyy"
-@ATTRIBUTE play {'-1','1'}
-@DATA
-1.5,2,'a, b',"01/02/2024",'1'
-% Another comment
-?,'3 b',007,?,'-1'
-"""
 LIBSVM = "# heart\n+1 1:0.5 3:-1 \n\n-1 2:2 # a remark\n-1\n"
-
-
-@pytest.fixture
-def save_arff(save):
-    pytest.importorskip("arff")
-    return lambda content: save(content, "table.dat")
-
-
-@pytest.mark.parametrize("change", [str, lambda text: text.replace("\n", "\r\n")])
-def test_keel_names_its_label_and_keeps_fractions(save_arff, change):
-    X, y = read_table(save_arff(change(KEEL)))
-    sex = pd.Categorical(["F", "I"], ["M", "F", "I"])
-    expected = {"Sex": sex, "Length": [0.53, np.nan], "Rings": [9, 7.5]}
-    assert_frame_equal(X, pd.DataFrame(expected))
-    assert (y.name, y.tolist()) == ("Class", ["negative", "positive"])
-
-
-def test_arff_keeps_its_types_and_its_label_is_last(save_arff):
-    X, y = read_table(save_arff(ARFF))
-    assert X.iloc[0].tolist() == [
-        1.5,
-        "2",
-        "a, b",
-        pd.Timestamp("2024-02-01", tz="UTC"),
-    ]
-    assert X.iloc[1].isna().tolist() == [True, False, False, True]
-    assert (X["zone"].dtype, X["note"][1], y.tolist()) == ("category", "007", [1, -1])
-    assert read_table(save_arff(ARFF), "zone")[1].tolist() == ["2", "3 b"]
-
-
-def test_sparse_arff(save_arff):
-    head = "@relation r\n@attribute a real\n@attribute b real\n@attribute y {n,p}\n"
-    X, y = read_table(save_arff(head + "@data\n{1 4}\n{0 2, 2 p}\n"))
-    assert (X.to_numpy().tolist(), y.tolist()) == ([[0, 4], [2, 0]], ["n", "p"])
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [("I, p", "5%, p"), ("7.5", "seven"), (", 7.5", ""), ("7.5", "7, 5")],
-)
-def test_a_bad_keel_row_names_its_line(save_arff, old, new):
-    with pytest.raises(ValueError, match=r"table\.dat: .*line 11"):
-        read_table(save_arff(KEEL.replace(old, new)))
 
 
 def test_libsvm_is_sparse_whatever_its_name(save):
@@ -97,9 +29,11 @@ def test_libsvm_that_counts_from_zero(save):
     assert_array_equal(X.toarray(), [[5, 6], [0, 7]])
 
 
-def test_a_bad_libsvm_row_names_its_line(save):
-    with pytest.raises(ValueError, match="Line 4 is not valid LIBSVM"):
-        read_table(save(LIBSVM.replace("2:2", "2:2 1:x")))
+def test_bad_libsvm_rows_are_all_named(save):
+    path = save(LIBSVM.replace("2:2", "2:2 1:x") + "1 1:1\n1 3:1 2:1\n")
+    with pytest.raises(ValueError, match=r"not valid LIBSVM: 2 .*=\[4, 7\]"):
+        read_table(path)
+    assert read_table(path, drop_lines=[4, 7])[0].shape == (3, 3)
 
 
 def test_numbers_and_times_between_spaces_are_not_libsvm(save):
@@ -158,7 +92,7 @@ def test_excel_lists_its_sheets_if_none_stands_out(book, options):
 
 
 def test_excel_names_rows_as_the_sheet_does(book):
-    with pytest.raises(ValueError, match="'spend' has no value on row 5"):
+    with pytest.raises(ValueError, match=r"column 'spend' \(row 5\)"):
         read_table(book, "spend", sheet="Data")
 
 
@@ -173,3 +107,56 @@ def test_a_damaged_file_or_a_missing_library_is_named(save, monkeypatch, name, l
     monkeypatch.setitem(sys.modules, library, None)
     with pytest.raises(ImportError, match=r"imblearn-eus\[files\]"):
         read_table(path)
+
+
+def test_parquets_bytes_are_text_and_its_long_integers_exact(tmp_path):
+    ids = pd.array([10**17 + 1, 10**17 + 2, None], "Int64")
+    table = pd.DataFrame({"id": ids, "city": [b"\xc3\xa5"] * 3, "y": [b"yes"] * 3})
+    table.to_parquet(path := tmp_path / "a.parquet")
+    X, y = read_table(path, "y")
+    assert (X["id"][:2].tolist(), X["city"][0], y[0]) == (list(ids[:2]), "å", "yes")
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    """A sheet of six rows below a header, with a method that saves and reads it."""
+    book = pytest.importorskip("openpyxl").Workbook()
+    sheet = book.active
+    sheet.append(["region", "spend", "churn"])
+    for row in range(6):
+        sheet.append([None if row % 3 else f"r{row}", row + 0.5, "ab"[row % 2]])
+
+    def read(**options):
+        book.save(path := tmp_path / "a.xlsx")
+        return read_table(path, "churn", **options)[0]
+
+    sheet.read = read
+    return sheet
+
+
+def test_merged_cells_are_filled_and_a_merged_title_is_no_header(sheet):
+    sheet.insert_rows(1)
+    sheet["A1"] = "churn"
+    for area in "A1:C1", "A3:A5", "A6:A8":
+        sheet.merge_cells(area)
+    assert sheet.read()["region"].tolist() == ["r0"] * 3 + ["r3"] * 3
+
+
+def test_formulas_without_a_value_matter_only_in_columns_that_are_read(sheet):
+    sheet["B2"] = sheet["B4"] = "=1+1"
+    message = r"no stored value: 2 in column 'spend' \(row 2, row 4\).* save it again"
+    with pytest.raises(ValueError, match=message):
+        sheet.read()
+    assert list(sheet.read(drop=["spend"])) == ["region"]
+
+
+@pytest.mark.parametrize("far", [" ", "note"])
+def test_a_far_cell_does_not_widen_the_table(sheet, far, monkeypatch):
+    monkeypatch.setattr("imblearn_eus._io.options.MAX_CELLS", 20_000)
+    sheet["XFD20000"] = far
+    assert sheet.read().shape == (6, 2)
+
+
+def test_a_sheets_text_and_errors_among_numbers(sheet):
+    sheet["B2"], sheet["B3"], sheet["B4"] = "#DIV/0!", "n/a", " 7.25 "
+    assert_array_equal(sheet.read()["spend"], [np.nan, np.nan, 7.25, 3.5, 4.5, 5.5])

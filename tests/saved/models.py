@@ -80,8 +80,11 @@ def answers(model, rows):
             found |= model.operating_points()
     if hasattr(model, "explain"):
         found["reasons"] = model.explain(rows[:2], model.classes_[0])
-    if hasattr(model, "_training_file"):
-        found["file"] = repr(model._training_file)
+    if source := getattr(model, "_manifest", {}).get("source"):
+        source = source | {"labels": tuple(source["labels"])}  # as it was recorded
+        found["file"] = (
+            f"TrainingFile({', '.join(f'{k}={v!r}' for k, v in source.items())})"
+        )
     for name in _ATTRIBUTES:
         if hasattr(model, name):
             found[name] = getattr(model, name)

@@ -34,6 +34,7 @@ _PRIVATE: dict[str, dict[str, str]] = {
         "_estimators.auto.reading": "Reader",
         "_estimators.auto.sparse_encoder": "SparseEncoder",
         "_explain.raw_rows": "RawRows",
+        "_io.batch": "TrainingFile",
         "_members.committees": "EstimatorCommittee KernelCommittee PairwiseCommittee",
         "_members.encoded": "EncodedRows",
         "_members.estimator_learner": "EstimatorModel",
@@ -89,7 +90,7 @@ _IN_PLACE = {
     "_estimators.eus": "EUSClassifier",
     "_estimators.eus_cv": "EUSClassifierCV",
     "_estimators.hybrid": "HybridSVMClassifier",
-    "_io.batch": "TrainingFile",
+    "_tables.categories": "CategoryFeatures",
     "_tables.encoder": "TableEncoder",
 }
 _REMOVED_PACKAGES = "_decision", "_explain", "_members", "_numerics", "_steps"

@@ -112,11 +112,6 @@ def _eus_cv(old: Attributes) -> Attributes:
 @converts("AutoEUSClassifier")
 def _auto(old: Attributes) -> Attributes:
     del old["encoder_"], old["columns_"]  # They are read off the reader.
-    columns = dict.fromkeys(
-        ["time", "group", "time_", "group_", "_history", "_periods"]
-    )
-    return (
-        old
-        | columns
-        | {"structure_": [], "_offsets": None, "_cohorts": {}, "_history_sizes": {}}
-    )
+    if (file := old.pop("_training_file", None)) is not None:
+        old["_manifest"] = {"source": vars(file) | {"labels": list(file.labels)}}
+    return old
