@@ -1,4 +1,4 @@
-"""TableEncoder against skrub's TableVectorizer, which must be installed."""
+"""TableEncoder against skrub's TableVectorizer, which some parts need."""
 
 import time
 import warnings
@@ -15,7 +15,6 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from skrub import DatetimeEncoder, StringEncoder, TableVectorizer
 
 from benchmarks.command import Options, run, show
 from benchmarks.data import MissingDataError
@@ -28,8 +27,10 @@ TABLES = (
 )
 
 
-def peer() -> TableVectorizer:
+def peer() -> object:
     """Return skrub's encoder, with the parts of dates that ours gives."""
+    from skrub import DatetimeEncoder, StringEncoder, TableVectorizer
+
     dates = DatetimeEncoder(add_weekday=True, periodic_encoding="circular")
     return TableVectorizer(
         datetime=dates, high_cardinality=StringEncoder(random_state=0)
@@ -139,5 +140,31 @@ def memory(options: Options) -> None:
     show("Memory", {f"{n_rows:,} x 20": in_fresh_process(_encode_in_blocks, n_rows)})
 
 
+def growth(options: Options) -> None:
+    """Time fit_transform on text at ten times the rows, columns or cell length."""
+    rng, base = np.random.default_rng(0), 500 if options.quick else 5000
+
+    def table(rows: int = 1, columns: int = 1, length: int = 1) -> pd.DataFrame:
+        n_rows = base * rows
+        times = np.datetime64("2020", "s") + rng.integers(10**8, size=n_rows)
+        cells = {
+            "amount": [f"${x:,.2f}" for x in rng.lognormal(7, size=n_rows)],
+            "when": pd.DatetimeIndex(times).strftime("%d %b %Y %H:%M"),
+            "code": [f"c{n}" * 10 * length for n in rng.integers(500, size=n_rows)],
+        }
+        named = {f"{k} {i}": v for k, v in cells.items() for i in range(columns)}
+        return pd.DataFrame(named)
+
+    def seconds(**factor: int) -> float:
+        return _cpu_seconds(partial(TableEncoder().fit_transform, table(**factor)))
+
+    plain = min(seconds(), seconds())
+    rows = {
+        name: {"times as long": seconds(**{name: 10}) / plain}
+        for name in ("rows", "columns", "length")
+    }
+    show("Ten times the size", rows)
+
+
 if __name__ == "__main__":
-    run(__doc__, [accuracy, speed, memory])
+    run(__doc__, [accuracy, speed, growth, memory])

@@ -145,7 +145,8 @@ class CategoryColumn(Column):
         if len(seen) == 2 and not is_many:  # The rarer one says it all.
             flagged = flagged[[counts[flagged].argmin()]]
         numbered = sum(bool(_NUMBER.search(level)) for level in levels)
-        has_order = len(levels) > 2 and (bool(declared) or numbered > len(levels) / 2)
+        is_counted = numbered > len(levels) / 2 or sum(map(str.isdecimal, levels)) > 2
+        has_order = len(levels) > 2 and (bool(declared) or is_counted)
         # By Good and Turing's estimate, new rows bring new categories about as often
         # as a training row would lose its category if it were left out.
         lost = seen.total() - counts[counts > 1 + is_many].sum()

@@ -95,12 +95,13 @@ class Cells:
         values, codes = self.values, self.codes
         if codes is None:
             values, codes = np.unique(values, return_inverse=True)
-        if values.dtype.kind != "O":
-            values = np.where(np.isnan(values), None, values.astype(str).astype(object))  # type: ignore[call-overload]
+        absent = np.equal(values, None) if values.dtype == object else np.isnan(values)  # type: ignore[call-overload]
+        texts = [tidy(str(value)) for value in values]
         marks = frozenset(missing)
-        texts = ["" if value is None else tidy(str(value)) for value in values]
         kept = ["" if text.lower() in marks else text for text in texts]
-        return self.with_values(np.array(kept, dtype=object), codes=codes)
+        written = np.array(kept, dtype=object)
+        written[absent] = ""
+        return self.with_values(written, codes=codes)
 
     def fault(self, bad: Any, cause: str, advice: str, fatal: bool = True) -> Fault:
         """Return the fault of the rows whose item of ``values`` is among ``bad``."""
@@ -121,7 +122,10 @@ class Cells:
 
 def tidy(text: str) -> str:
     """Normalise Unicode and white space, so that text that looks alike is equal."""
-    return " ".join(unicodedata.normalize("NFKC", text).lstrip("\ufeff").split())
+    if not text.isascii():
+        text = text.encode(errors="replace").decode()  # A lone surrogate has no hash.
+        text = unicodedata.normalize("NFKC", text).lstrip("\ufeff")
+    return " ".join(text.split())
 
 
 def is_missing(text: str) -> bool:

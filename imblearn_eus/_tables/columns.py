@@ -90,11 +90,10 @@ class Candidate:
         step = max(1, -(-len(cells.values) // _VALUES_SAMPLED))
         some = cells.values[::step]
         text = Cells(None, some, np.arange(len(some))).as_text(self.missing).values
-        counts: Counter[str] = Counter()
+        counts = dict.fromkeys(["", *text], 0)
         for value, count in zip(text, cells.counts()[::step].tolist(), strict=True):
             counts[value] += count
-        del counts[""]
-        return list(counts), np.array(list(counts.values()), dtype=np.int64)
+        return list(counts)[1:], np.array(list(counts.values())[1:], dtype=np.int64)
 
 
 class Output(NamedTuple):
@@ -355,8 +354,9 @@ def sample_present(column: Array) -> Array:
 def find_median(column: Array) -> float:
     """Return the median of the numbers that are not missing, or 0 if all are."""
     present = sample_present(column)
-    return float(np.median(present.astype(float))) if len(present) else 0.0
+    halves = present.astype(float) / 2  # The sum of the middle two could overflow.
+    return 2 * float(np.median(halves)) if len(present) else 0.0
 
 
 def _hash(text: str) -> int:
-    return zlib.crc32(text.encode(errors="surrogatepass"))
+    return zlib.crc32(text.encode())

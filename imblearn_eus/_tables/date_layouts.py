@@ -44,15 +44,19 @@ _HOURS_AHEAD = {
     **{"mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
 }
 _LETTERS = re.compile(r"[a-zà-ÿ]+")
+_WORDS = re.compile(r"[^\W\d_]+")
 _FILLER = re.compile(
-    r"(?<=0)(?:st|nd|rd|th|er)\b|\b(?:of|at|de)\b|\([^\W\d]\)"
+    r"(?<=0)(?:st|nd|rd|th|er)\b|\b(?:of|at|de)\b|\([^\d)]*\)|(?<=0)\[[a-z/_]+]"
     r"|\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b"
     r"|(?<=^0000-00-00)/0000-00-00$"  # A period is read as its first day.
 )
+_HALVES = re.compile(
+    r"(?P<a>(?<![a-z])a\.? ?m\b|上午|午前|오전)"  # before noon
+    r"|(?<![a-z])p\.? ?m\b|下午|午後|오후"
+)
 _AFTER_CLOCK = (
-    r"(?: ?(?P<half>[ap])\.?m\b\.?)?(?: ?(?P<zone>z|utc?|[a-z]{1,3}t)\b)?"
-    r"(?: ?(?P<sign>[-+])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?(?!0))?"
-    r"(?: ?[(\[][a-z/_ ]+[)\]]| [a-z]+/[a-z/_]+)?"
+    r"(?:[ .]*(?P<zone>z|utc?|[a-z]{1,3}t)\b)?"
+    r"(?:[ .]*(?P<sign>[-+])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?(?!0))?"
 )
 _FRACTION = r"(?:(?:[.,]|:(?=000))(?P<fraction>0+))?"
 _CLOCK = re.compile(
@@ -61,21 +65,21 @@ _CLOCK = re.compile(
 )
 # Without colons, a time can be told from a date only by coming after it.
 _TRAILING_CLOCK = re.compile(
-    r"(?:[日일]? ?|, |[t_-])(?P<hour>00?)(?:(?:[.h_-]|[時时시] ?)?(?P<minute>00)"
+    r"(?:[日일,]? *(?:[^\W\d] )?|[t_-])(?P<hour>00?)"
+    r"(?:(?:[.h_-]|[時时시] ?)?(?P<minute>00)"
     rf"(?:(?:[.m_-]|[分분] ?)?(?P<second>00){_FRACTION})?)?[hs時时시分분秒초]?"
     + _AFTER_CLOCK
 )
 _QUARTER = re.compile(
     r"(?P<year>0000)[- /]?q(?P<quarter>0)|q(?P<quarter_>0)[- /]?(?P<year_>0000)"
 )
-_COMPACT = re.compile(r"0{8}(?:0000|000000)?(?!0)")
+_COMPACT = re.compile(r"0{8}(?:00){0,3}(?!0)")
 _DATE = re.compile(
-    r"[ ,.]*(0+|M+)([-/._,' 年년]*)(0+|M+)(?:([-/._,' 月월]*)(0+|M+))?(?![0M])"
+    r"(?:[^0M]*[ ,.\[])?(0+|M+)([-/._,' 年년]*)(0+|M+)"
+    r"(?:([-/._,' 月월]*)(0+|M+))?(?![0M])"
 )
-_NUMERIC_MARKS = {(m, m) for m in ("-", "/", ".", "_", "")} | {
-    ("年", "月"),
-    ("년", "월"),
-}
+_NUMERIC_MARKS = {(mark, mark) for mark in ("-", "/", ".", "_", "")}
+_NUMERIC_MARKS |= {("年", "月"), ("년", "월")}
 _SHAPE = str.maketrans("123456789", "0" * 9)
 
 
@@ -84,7 +88,7 @@ class Layout(NamedTuple):
 
     spans: dict[str, tuple[int, int]]
     month: int = 0  # if it is named
-    half: str | None = None  # "a" or "p"
+    is_pm: bool | None = None  # None on a clock of 24 hours
     zone: int | None = None  # minutes ahead of UTC, before the digits of an offset
     sign: int = 1
     is_weak: bool = False  # whether other things than dates have this shape
@@ -144,30 +148,45 @@ def find_layout(shape: str, order: str) -> Layout | None:
     if quarter := _QUARTER.fullmatch(shape):
         named = (name for name, text in quarter.groupdict().items() if text)
         return Layout({name.rstrip("_"): quarter.span(name) for name in named})
-    shape, month = _FILLER.sub(lambda found: " " * len(found[0]), shape), 0
-    if word := next((w for w in _LETTERS.finditer(shape) if w[0] in _MONTHS), None):
-        shape, month = _cover(shape, word, "M"), _MONTHS[word[0]]
+    shape = _FILLER.sub(lambda found: " " * len(found[0]), shape)
+    shape, month = shape.replace("0000:00:00 ", "0000-00-00 "), 0  # as cameras write
+    if words := [word for word in _LETTERS.finditer(shape) if word[0] in _MONTHS]:
+        shape, month = _cover(shape, words[-1], "M"), _MONTHS[words[-1][0]]
+    if half := _HALVES.search(shape):
+        shape = _cover(shape, half, " ")
     if clock := _CLOCK.search(shape):
         shape = _cover(shape, clock, " ")
     if date := _COMPACT.match(shape):
-        spans, end = {"year": (0, 4), "month": (4, 6), "day": (6, 8)}, 8
+        spans, start, end = {"year": (0, 4), "month": (4, 6), "day": (6, 8)}, 0, 8
         layout: Layout | None = Layout(spans, is_weak=shape.isdigit())
     elif date := _DATE.match(shape):
-        layout, end = _assign_fields(date, month, order), date.end()
-    else:
+        layout = _assign_fields(date, month, order)
+        start, end = date.start(1), date.end()
+    if not date or not layout:
         return None
-    if layout and shape[end:].strip(" ,.:_-日일月월"):
-        if clock or not (clock := _TRAILING_CLOCK.fullmatch(shape, end)):
-            return None
-        layout = layout._replace(is_weak=layout.is_weak or not clock["minute"])
-    if not layout or not clock:
+    if not clock and (clock := _TRAILING_CLOCK.match(shape, end)):
+        is_weak = layout.is_weak or not (clock["second"] or half)
+        layout, end = layout._replace(is_weak=is_weak), clock.end()
+    # A word or two may be left over, such as a weekday in another language, or "Uhr".
+    rest = f"{shape[:start]} {shape[end:]}"
+    longest, left = (
+        10 if clock else 3 if "day" in layout.spans else 0,
+        _WORDS.findall(rest),
+    )
+    if (
+        "0" in rest
+        or len(left) > 2
+        or any(len(w.strip("月월")) > longest for w in left)
+    ):
+        return None
+    if not clock:
         return layout
     fields = ("hour", "minute", "second", "fraction", "zone_hour", "zone_minute")
-    hours = _HOURS_AHEAD.get(clock["zone"], 0 if clock["sign"] else None)
+    hours = 0 if clock["sign"] else _HOURS_AHEAD.get(clock["zone"])
     timed = layout._replace(
         spans=layout.spans | {name: clock.span(name) for name in fields if clock[name]},
-        half=clock["half"],
-        zone=0 if clock["sign"] else hours and hours * 60,
+        is_pm=half and not half["a"],
+        zone=hours and hours * 60,
         sign=-1 if clock["sign"] == "-" else 1,
     )
     return timed if "day" in layout.spans else None
@@ -182,6 +201,8 @@ def _assign_fields(date: re.Match[str], month: int, order: str) -> Layout | None
     spans = [date.span(i) for i in (1, 3, 5) if date[i] and date[i][0] == "0"]
     widths = [stop - start for start, stop in spans]
     marks = date[2].strip(), (date[4] or "").strip()
+    if not spans:
+        return None
     year_first = widths[0] == 4 or (order == "ymd" and widths[-1] != 4)
     if month:
         fields = "y" if len(spans) == 1 else "yd" if year_first else "dy"
@@ -231,8 +252,8 @@ def _read_digits(
     valid &= (hour <= 24) & (minute < 60) & (second <= 60)
     if layout.is_unordered:
         valid &= day == month
-    if layout.half:
-        hour = np.where(hour > 12, hour, hour % 12 + 12 * (layout.half == "p"))
+    if layout.is_pm is not None:
+        hour = np.where(hour > 12, hour, hour % 12 + 12 * layout.is_pm)
     months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
     days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     valid &= days.astype("M8[M]") == months

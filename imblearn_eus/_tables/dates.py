@@ -22,14 +22,20 @@ from imblearn_eus._tables.columns import (
     find_median,
     sample_present,
 )
-from imblearn_eus._tables.date_layouts import NO_ZONE, UNIT, DateTexts, Reading
+from imblearn_eus._tables.date_layouts import (
+    NO_ZONE,
+    UNIT,
+    DateTexts,
+    Reading,
+    find_layout,
+)
 
 LAST_YEAR = 2068  # POSIX reads years of two digits as 1969 to 2068.
 
 _FORMATS = {"dmy": "%d/%m/%Y", "mdy": "%m/%d/%Y", "ymd": "%y/%m/%d"}
 _NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _UTC = ("UTC", "utc", "Etc/UTC", "GMT", "Z", "+00:00")
-_LIKE_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d|(19|20)\d\d\D.*\d:\d\d")
+_LIKE_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d|\d\D.*\d:\d\d")
 _USUAL_YEAR = 1985  # between the births and the events that tables record
 _MAX_DATES_PAIRED = 4
 _DAY = np.timedelta64(1, "D")
@@ -83,11 +89,12 @@ class DateColumn(MeasuredColumn):
         if not form and not (is_large and (held == "O" or isinstance(cells.name, str))):
             return False
         texts, counts = candidate.sample
-        texts = [text.removesuffix(".0") for text in texts]
+        if held == "f":
+            texts = [text.removesuffix(".0") for text in texts]
         if form and texts and not np.isnat(_strptime(texts[:20], form)).any():
             return bool(np.isnat(_strptime(texts, form)).mean() < 0.5)
         some = DateTexts(texts[:: max(1, len(texts) // 20)])
-        if all(np.isnat(some.read(order, LAST_YEAR).dates).all() for order in _FORMATS):
+        if not any(find_layout(shape, "dmy") for shape in some.groups):
             return False
         readings = _read_in_each_order(DateTexts(texts)).values()
         return any(_are_dates(texts, counts, reading) for reading in readings)
@@ -304,19 +311,18 @@ def _are_dates(texts: list[str], counts: Array, reading: Reading) -> bool:
     # Seasons (2012-13), versions (1.2.30) and days (Dec-31) can pass for dates, so
     # every cell of such a shape has to.
     dates = reading.dates[is_read]
-    years = np.unique(dates.astype("M8[Y]").view(np.int64)) + 1970
-    return bool(
-        is_read[reading.is_weak].all()
-        and 1900 <= years[0] <= years[-1] <= 2100
-        and (len(dates) >= 5 or not any(map(str.isdigit, texts)))
-        and not (
-            reading.is_short.any()
-            and (
-                np.ptp(_PARTS["month"](dates)) == 0
-                or (len(years) >= 28 and years[0] >= 2001 and years[-1] <= 2031)
-            )
-        )
-    )
+    years, n_days = _list_years(dates), len(np.unique(_PARTS["day"](dates)))
+    if not is_read[reading.is_weak].all() or years[0] < 1900 or years[-1] > 2100:
+        return False
+    if not reading.is_short.any():
+        return len(dates) >= 5 or not any(map(str.isdigit, texts))
+    could_be_days = len(years) >= 28 and years[0] >= 2001 and years[-1] <= 2031
+    is_varied = np.ptp(_PARTS["month"](dates)) > 0 and not 1 < n_days <= 12
+    return bool(is_varied and not could_be_days)
+
+
+def _list_years(dates: Array) -> Array:
+    return np.unique(dates.astype("M8[Y]").view(np.int64)) + 1970
 
 
 def _fit_orders(readings: dict[str, Reading]) -> list[str]:
@@ -327,10 +333,8 @@ def _fit_orders(readings: dict[str, Reading]) -> list[str]:
         return best
     # A year seldom comes first. Where it does, few years each have all their days.
     dates = readings["ymd"].dates[~np.isnat(readings["ymd"].dates)]
-    n_days = len(np.unique(_PARTS["day"](dates)))
-    years = np.unique(dates.astype("M8[Y]").view(np.int64)) + 1970
-    is_run = 1 < len(years) == np.ptp(years) + 1 if len(years) else False
-    is_likely = n_days >= 20 and len(years) <= n_days / 2 and (is_run or n_days > 27)
+    years, n_days = _list_years(dates), len(np.unique(_PARTS["day"](dates)))
+    is_likely = n_days >= 20 and np.ptp(years) < n_days / 2
     return ["ymd"] if is_likely else best[:-1]
 
 
@@ -350,13 +354,11 @@ def _choose_order(text: Cells, readings: dict[str, Reading], preferred: str) -> 
 def _choose_last_year(reading: Reading) -> int:
     """Return the century's end that keeps years of two digits near the others."""
     is_read = ~np.isnat(reading.dates)
-    years = reading.dates.astype("M8[Y]").view(np.int64) + 1970
-    short = np.unique(years[is_read & reading.is_short])
-    if not len(short):
+    if not len(short := _list_years(reading.dates[is_read & reading.is_short])):
         return LAST_YEAR
     ends = np.arange(2000, 2100)[:, None]
     options = ends - (ends - short) % 100
-    full = years[is_read & ~reading.is_short]
+    full = _list_years(reading.dates[is_read & ~reading.is_short])
     usual = np.median(full) if len(full) else _USUAL_YEAR
     first, last = options.min(axis=1), options.max(axis=1)
     best = np.argmin(last - first + abs((first + last) / 2 - usual) / 2)

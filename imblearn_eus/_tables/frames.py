@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import narwhals as nw
@@ -177,13 +178,14 @@ def _factorize(column: Any, name: Hashable, index: Any) -> Cells:
         order = np.asarray(column.categories, object) if column.ordered else None
         return Cells(name, values, codes, index, True, order)
     held = pd.api.types.infer_dtype(values)
-    if held in _OBJECT_NUMBERS:
-        numbers = values.astype(float)
-        values = values if (abs(numbers) >= EXACT).any() else numbers
-    elif held in ("timedelta", "timedelta64"):
-        values = pd.to_timedelta(values).to_numpy()
-    elif held == "bytes":
-        values[:] = [cell and cell.decode(errors="backslashreplace") for cell in values]
+    with suppress(OverflowError, ValueError):  # What no type holds is read as text.
+        if held in _OBJECT_NUMBERS and not (abs(values.astype(float)) >= EXACT).any():
+            values = values.astype(float)
+        elif held in ("timedelta", "timedelta64"):
+            values = pd.to_timedelta(values).to_numpy()
+    if held == "bytes" or held.startswith("mixed"):
+        for place in np.flatnonzero([isinstance(cell, bytes) for cell in values]):
+            values[place] = values[place].decode(errors="backslashreplace")
     return Cells(name, values, codes, index)
 
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -32,13 +32,19 @@ from imblearn_eus.exceptions import SchemaDriftWarning
 DURATION = "seconds"  # the unit of a column of durations, or of times of day
 TRUTH = {"true": 1.0, "false": 0.0}
 
-_CURRENCY = r"(?:us|[acr])?\$|[€£¥₹₩₽₺]|usd|eur|gbp|chf|jpy|inr|cad|aud|cny|rs\.?"
+_CURRENCY = (
+    r"[a-z]{0,3}\$|[€£¥₹₩₽₺₪₫₱฿]|(?:kr|rs)\.?"
+    r"|usd|eur|gbp|chf|jpy|inr|cad|aud|cny|sek|nok|dkk|pln|brl|mxn|zar"
+)
+_UNIT = r"(?:°|[^\W\d_])(?:[^\W\d_]|/){0,7}(?:\.? ?[a-z]{2}|(?<=m)[23])?"
 _WITH_UNIT = re.compile(
     rf"([-+(]?) ?({_CURRENCY})? ?([-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
-    rf" ?({_CURRENCY}|%|[a-zμ°][a-z/]{{0,7}})?(\)?)"
+    rf" ?({_CURRENCY}|%|{_UNIT})?([)-]?)"
 )
+_MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
 _DURATION = re.compile(
-    r"(?=.)(?:(-?\d+) days?,? ?\+?)?(?:(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?"
+    r"(?=.)(?:(-?\d+) days?,? ?\+?)?"
+    r"(?:(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])\.?m\.?)?)?"
 )
 _BOUND = re.compile(
     r"(?:[<>≤≥~≈]=?|under|over|above|below|(?:less|more) than|up to|at least) ?(.+)"
@@ -51,6 +57,8 @@ _NO_UNIT = re.compile(r"xx+|st|nd|rd|th")  # a masked code, or an ordinal
 _PADDED = re.compile(r"\n *0\d")
 _TOO_LONG = re.compile(r"\n *-?\d{16,} *$", re.MULTILINE)
 _MAYBE_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+_OTHER_MARK = re.compile(r"[^\n\w.+?-]|\.\d+\.")
+_SURE_POINT = re.compile(r"\.\d(?!\d\d(?!\d))")
 _DIGITS = str.maketrans("0123456789", "1" * 10)
 _SHORT_UNITS = "gkms"
 _FEW_VALUES = 10
@@ -81,6 +89,7 @@ class NumberColumn(MeasuredColumn):
     decimal: str
     thousands: str
     unit: str = ""
+    has_multiples: bool = False  # whether "2k" is 2,000 and "3M" 3,000,000
     median: float = 0.0
 
     @classmethod
@@ -90,7 +99,8 @@ class NumberColumn(MeasuredColumn):
         if cells.values.dtype.kind != "O" or cells.is_category:
             return cells.values.dtype.kind in "biufm"
         texts, counts = candidate.sample
-        return bool(texts) and _guess_unit(texts, counts) is not None
+        unit, _, units = _guess_unit(texts)
+        return bool(texts) and (not units or _are_measured(texts, counts, units, unit))
 
     @classmethod
     def find_hints(cls, candidate: Candidate) -> Hints:
@@ -101,7 +111,9 @@ class NumberColumn(MeasuredColumn):
             return {"parsed": "."} if (head > np.floor(head)).any() else {}
         if values.dtype.kind != "O":
             return {}
-        fitting = _fit_marks(candidate.sample[0], candidate.spelling)
+        if _have_no_groups(texts := candidate.sample[0]):
+            return {"decimal": "."} if any("." in text for text in texts) else {}
+        fitting = _fit_marks(texts, candidate.spelling)
         found = zip(Marks._fields, map(set, zip(*fitting, strict=True)), strict=True)
         return {name: min(marks) for name, marks in found if len(marks) == 1}
 
@@ -109,11 +121,13 @@ class NumberColumn(MeasuredColumn):
     def infer(cls, candidate: Candidate, hints: Hints) -> tuple[MeasuredColumn, Cells]:
         """Find the unit, the marks, and the words that stand among the numbers."""
         cells = candidate.cells
-        unit = DURATION if cells.values.dtype.kind == "m" else ""
+        unit, has_multiples = DURATION if cells.values.dtype.kind == "m" else "", False
         if cells.values.dtype.kind == "O" and candidate.sample[0]:
-            unit = _guess_unit(*candidate.sample, is_sure=True) or ""
+            unit, has_multiples, _ = _guess_unit(candidate.sample[0])
         marks = _choose_marks(candidate, hints, unit)._asdict()
-        column = cls(**candidate.basics, **marks, unit=unit)
+        column = cls(
+            **candidate.basics, **marks, unit=unit, has_multiples=has_multiples
+        )
         return column.allow_odd_cells(cells, *column.read(cells))
 
     @property
@@ -205,17 +219,17 @@ class NumberColumn(MeasuredColumn):
         if len(text) > LONGEST:
             return math.nan
         if self.unit == DURATION and (match := _DURATION.fullmatch(text)):
-            days, hours, minutes, seconds = match.groups("0")
-            whole = (int(days) * 24 + int(hours)) * 60 + int(minutes)
+            days, hours, minutes, seconds, half = match.groups("0")
+            hour = int(hours) if half == "0" else int(hours) % 12 + 12 * (half == "p")
+            whole = (int(days) * 24 + hour) * 60 + int(minutes)
             return (whole * 60_000_000 + int(float(seconds) * 1e6 + 1e-4)) / 1e6
-        if not (parts := _split_unit(text)) or parts[1] not in ("", self.unit):
+        if not (parts := _split_unit(text)):
             return TRUTH.get(text, math.nan)
-        number = _unmark(parts[0], self._marks)
+        number = _unmark(parts[0], Marks(self.decimal, self.thousands))
+        if parts[1] not in ("", self.unit):
+            multiple = parts[1].removeprefix(self.unit) if self.has_multiples else ""
+            return number * _MULTIPLES.get(multiple, math.nan)
         return math.nan if number and self._needs_unit and not parts[1] else number
-
-    @cached_property
-    def _marks(self) -> Marks:
-        return Marks(self.decimal, self.thousands)
 
     def _read_typed(self, cells: Cells) -> Array:
         values, held = cells.values, cells.values.dtype.kind
@@ -254,54 +268,63 @@ def has_long_integers(texts: Iterable[str]) -> bool:
     return bool(_TOO_LONG.search("\n" + "\n".join(texts)))
 
 
-def _guess_unit(texts: list[str], counts: Array, is_sure: bool = False) -> str | None:
-    """Return the unit of some values, "" for none, or None if they are no numbers."""
-    if _read_plain(np.array(texts, dtype=object)) is not None:
-        return ""
-    texts = [text.lower() for text in texts]
-    if all(text in TRUTH for text in texts):
-        return ""
-    units = [DURATION if _is_duration(text) else _find_unit(text) for text in texts]
+def _guess_unit(texts: list[str]) -> tuple[str, bool, list[str | None]]:
+    """Return the usual unit, whether it has multiples, and the unit of each text.
+
+    What is no number has None. If all are plain, no units are listed.
+    """
+    is_plain = _read_plain(np.array(texts, dtype=object)) is not None
+    if is_plain or all(text.lower() in TRUTH for text in texts):
+        return "", False, []
+    units = [DURATION if _is_duration(t.lower()) else _find_unit(t) for t in texts]
     found = Counter(unit for unit in units if unit is not None)
-    if not found:
-        return None
-    unit = found.most_common(1)[0][0]
+    sign = next((u[:-1] for u in found if u.endswith("k")), None)
+    if sign is not None and (not sign or re.fullmatch(_CURRENCY, sign)):
+        scaled = {sign + ending for ending in ("", *_MULTIPLES)}
+        if len(scaled & found.keys()) > 1 and found.keys() <= {"", *scaled}:
+            return sign, True, [None if unit is None else sign for unit in units]
+    unit = max(found, key=found.__getitem__, default="")
     if not unit and (signs := [u for u in found if re.fullmatch(_CURRENCY, u)]):
         unit = max(signs, key=found.__getitem__)  # which some cells leave out
-    return unit if is_sure or _are_measured(texts, counts, units, unit) else None
+    return unit, False, units
 
 
 def _are_measured(
     texts: list[str], counts: Array, units: list[str | None], unit: str
 ) -> bool:
-    """Tell whether values, of which some are numbers, are no codes or labels."""
-    is_number = np.array([each in ("", unit) for each in units])
-    numbers = [text for text, fits in zip(texts, is_number, strict=True) if fits]
+    """Tell whether enough values are numbers, and they are no codes or labels."""
+    numbers = [t for t, own in zip(texts, units, strict=True) if own in ("", unit)]
     are_whole = all(text.isalnum() for text in numbers)
-    if are_whole and _PADDED.search("\n" + "\n".join(numbers)):
+    if not numbers or (are_whole and _PADDED.search("\n" + "\n".join(numbers))):
         return False
-    if unit.isalpha() and unit != DURATION:
+    if unit[:1].isalpha() and unit != DURATION and not re.match(_CURRENCY, unit):
         # Integers of one width with one letter are codes, such as 207a or 8601X.
-        widths = set(map(len, numbers))
-        is_masked = (
-            are_whole and len(unit) == len(widths) == 1 and unit not in _SHORT_UNITS
-        )
-        are_few = len(texts) <= _FEW_VALUES and "" not in units
-        if are_few or is_masked or _NO_UNIT.fullmatch(unit):
+        is_code = are_whole and len(unit) == len(set(map(len, numbers))) == 1
+        if (
+            (is_code and unit not in _SHORT_UNITS)
+            or _NO_UNIT.fullmatch(unit)
+            or (len(texts) <= _FEW_VALUES and "" not in units)
+            or (len(set(units)) > 3 and len(numbers) < len(texts) / 2)
+        ):
             return False
-    is_code = np.array(
+    # Among decimals, only what starts with a letter is a code and no slip: V57.
+    codes = np.array(
         [
-            bool(_CODE.fullmatch(text) if own is None else _LETTERED.fullmatch(text))
-            and own not in ("", unit)
+            own not in ("", unit)
+            and bool((_CODE if own is None else _LETTERED).fullmatch(text))
+            and (are_whole or text[0].isalpha())
             and math.isnan(_read_bound(text, _read_freely))
-            for text, own in zip(texts, units, strict=True)
+            for text, own in zip(map(str.lower, texts), units, strict=True)
         ]
     )
-    n_codes, n_cells = counts[is_code].sum(), counts.sum()
+    n_codes, n_cells = counts[codes].sum(), counts.sum()
     recur = are_whole and (n_codes > 1 or n_codes >= 0.2 * n_cells)
-    if n_codes >= 0.02 * n_cells and (recur or is_code.sum() >= 3):
+    if n_codes >= 0.02 * n_cells and (recur or codes.sum() >= 3):
         return False
-    is_like = np.array([each is not None for each in units]) & ~is_code
+    is_like = np.array([own is not None for own in units]) & ~codes
+    is_other = is_like & [own not in ("", unit) for own in units]
+    if counts[is_other].sum() > 0.1 * n_cells and counts.mean() >= 2:
+        return False  # labels such as "3 weeks" and "2 years"
     n_words = np.count_nonzero(~is_like & (counts > 1))
     is_most = counts[is_like].sum() >= 0.8 * n_cells and n_words < is_like.sum()
     return bool(is_like.mean() > 0.5 or (is_most and is_like.sum() > 1))
@@ -314,6 +337,8 @@ def _choose_marks(candidate: Candidate, hints: Hints, unit: str) -> Marks:
     texts = []
     if cells.values.dtype.kind == "O":
         texts = [value for value in cells.values if isinstance(value, str)]
+    if usual.decimal == "." == (spelling.decimal or ".") and _have_no_groups(texts):
+        texts = []  # for speed
     fitting = _fit_marks(texts, spelling)
     best = min(fitting, key=lambda m: (m[0] != usual[0], m[1] != usual[1]))
     rival = next((marks for marks in fitting if fitting[marks] != fitting[best]), None)
@@ -368,6 +393,14 @@ def _allowed_marks(decimal: str | None, thousands: str | None) -> list[Marks]:
         for usual in _USUAL_MARKS
     )
     return [marks for marks in dict.fromkeys(options) if marks[0] != marks[1]]
+
+
+def _have_no_groups(texts: list[str]) -> bool:
+    """Tell whether the only marks are points, and some cannot mark thousands."""
+    joined = "\n" + "\n".join(texts)
+    return not _OTHER_MARK.search(joined) and (
+        "." not in joined or bool(_SURE_POINT.search(joined))
+    )
 
 
 def _may_be_grouped(numbers: Iterable[str]) -> bool:
@@ -434,7 +467,7 @@ def _split_unit(text: str) -> tuple[str, str] | None:
     if len(text) > LONGEST or not (match := _WITH_UNIT.fullmatch(text)):
         return None
     sign, before, number, after, closed = match.groups("")
-    if (sign == "(") != bool(closed):
+    if (sign == "(") != (closed == ")") or (sign and closed == "-"):
         return None
     # "1 year" and "2 years" have the same unit, but "2 m" and "2 ms" do not.
     after = after.removesuffix("s") if len(after) > 2 else after

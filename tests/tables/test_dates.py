@@ -32,6 +32,7 @@ NEW_YORK = pd.date_range("2024-01-01", periods=9, freq="5h", tz="America/New_Yor
         ),
         *("%b-%y", "%b %Y", "%m/%Y", "%Y-%m", "%Y-%b-%d", "%Y-%m-%dT%H:%M:%S.%fZ"),
         *("%Y年%m月%d日", "%Y年%m月%d日 %H時%M分", "%Y년 %m월 %d일", "%Y年%m月"),
+        *("%Y:%m:%d %H:%M:%S", "[%d/%b/%Y:%H:%M:%S]", "Mo., %d.%m.%Y, %H:%M Uhr"),
         *("%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%SZ", "%Y%m%d %H:%M", "%Y. %m. %d."),
     ],
 )
@@ -51,7 +52,14 @@ def test_a_column_is_read_as_strptime_reads_it(form):
             "31 janvier 2024",
             "31. Januar 2024",
         ),
-        *("31 de enero de 2024", "1/31/2024 12:00 a.m.", "2024-01-31T09:00:00+09:00"),
+        *(
+            "2024/01/31 上午12:00",
+            "2024-01-30 12:00 p. m. -1200",
+            "31/01/2024 à 0h00",
+            "31 de enero de 2024",
+            "1/31/2024 12:00 a.m.",
+            "2024-01-31T09:00:00+09:00",
+        ),
         *("2024-01-30 19:00 EST", "Tue Jan 30 2024 20:30:00 GMT-0330 (Newfoundland)"),
     ],
 )

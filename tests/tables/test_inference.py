@@ -46,6 +46,20 @@ NUMBERING = "dropped (a row number)"
         ([f"{n}a" for n in range(200, 230)] * 2, "categorical"),
         ([f"{n}th" for n in range(4, 20)] * 2, "categorical"),
         ([f"{n}ppm" for n in range(90, 120)], "numeric"),
+        ([f"{a}.{b}.17" for a in (1, 2) for b in (3, 4, 5)], "categorical"),
+        ([f"Paid {day}/01/2024" for day in range(13, 20)], "categorical"),
+        (
+            [
+                f"{n} {road} St"
+                for n, road in enumerate(["Elm", "Oak", "Ash", "Fir", "Yew"] * 4)
+            ],
+            "text",
+        ),
+        ([*(f"{n}.5" for n in range(20)), *["1.5*", "2.5*", "3.5*"] * 2], "numeric"),
+        (
+            [f"{n} {unit}" for n in range(2, 12) for unit in ("weeks", "years")] * 2,
+            "categorical",
+        ),
         (["Gen-10", "Gen-11", "Gen-12"], "categorical"),
         (["5-Dec", "10-Dec", "11-Jan"], "categorical"),
         ([f"10.0.{n}.1" for n in range(5)], "categorical"),
@@ -206,3 +220,25 @@ def test_tables_that_cannot_be_read():
         TableEncoder().fit(pd.DataFrame({"a": [None]}))
     with pytest.raises(ValueError, match="not a Series"):
         TableEncoder().fit(pd.Series(["a"]))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [10**400, 1],
+        [np.timedelta64(1, "Y"), None],
+        [dt.timedelta.max, None],
+        ["1e308", "1e308"],
+        [f"a note with half a \ud800 pair, number {n}" for n in range(12)],
+        ["Decnan+0", "2024-01-31", "2024-01-30"],
+        [b"\xff", 3],
+        ["9" * 5000, "0" * 5000, "1," * 5000, "1 " * 5000 + "x"],
+    ],
+)
+@pytest.mark.filterwarnings("ignore::imblearn_eus.exceptions.CellWarning")
+def test_cells_that_fuzzing_found(cells):
+    X = pd.DataFrame({"x": pd.Series(cells, dtype=object), "other": 1})
+    encoder = TableEncoder()
+    whole = encoder.fit_transform(X)
+    assert np.isfinite(whole).all()
+    assert_array_equal(encoder.transform(X[:1]), whole[:1])

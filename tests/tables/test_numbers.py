@@ -32,6 +32,13 @@ MANY = [str(n % 20) for n in range(200)]
         ([f"{n} kg" for n in range(12)], list(range(12))),
         (["1 year", *(f"{n} years" for n in range(2, 13))], list(range(1, 13))),
         (["01:30", "1 days 00:00:01.5"], [5400, 86401.5]),
+        (["12:30 AM", "1:00 pm"], [1800, 46_800]),
+        (["€500K", "€1.5M", "€0", "€75"], [5e5, 1.5e6, 0, 75]),
+        (["12.5-", "3.25"], [-12.5, 3.25]),
+        *(
+            ([f"{n}{u}" for n in range(12)], list(range(12)))
+            for u in (" m²", " sq ft", "円")
+        ),
         ([dt.time(1, 30), dt.time(0, 0, 2)], [5400, 2]),
         (pd.Series([dt.timedelta(1), dt.timedelta(0, 2)], dtype=object), [86400, 2]),
         ([0.0, 1.0, 2.0, "3+"], [0, 1, 2, 3]),
