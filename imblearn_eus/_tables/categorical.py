@@ -29,6 +29,7 @@ from imblearn_eus._tables.frames import EXACT
 from imblearn_eus._tables.numbers import TRUTH
 
 UNSEEN = -1
+PLAIN = r"-?[0-9]{1,99}(?:\.[0-9]{1,99})?"  # a number, in Python's and RE2's syntax
 
 _MAX_LEVELS = 30_000
 _WRITTEN_GAPS = ("nan", "NaN", "NaT")  # what str() makes of a gap
@@ -181,9 +182,28 @@ class CategoryColumn(Column):
             level = max(alike, key=self.counts.__getitem__)
         if level is not None:
             return level, level
+        middle = len(self.levels) // 2
         if self.is_ordered or not (key and (self.is_many or _NUMBER.search(key))):
-            return UNSEEN, len(self.levels) // 2
-        return UNSEEN, bisect(self._order, self._natural_order(key)[:-1])
+            return UNSEEN, middle
+        # These are the orders that an ONNX graph can also work out.
+        if self.version < 3 or re.fullmatch(re.escape(self.stem) + PLAIN, key):
+            return UNSEEN, bisect(self._order, self._natural_order(key)[:-1])
+        texts, ranks = self.text_ranks
+        return UNSEEN, ranks[bisect(texts, key)] if texts else middle
+
+    @cached_property
+    def stem(self) -> str:
+        """What most levels that end in a number have before it, as "A" in "A10"."""
+        found = (re.fullmatch(rf"(\D*?){PLAIN}", level or "") for level in self.levels)
+        stems = Counter(match[1] for match in found if match)
+        return max(stems, key=stems.__getitem__, default="")
+
+    @cached_property
+    def text_ranks(self) -> tuple[list[str], list[int]]:
+        """Many levels sorted as text, and the rank of new text before or after each."""
+        pairs = sorted((t, i) for i, t in enumerate(self.levels) if t and self.is_many)
+        ranks = [level + 1 for _, level in pairs]
+        return [text for text, _ in pairs], [rank - 1 for rank in ranks[:1]] + ranks
 
     def prepare(self, place: int, table: Parsed) -> Cells:
         """Return the level of each value beside its rank."""

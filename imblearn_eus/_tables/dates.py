@@ -120,8 +120,10 @@ class DateColumn(MeasuredColumn):
         texts = DateTexts(text.values)
         readings = _read_in_each_order(texts)
         fits_format = form and not np.isnat(_strptime(candidate.sample[0], form)).any()
-        if not fits_format:
-            order = _choose_order(text, readings, order or hints.get("order", ""))
+        if order and order in readings and not fits_format:
+            _refuse_other_order(text, readings, order)
+        elif not (order or fits_format):
+            order = _choose_order(text, readings, hints.get("order", ""))
         reading = readings.get(order) or texts.read(order, LAST_YEAR)
         column = replace(column, order=order, last_year=_choose_last_year(reading))
         if form or reading.is_short.any():
@@ -349,6 +351,16 @@ def _choose_order(text: Cells, readings: dict[str, Reading], preferred: str) -> 
     cause = "Dates could have the day first or the month first"
     advice = " or ".join(f"`date_format={_FORMATS[order]!r}`" for order in orders)
     raise CellError([text.fault(differs, cause, f"Pass {advice}.")])
+
+
+def _refuse_other_order(text: Cells, readings: dict[str, Reading], given: str) -> None:
+    """Raise CellError if another order than the user's reads more cells."""
+    unread = {order: np.isnat(reading.dates) for order, reading in readings.items()}
+    best = min(unread, key=lambda order: unread[order].sum())
+    if unread[best].sum() < unread[given].sum():
+        cause = f"Dates are not {_NAMES[given]}, as `date_format` says"
+        advice = f"Pass `date_format={_FORMATS[best]!r}`, or correct them."
+        raise CellError([text.fault(unread[given] & ~unread[best], cause, advice)])
 
 
 def _choose_last_year(reading: Reading) -> int:

@@ -307,16 +307,20 @@ def _are_measured(
             or (len(set(units)) > 3 and len(numbers) < len(texts) / 2)
         ):
             return False
-    # Among decimals, only what starts with a letter is a code and no slip: V57.
-    codes = np.array(
+    texts = [text.lower() for text in texts]
+    is_bound = np.array(
         [
-            own not in ("", unit)
-            and bool((_CODE if own is None else _LETTERED).fullmatch(text))
-            and (are_whole or text[0].isalpha())
-            and math.isnan(_read_bound(text, _read_freely))
-            for text, own in zip(map(str.lower, texts), units, strict=True)
+            own is None and not math.isnan(_read_bound(text, _read_freely))
+            for text, own in zip(texts, units, strict=True)
         ]
     )
+    # Among decimals, only what starts with a letter is a code and no slip: V57.
+    codes = ~is_bound & [
+        own not in ("", unit)
+        and bool((_CODE if own is None else _LETTERED).fullmatch(text))
+        and (are_whole or text[0].isalpha())
+        for text, own in zip(texts, units, strict=True)
+    ]
     n_codes, n_cells = counts[codes].sum(), counts.sum()
     recur = are_whole and (n_codes > 1 or n_codes >= 0.2 * n_cells)
     if n_codes >= 0.02 * n_cells and (recur or codes.sum() >= 3):
@@ -327,7 +331,8 @@ def _are_measured(
         return False  # labels such as "3 weeks" and "2 years"
     n_words = np.count_nonzero(~is_like & (counts > 1))
     is_most = counts[is_like].sum() >= 0.8 * n_cells and n_words < is_like.sum()
-    return bool(is_like.mean() > 0.5 or (is_most and is_like.sum() > 1))
+    n_like, n_others = is_like.sum(), np.count_nonzero(~is_like & ~is_bound)
+    return bool(n_like > max(n_others, is_bound.sum()) or (is_most and n_like > 1))
 
 
 def _choose_marks(candidate: Candidate, hints: Hints, unit: str) -> Marks:

@@ -99,6 +99,12 @@ def test_a_declared_order_is_kept():
     assert encode(some, order)["x_rank"].tolist() == [0, 1, 2, 3, 4]
 
 
+def test_a_new_code_ranks_beside_its_neighbours():
+    codes = [f"c{n}" for n in range(0, 400, 10)] + ["V45.1", "V46.1"]
+    ranks = encode(codes * 2, ["c90", "c95", "c100", "V45.9", "V46.1"])["x_rank"]
+    assert ranks.tolist() == [9, 10, 10, 41, 41]
+
+
 def test_case_is_merged_with_a_warning_unless_the_column_is_declared():
     genes = ["AA", "Aa", "aa", "B", "C"]
     with pytest.warns(CellWarning, match=r"read as one.*\['AA', 'Aa', 'aa'\]"):

@@ -146,6 +146,11 @@ def test_a_given_format_comes_before_the_usual_reading():
     assert parse(["2020-01-02"], date_format="%Y-%d-%m").tolist()[0].month == 2
 
 
+def test_a_given_order_that_the_cells_contradict_is_refused():
+    with pytest.raises(ValueError, match=r"not day first.*row 1 .*'%m/%d/%Y'"):
+        fit(["01/02/2024", "02/13/2024", "03/04/2024"], date_format="%d/%m/%Y")
+
+
 def test_odd_cells_among_dates_are_flagged():
     odd = ["01/05/2020 - 02/05/2020", "2024-02-30", "0000-00-00", "0000-00-00"]
     with pytest.warns(CellWarning, match=r"2 in column 'x' \(row 80 '01/05/2020 - "):
