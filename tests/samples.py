@@ -60,6 +60,28 @@ def hybrid(**params):
     return HybridSVMClassifier(**{"cv": 3, "random_state": 0, **params})
 
 
+def dated_panel(seed=0, n_rows=1200, first_day=0, first_key=0):
+    """Return rows of 100 days and 150 subjects, which each have an effect.
+
+    Calls raise the risk in the first 50 days of every 100, and lower it in the rest.
+    """
+    import pandas as pd
+
+    rng, fixed = np.random.default_rng(seed), np.random.default_rng(first_key)
+    day, who = rng.integers(100, size=n_rows), rng.integers(150, size=n_rows)
+    size, own = fixed.normal(size=(2, 150))[:, who]
+    x, calls = rng.normal(size=(2, n_rows))
+    risk = 1.5 * (x + own + np.sin(day / 8) + np.where(day < 50, calls, -calls))
+    columns = {
+        "when": np.datetime64("2023-01-01") + first_day + day,
+        "key": first_key + who,
+        "size": size,
+        "x": x,
+        "calls": calls,
+    }
+    return pd.DataFrame(columns), (risk + rng.logistic(size=n_rows) > 3).astype(int)
+
+
 def run_python(code, *arguments, cwd=ROOT, env=None):
     """Run code in a new interpreter, and return what it printed."""
     command = [sys.executable, "-c", code, *map(str, arguments)]

@@ -67,14 +67,12 @@ def make_folds(
     return folds
 
 
-def time_splits(
-    times: Array, codes: Array, n_splits: int, groups: Array | None = None
-) -> list[Split]:
+def time_splits(times: Array, codes: Array, n_splits: int) -> list[Split]:
     """Cut the rows into ``n_splits + 1`` periods, and test on each but the first.
 
     The periods are those of ``TimeSeriesSplit``, except that rows of one time stay
     together. If that leaves a period without some class, they hold equal shares of
-    the minority instead. A fold does not train on the groups that it tests.
+    the minority instead.
 
     ``times`` are numbers or dates in any order, and ``codes`` are the rows' classes.
     """
@@ -90,10 +88,7 @@ def time_splits(
             f"{len(np.unique(times[codes == MINORITY]))} distinct time(s). Use fewer "
             "folds."
         )
-    splits = [(order[:start], order[start:stop]) for start, stop in pairwise(edges)]
-    if groups is None:
-        return splits
-    return [(a[~np.isin(groups[a], groups[b])], b) for a, b in splits]
+    return [(order[:start], order[start:stop]) for start, stop in pairwise(edges)]
 
 
 def check_minority_size(target: Target, least: int) -> None:

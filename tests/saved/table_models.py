@@ -21,7 +21,7 @@ import imblearn_eus
 from imblearn_eus._cli import main
 from imblearn_eus.exceptions import ResampledRowsWarning
 from imblearn_eus.metrics import MaxFlagged, MinPrecision
-from tests.samples import auto, eus, eus_cv, hybrid, signal, three_classes
+from tests.samples import auto, dated_panel, eus, eus_cv, hybrid, signal, three_classes
 
 X, Y = signal(n_majority=90, n_minority=30, shift=1.5)
 
@@ -128,6 +128,12 @@ def _own_parts():
     return auto(families={"own": LogisticRegression()}, encoder=encoder)
 
 
+def _with_history():
+    table, y = dated_panel()
+    model = auto(families=["forest"], objective=MaxFlagged(0.2)).fit(table, y)
+    return model, _first_rows(table)
+
+
 def _from_command():
     table = _table().iloc[:, :3]
     with TemporaryDirectory() as folder, redirect_stdout(StringIO()):
@@ -197,4 +203,4 @@ TABLE_MODELS = {
 }
 
 # Kinds of model that no released format can hold.
-UNRELEASED_MODELS = {}
+UNRELEASED_MODELS = {"auto_history": _with_history}
