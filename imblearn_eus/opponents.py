@@ -21,6 +21,7 @@ from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.copies import find_copies
 from imblearn_eus._data.folds import make_folds, trainable_folds
 from imblearn_eus._data.labels import encode_target
+from imblearn_eus._data.structure import Structure
 from imblearn_eus._svm.diagnostics import warn_if_unconverged
 from imblearn_eus._svm.kernel import KernelTable, score_classes
 from imblearn_eus._svm.rbf import centred, find_centre
@@ -31,6 +32,7 @@ from imblearn_eus._svm.solver import (
     choose_solver,
     resolve_gamma,
 )
+from imblearn_eus._tables.structure import for_members
 from imblearn_eus.metrics import g_mean_score
 
 __all__ = ["CalendarFreeEncoder", "FastSVC", "SVMGridSearch"]
@@ -39,19 +41,22 @@ __all__ = ["CalendarFreeEncoder", "FastSVC", "SVMGridSearch"]
 _LIMITS = Limits(cache_size=500)
 _SEARCH_LIMITS = Limits(tol=0.03, cache_size=500)  # enough to rank the candidates
 _NEGLIGIBLE_WEIGHT = 1e-9
-_CALENDAR = ("trend", "month", "day")
 
 
 class CalendarFreeEncoder(TransformerMixin, SavedEstimator):
     """A ``TableEncoder`` that leaves out what lets a model memorise a period.
 
+    Its outputs are those that the members of ``AutoEUSClassifier`` get.
+
     Parameters
     ----------
     encoder : TableEncoder
         Reads the table.
-    dates : sequence of column names
-        These give their weekday, their hour and the days between them, but no trend,
-        month or day of the month.
+    calendar : sequence of column names
+        Dates that give no trend. They give their month and their day of the month only
+        if the classes' shares repeat with those in ``fit``.
+    birth_dates : sequence of column names, default=()
+        Dates that are treated likewise, but keep their trend, which is an age.
 
     Attributes
     ----------
@@ -61,18 +66,21 @@ class CalendarFreeEncoder(TransformerMixin, SavedEstimator):
 
     _predictor = ("encoder_",)
 
-    def __init__(self, encoder: Estimator, dates: Sequence[Hashable]) -> None:
+    def __init__(
+        self,
+        encoder: Estimator,
+        calendar: Sequence[Hashable],
+        birth_dates: Sequence[Hashable] = (),
+    ) -> None:
         self.encoder = encoder
-        self.dates = dates
+        self.calendar = calendar
+        self.birth_dates = birth_dates
 
-    def fit(self, X: Table, y: Any = None) -> "CalendarFreeEncoder":
+    def fit(self, X: Table, y: ArrayLike) -> "CalendarFreeEncoder":
         """Fit a clone of the encoder, and take the calendar from its outputs."""
-        encoder = clone(self.encoder)
-        table = encoder._fit_parse(X)
-        places = [p for p, c in enumerate(table.schema) if c.name in self.dates]
-        encoder._encoding = table.without(
-            roles=dict.fromkeys(places, _CALENDAR)
-        ).encoding
+        encoder, codes = clone(self.encoder), encode_target(y).codes
+        dates = Structure(calendar=[*self.calendar], birth_dates=[*self.birth_dates])
+        encoder._encoding = for_members(encoder._fit_parse(X), dates, codes).encoding
         self.encoder_, self.format_version_ = encoder, FORMAT_VERSION
         return self
 

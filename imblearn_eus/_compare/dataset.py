@@ -31,7 +31,7 @@ from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.frames import Frame, as_table
 from imblearn_eus._tables.inference import KINDS, infer_schema, to_typed_frame
 from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
-from imblearn_eus._tables.structure import read_structure
+from imblearn_eus._tables.structure import for_members, read_structure
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +45,15 @@ class SplitDataset:
     target: Target
     pos_label: Any
     folds: list[Split]
-    table: ParsedTable | None  # None if X is sparse, or every method takes it as it is
+    # The next two are empty if X is sparse, or every method takes it as it is.
+    readings: list[Column]  # They come from all rows, so that the folds agree.
+    table: ParsedTable | None  # as classifiers get it: without ids and the calendar
+    auto_settings: dict[str, Any]  # ``time`` and ``group`` for AutoEUSClassifier
+    has_own_arrays: bool  # whether times or groups came from outside X
 
     @property
     def schema(self) -> list[Column]:
-        """How each column is read. It comes from all rows, so that the folds agree."""
+        """How each column is read, or why classifiers do not get it."""
         return [] if self.table is None else list(self.table.schema)
 
     @property
@@ -155,10 +159,13 @@ def split_dataset(
         raise ValueError(
             "`group` is the name of a column. Pass a value for each row as `groups`."
         )
-    found = read_structure(X, target, "auto" if time_is_array else time, group)
-    table, features = None, X
+    wanted = {"time": "auto" if time_is_array else time, "group": group}
+    whole, table, features = None, None, X
     if read_columns and not issparse(X):
-        table = _read_table(X, found)
+        whole = TableEncoder(n_components=0)._fit_parse(X)
+    found = read_structure(X, target, wanted["time"], group, whole)
+    if whole is not None:
+        table = for_members(whole, found, target.codes)
         warn_of_leaks(table, labels)
         warn_of_ordered_identifiers(X, table, labels)
         # Rows that differ only in an identifier are copies to every method.
@@ -167,6 +174,7 @@ def split_dataset(
     time_is_named = time_is_array or time not in (None, "auto")
     times = _check_times(time, len(labels)) if time_is_array else found.times
     dependence = Dependence(times, found.subjects, find_copies(features, target))
+    has_own_arrays = time_is_array or groups is not None
     if groups is not None:  # They decide the folds, with no time that was only found.
         groups, times = (
             check_groups(groups, len(labels)),
@@ -182,23 +190,25 @@ def split_dataset(
         time_is_named=time_is_named,
         groups_are_named=groups is not None or group != "auto",
     )
-    return SplitDataset(X, labels, found, dependence, target, positive, folds, table)
+    used = {"time": found.time, "group": found.group}
+    return SplitDataset(
+        X,
+        labels,
+        found,
+        dependence,
+        target,
+        positive,
+        folds,
+        [] if whole is None else list(whole.schema),
+        table,
+        wanted | {key: name for key, name in used.items() if name is not None},
+        has_own_arrays,
+    )
 
 
 def _names_column(time: Any, X: Table) -> bool:
     """Tell a tuple that names a column from one that holds a time for each row."""
     return isinstance(time, tuple) and not issparse(X) and time in Frame(X).names
-
-
-def _read_table(X: Table, found: Structure) -> ParsedTable:
-    """Read the columns, less those that only say whose row it is, or which year."""
-    table = TableEncoder(n_components=0)._fit_parse(X)
-    reasons = dict.fromkeys(found.identifiers, "an identifier")
-    for column in table.schema:
-        if column.name in found.calendar and column.kind != "date":
-            reasons[column.name] = "the time"
-    places = {column.name: place for place, column in enumerate(table.schema)}
-    return table.without({places[name]: reason for name, reason in reasons.items()})
 
 
 def _check_table(X: Table, n_rows: int) -> Table:

@@ -20,7 +20,7 @@ from imblearn_eus._base.process_state import limit_threads
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._compare.catalog import SCORES
 from imblearn_eus._compare.lineup import Lineup
-from imblearn_eus._compare.pipelines import list_parts
+from imblearn_eus._compare.pipelines import dependence_for, list_parts
 from imblearn_eus._compare.scoring import Fit, FitId, Outcome, Scorers, run_fit
 from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._estimators.eus import EUSClassifier
@@ -126,7 +126,7 @@ def _list_fits(
                     pipeline,
                     data.X,
                     data.y,
-                    data.dependence,
+                    dependence_for(pipeline, data),
                     data.pos_label,
                     split,
                     lineup.seed,

@@ -2,8 +2,10 @@
 
 import numpy as np
 from imblearn import combine, ensemble, over_sampling, under_sampling
+from imblearn.pipeline import Pipeline
 from scipy.sparse import issparse
 from sklearn import preprocessing
+from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -13,11 +15,13 @@ from sklearn.svm import SVC
 from imblearn_eus._base.aliases import Estimator
 from imblearn_eus._compare.catalog import SEARCH_FOLDS, Method
 from imblearn_eus._compare.dataset import SplitDataset
+from imblearn_eus._compare.folds import Dependence
 from imblearn_eus._data.routing import final_step
 from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._estimators.eus import RULES, EUSClassifier
 from imblearn_eus._estimators.eus_cv import EUSClassifierCV
 from imblearn_eus._estimators.hybrid import HybridSVMClassifier
+from imblearn_eus._tables.columns import Column
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus.opponents import CalendarFreeEncoder, FastSVC, SVMGridSearch
 
@@ -75,8 +79,9 @@ def built_in_steps(
     if method.classifier is not None:
         classifier = make_classifier(method.classifier, aim.removeprefix("macro_"))
     if method.features == "raw":
-        encoder = None if data.table is None else make_encoder(data)
-        return [("classify", classifier.set_params(encoder=encoder))]
+        encoder = None if data.table is None else _make_encoder(data.readings)
+        classifier.set_params(encoder=encoder, **data.auto_settings)
+        return [("classify", classifier)]
     steps = make_preparation(data, standardize=method.features == "scaled")
     sampler = SAMPLERS[method.sampler]() if method.sampler else None
     if method.grid_search:
@@ -98,6 +103,10 @@ def own_steps(
     method: Estimator, data: SplitDataset, prepare: bool | str, after_sampler: Estimator
 ) -> Steps:
     """Return the steps around a classifier or a sampler of the user's."""
+    if isinstance(method, AutoEUSClassifier) and takes_raw_table(method, prepare):
+        own = method.get_params()
+        unset = {k: name for k, name in data.auto_settings.items() if own[k] == "auto"}
+        return [("classify", clone(method).set_params(**unset))]
     if not is_sampler(method):
         as_given = takes_raw_table(method, prepare)
         if as_given or (prepare == "auto" and data.is_numeric):
@@ -144,10 +153,20 @@ def make_classifier(name: str, objective: str = "g_mean") -> Estimator:
     }[name]
 
 
-def make_encoder(data: SplitDataset, standardize: bool = False) -> TableEncoder:
+def _make_encoder(columns: list[Column], standardize: bool = False) -> TableEncoder:
     """Return an encoder that reads the columns alike in every fold."""
-    kinds = {column.name: column for column in data.schema}
+    kinds = {column.name: column for column in columns}
     return TableEncoder(kinds=kinds, standardize=standardize)
+
+
+def _make_hiding_encoder(data: SplitDataset, standardize: bool) -> Estimator:
+    """Return an encoder that gives what the members of AutoEUSClassifier get."""
+    pairs = zip(data.readings, data.schema, strict=True)
+    columns = [left if left.kind == "dropped" else read for read, left in pairs]
+    encoder, found = _make_encoder(columns, standardize), data.structure
+    if not {*found.calendar, *found.birth_dates} & {*data.columns["date"]}:
+        return encoder
+    return CalendarFreeEncoder(encoder, found.calendar, found.birth_dates)
 
 
 def make_preparation(data: SplitDataset, standardize: bool) -> Steps:
@@ -160,11 +179,7 @@ def make_preparation(data: SplitDataset, standardize: bool) -> Steps:
         steps = [("prepare", preprocessing.StandardScaler())] if standardize else []
         steps.append(("impute", SimpleImputer(strategy="median")))
     else:
-        encoder: Estimator = make_encoder(data, standardize)
-        dates = [
-            name for name in data.structure.calendar if name in data.columns["date"]
-        ]
-        steps = [("prepare", CalendarFreeEncoder(encoder, dates) if dates else encoder)]
+        steps = [("prepare", _make_hiding_encoder(data, standardize))]
     # The steps that follow expect arrays, whatever scikit-learn's settings say.
     return [(name, step.set_output(transform="default")) for name, step in steps]
 
@@ -188,6 +203,12 @@ def sees_every_column(method: Estimator, prepare: bool | str) -> bool:
         return not prepare
     is_auto = isinstance(final_step(method)[1], AutoEUSClassifier)
     return takes_raw_table(method, prepare) and not is_auto
+
+
+def dependence_for(pipeline: Pipeline, data: SplitDataset) -> Dependence:
+    """Return the times and groups that a pipeline must be told, since X does not."""
+    reads_them = isinstance(pipeline[0], AutoEUSClassifier) and not data.has_own_arrays
+    return Dependence() if reads_them else data.dependence
 
 
 def suffers_unscaled(data: SplitDataset, estimator: Estimator) -> bool:

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 import pytest
-from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
+from imblearn.under_sampling import RandomUnderSampler
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.model_selection import StratifiedKFold, TimeSeriesSplit
@@ -20,7 +20,7 @@ import pandas as pd
 
 from imblearn_eus import compare, compare_datasets
 from imblearn_eus.exceptions import DuplicateRowsWarning
-from tests.samples import eus_cv
+from tests.samples import auto, eus_cv
 
 BAYES = [GaussianNB()]
 
@@ -160,7 +160,7 @@ def test_a_method_that_takes_x_as_given_is_said_to_get_the_id(panel):
 
 
 def test_groups_do_not_follow_rows_through_a_sampler(panel):
-    methods = [make_pipeline(SMOTE(), eus_cv())]
+    methods = [make_pipeline(RandomUnderSampler(), eus_cv())]
     assert not compare(*panel, methods=methods, cv=2, random_state=0).failures
 
 
@@ -193,3 +193,12 @@ def test_categories_that_first_appear_in_a_later_period_give_no_warning(dated):
     X, y, days = dated
     X = X.assign(plan=np.where(days > 90, "new", np.where(days % 2, "a", "b")))
     assert not compare(X, y, methods=BAYES, time="day").failures
+
+
+@pytest.mark.parametrize(("group", "used"), [("auto", "patient_id"), (None, None)])
+def test_auto_follows_the_run_whether_built_in_or_the_users(panel, group, used):
+    pytest.importorskip("lightgbm")
+    methods = {"boosting": "boosting", "own": auto(families=["linear"])}
+    result = compare(*panel, methods=methods, group=group, cv=2, random_state=0)
+    assert [result.pipeline(name)[0].group for name in methods] == [used, used]
+    assert result.pipeline("own").fit(*panel)[0].group_ == used
