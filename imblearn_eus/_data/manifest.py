@@ -22,9 +22,7 @@ def describe_fit(
     X: Table, y: Any, target: Target, most_cells: int | None
 ) -> dict[str, Any]:
     """Return the manifest. Only so many cells are hashed, in evenly spaced rows."""
-    n_rows, width = X.shape[0], X.shape[1] if len(X.shape) > 1 else 1
-    n_cells = X.nnz if sparse.issparse(X) else n_rows * width
-    rows = np.arange(0, n_rows, n_cells // most_cells + 1 if most_cells else 1)
+    n_rows, rows = X.shape[0], _hashed_rows(X, most_cells)
     name = getattr(y, "name", None)
     return {
         "label": name if isinstance(name, str) and name else None,
@@ -41,6 +39,17 @@ def describe_fit(
     }
 
 
+def is_training_table(
+    manifest: dict[str, Any], X: Table, codes: Array, most_cells: int | None
+) -> bool:
+    """Tell whether these rows and class codes are those that the manifest describes."""
+    if not hasattr(X, "shape") or X.shape[0] != manifest.get("rows"):
+        return False
+    X = X.tocsr() if sparse.issparse(X) else X
+    rows, dtype = _hashed_rows(X, most_cells), np.min_scalar_type(-codes.max() - 1)
+    return hash_table(X, rows, codes[rows].astype(dtype)) == manifest.get("table_hash")
+
+
 def hash_table(X: Table, rows: Array, codes: Array) -> str:
     """Return a hash of a table's shape, and of some of its rows with their classes."""
     digest = hashlib.sha256(str(tuple(map(int, X.shape))).encode() + codes.tobytes())
@@ -51,6 +60,12 @@ def hash_table(X: Table, rows: Array, codes: Array) -> str:
             else:
                 digest.update(part.tobytes())
     return digest.hexdigest()[:32]
+
+
+def _hashed_rows(X: Table, most_cells: int | None) -> Array:
+    n_rows, width = X.shape[0], X.shape[1] if len(X.shape) > 1 else 1
+    n_cells = X.nnz if sparse.issparse(X) else n_rows * width
+    return np.arange(0, n_rows, n_cells // most_cells + 1 if most_cells else 1)
 
 
 def _arrays(block: Table) -> list[Array]:

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus._base.aliases import Array, Estimator, Floats, Seed, Table
 from imblearn_eus._base.checks import require
 from imblearn_eus._base.process_state import predicting
-from imblearn_eus._base.records import check_shape
+from imblearn_eus._base.records import check_indices, check_shape
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._data.batches import map_blocks
@@ -28,11 +28,11 @@ from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._fit.calibration import (
     ClassDecision,
     check_multiclass_objective,
-    two_columns,
+    recalibrate,
 )
 from imblearn_eus._fit.families import check_families
 from imblearn_eus._fit.history import choose_offsets, fit_history, score_cohorts
-from imblearn_eus._fit.objectives import Objective, check_objective
+from imblearn_eus._fit.objectives import Objective, RowCosts, check_objective
 from imblearn_eus._fit.one_vs_rest import (
     Problems,
     check_classes,
@@ -170,6 +170,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     _predictor = (
         *("_order", "_reader", "_scaler", "_stacks"),
         *("_calibration", "_class_decision", "threshold_", "_history", "_offsets"),
+        "_row_costs",
     )
     _history: History | None
     _offsets: Floats | None  # of the threshold in each cohort, under a constraint
@@ -235,14 +236,14 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             check_classes(target)
             self._check_objective()
             reading, sample, rows = self._read(X, target, rng)
-            found = reading.structure
+            found, costs = reading.structure, self._training_costs(rows)
             problems = Problems.plan(
                 self.cv, X, target, groups, sample, rows, found, rng
             )
             fits = fit_stacks(families, problems, rows, self.n_jobs, self.verbose, rng)
             self._keep_results(list(families), fits)
             found = found.take(target.used_rows.searchsorted(sample.rows))
-            self._decide(fits, problems, sample, rows, found)
+            self._decide(fits, problems, sample, rows, found, costs)
             for_forests = rows if "forest" in map(str, families.values()) else None
             self._fit_history(fits, reading, target, sample, for_forests, rng)
         return self
@@ -299,6 +300,12 @@ class AutoEUSClassifier(BaseThresholdClassifier):
                 own = self._map_rows(X, self._explain_history)
             sources = [part.source for part in self._history.parts]
             parts[:, sources] += own[np.arange(len(own)), :, stacks]
+        if self._row_costs is not None:
+            with collect_warnings():
+                own = self._map_rows(X, self._explain_costs)
+            encoding = self._reader.encoder._encoding  # type: ignore[union-attr]
+            for place, part in zip(self._row_costs.places, own.T, strict=True):
+                parts[:, encoding.sources[place]] += part
         parts[codes != stacks] *= -1
         return explainer.to_frame(parts, X)
 
@@ -350,6 +357,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             self._history.check_fits(self._reader.encoder, rows.shape[1])
         if self._offsets is not None:
             check_shape("offsets", self._offsets, 4)
+        if self._row_costs is not None:
+            check_indices("places", self._row_costs.places, rows.shape[1])
 
     def _try_out(self) -> None:
         row = self._reference.encoded[:1]
@@ -399,10 +408,11 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         sample: Sample,
         rows: EncodedRows,
         structure: Structure,
+        costs: Floats | None,
     ) -> None:
         """Set the probabilities and the threshold from the held-out scores.
 
-        ``structure`` is that of the sample.
+        ``structure`` and ``costs`` are those of the sample.
         """
         scores, own = np.column_stack([fit.scores for fit in fits]), sample.target
         blocks = self._keep_periods(scores, structure, own)
@@ -415,13 +425,13 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             return
         subjects = self._subjects(problems.groups, own)
         subjects = structure.subjects if subjects is None else subjects
-        copies, blocks, subjects = (
+        copies, blocks, subjects, costs = (
             None if values is None else sample.expand(values, 0)
-            for values in (problems.copies, blocks, subjects)
+            for values in (problems.copies, blocks, subjects, costs)
         )
         final = sample.expand(self._score_common_rows(rows.given, own, rows), np.nan)
         held_out = scores[:, 0], target, copies, fits[0].probe_scores, final
-        self._fit_decision(*held_out, blocks=blocks, subjects=subjects)
+        self._fit_decision(*held_out, blocks=blocks, subjects=subjects, costs=costs)
 
     def _keep_periods(
         self, scores: Floats, structure: Structure, target: Target
@@ -485,8 +495,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     def _choose_threshold(self) -> None:
         if len(self.classes_) == 2:
             super()._choose_threshold()
-            objective = check_objective(self.objective)
-            self.best_score_ = objective.best_threshold(self._held_out)[1]
+            self.best_score_ = self._held_out_score()
             self._choose_offsets()
             return
         decision, by_label = self._class_decision, np.argsort(self._order.positions)
@@ -498,15 +507,63 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         objective = check_objective(self.objective)
         self._offsets = choose_offsets(objective, self._held_out, self._cohorts)
 
-    def _set_threshold(self, threshold: float) -> None:
-        super()._set_threshold(threshold)
+    def _set_threshold(self, threshold: float, costs: RowCosts | None = None) -> None:
+        super()._set_threshold(threshold, costs)
         self._offsets = None
+
+    def _reweigh(self, rates: Floats) -> None:
+        if len(self._stacks) == 1:
+            super()._reweigh(rates)
+            return
+        codes, weights = self._class_decision.codes, self._class_decision.weights
+        weights = weights * (rates * weights.sum() / np.bincount(codes, weights))[codes]
+        self._class_decision = replace(self._class_decision, weights=weights)
+
+    def _hold_out(self, scores: Floats, codes: Array, weights: Floats) -> None:
+        self._periods, self._cohorts = None, {}  # These scores include the history.
+        if len(self._stacks) == 1:
+            super()._hold_out(scores, codes, weights)
+            return
+        used = weights > 0
+        self._class_decision = replace(
+            self._class_decision,
+            held_out=np.where(used[:, np.newaxis], scores, np.nan),
+            codes=codes[used],
+            weights=weights[used],
+        )
+
+    def _recalibrate(self, *, fit_slope: bool) -> tuple[float, Floats]:
+        if len(self._stacks) == 1:
+            slope, terms = super()._recalibrate(fit_slope=fit_slope)
+        else:
+            old = self._class_decision
+            given = old.scored, old.codes, old.weights
+            slope, terms = recalibrate(*given, fit_slope=fit_slope)
+            self._class_decision = old.adjusted(slope, terms)
+            self._choose_threshold()
+            terms = (
+                terms - terms @ np.bincount(old.codes, old.weights) / old.weights.sum()
+            )
+        if self._history is not None:
+            self._history = self._history.adjusted(slope, terms)
+        return slope, terms
+
+    def _locate_number(self, name: str) -> tuple[int, float, float]:
+        return self._reader.locate_number(name, f"The objective {self.objective!r}")
+
+    def _numbers(self, block: EncodedRows | KnownRows) -> Floats:
+        return (block.encoded if isinstance(block, KnownRows) else block).dense
+
+    def _quantiles(self) -> Floats:
+        return self._scaler.knots.T
 
     def _explainer(self) -> Explainer:
         check_is_fitted(self)
         slopes = self._class_decision.slopes if len(self._stacks) > 1 else np.ones(1)
         parts = self._reader, self._reference, self._stacks, slopes
-        return Explainer(*parts, self._scores, self.n_jobs)
+        flat = copy(self)
+        flat._row_costs = None  # ``explain`` credits them to their columns.
+        return Explainer(*parts, flat._scores, self.n_jobs)
 
     def _named_importances(self) -> dict[Any, float]:
         explainer = self._explainer()
@@ -517,7 +574,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         if len(self._stacks) == 1:
             return super()._held_out_answers()
         decision = self._class_decision
-        logits = decision.held_out[~np.isnan(decision.held_out[:, 0])]
+        logits = decision.scored
         predicted = (logits - np.take(self.threshold_, self._order.positions)).argmax(1)
         return Answers(decision.codes, predicted, softmax(logits, 1), decision.weights)
 
@@ -571,17 +628,25 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             parts[-1 * is_subjects, np.arange(len(is_subjects))] -= self._offset(block)
         return np.atleast_3d(parts).swapaxes(0, 1)
 
+    def _explain_costs(self, block: EncodedRows | KnownRows) -> Floats:
+        """Return what each row's two costs, in turn, add to its decision."""
+        assert self._row_costs is not None
+        costs = self._row_costs(self._numbers(block))
+        usual = np.where([True, False], costs, self._typical_costs(self._row_costs))
+        first, both = self._break_even(usual), self._break_even(costs)
+        return np.column_stack([self.threshold_ - first, first - both])
+
     def _offset(self, block: EncodedRows | KnownRows) -> Floats | float:
-        """Return how much higher the threshold is for each row's cohort."""
+        """Return how much higher the threshold is for each row's cohort, or costs."""
         if self._offsets is None or self._history is None:
-            return 0.0
+            return super()._offset(block)
         if isinstance(block, KnownRows):
             return self._offsets[self._history.cohorts(block.found)]
         return 0.0
 
     def _scores(self, block: EncodedRows | KnownRows) -> Floats:
         if len(self._stacks) == 1:
-            return super()._scores(block) - self._offset(block)
+            return super()._scores(block)
         offsets: Floats = np.take(self.threshold_, self._order.positions)
         return self._raw_scores(block) - offsets
 
@@ -590,16 +655,3 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             return super()._probabilities(block)
         by_code = softmax(self._raw_scores(block), axis=1)
         return np.asarray(by_code[:, np.argsort(self._order.positions)])
-
-    def _predict_with_proba(self, X: Table) -> tuple[Array, Floats]:
-        if self._offsets is None:
-            return super()._predict_with_proba(X)
-
-        def answer(block: KnownRows) -> Floats:
-            scores = self._raw_scores(block)
-            margins = scores - self.threshold_ - self._offset(block)
-            return np.column_stack([margins, self._calibration(scores)])
-
-        margins, log_odds = self._map_rows(X, answer).T
-        labels = self._order.decide(self._order.orient(margins))
-        return labels, two_columns(self._order.sign * log_odds)

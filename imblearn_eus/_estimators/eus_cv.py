@@ -17,6 +17,7 @@ from imblearn_eus._base.checks import (
     check_grid,
     check_positive,
 )
+from imblearn_eus._base.records import check_indices
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._data.folds import check_minority_size
 from imblearn_eus._data.labels import MINORITY
@@ -24,7 +25,7 @@ from imblearn_eus._data.rows import check_numeric, dense_rows
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._fit.calibration import Calibration
 from imblearn_eus._fit.held_out import probe_rows
-from imblearn_eus._fit.objectives import Objective, check_objective
+from imblearn_eus._fit.objectives import Objective, check_objective, cost_columns
 from imblearn_eus._fit.svm_search import SCALINGS, Candidate, SVMSearch
 from imblearn_eus._model.blend import Blend
 from imblearn_eus._svm.solver import choose_solver
@@ -125,7 +126,7 @@ default="g_mean"
     """
 
     __module__ = "imblearn_eus"
-    _predictor = "_order", "_blend", "_calibration", "threshold_"
+    _predictor = "_order", "_blend", "_calibration", "threshold_", "_row_costs"
 
     threshold_: float
     _blend: Blend
@@ -192,7 +193,7 @@ default="g_mean"
             self._require_two_classes()
             check_minority_size(target, least=3)
             numbers, rng = _check_dense(X), make_generator(self.random_state)
-            [seed] = draw_seeds(rng, 1)
+            costs, [seed] = self._training_costs(numbers), draw_seeds(rng, 1)
             splits, copies = self._split(self.cv, X, target, groups, seed)
             search.fit(numbers, target, splits, rng)
             self._keep_results(search)
@@ -206,6 +207,7 @@ default="g_mean"
                 fold_scores,
                 final_scores,
                 subjects=self._subjects(groups, target),
+                costs=costs,
             )
         return self
 
@@ -216,6 +218,8 @@ default="g_mean"
 
     def _check_parts_agree(self) -> None:
         self._blend.check_width(self.n_features_in_, 0)
+        if self._row_costs is not None:
+            check_indices("places", self._row_costs.places, self.n_features_in_)
 
     def _make_search(self) -> SVMSearch:
         cap = self.max_samples_per_class
@@ -228,7 +232,9 @@ default="g_mean"
         )
         return SVMSearch(
             [Candidate(*point) for point in product(scalings, gammas, Cs)],
-            check_objective(self.objective),
+            check_objective(
+                "g_mean" if cost_columns(self.objective) else self.objective
+            ),
             check_count("n_best", self.n_best),
             check_count("n_estimators_per_fold", self.n_estimators_per_fold),
             sys.maxsize if cap is None else check_count("max_samples_per_class", cap),
@@ -245,7 +251,21 @@ default="g_mean"
         self.feature_importances_ = np.mean(search.importances, axis=0)
 
     def _raw_scores(self, block: Table) -> Floats:
-        return self._blend.values(dense_rows(check_numeric(block)))
+        return self._blend.values(self._numbers(block))
+
+    def _locate_number(self, name: str) -> tuple[int, float, float]:
+        if name not in (self._columns or ()):
+            raise ValueError(
+                f"The objective {self.objective!r} names {name!r}, which is not a "
+                "column of X."
+            )
+        return list(self._columns or ()).index(name), 1.0, 0.0
+
+    def _numbers(self, block: Table) -> Floats:
+        return dense_rows(check_numeric(block))
+
+    def _quantiles(self) -> Floats:
+        return self._blend.scaler.knots.T
 
     def _outliers(self, block: Table) -> Array | None:
         # Ranks and clipping bring any row near a support vector, so look at raw cells.

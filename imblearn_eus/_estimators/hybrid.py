@@ -31,7 +31,7 @@ from imblearn_eus._fit.hybrid import (
     learn_arbitration,
     learn_score_rule,
 )
-from imblearn_eus._fit.objectives import Objective, check_objective
+from imblearn_eus._fit.objectives import Objective, check_objective, cost_columns
 from imblearn_eus._fit.subsets import Subsets
 from imblearn_eus._fit.svc import learner_for
 from imblearn_eus._model.committees import join_committees
@@ -186,6 +186,11 @@ class HybridSVMClassifier(BaseRareClassifier):
             objective = (
                 None if arbitrated else check_objective(self.objective, "accuracy")
             )
+            if cost_columns(objective):
+                raise ValueError(
+                    f"{objective!r} takes costs from a column, which needs "
+                    "probabilities: use AutoEUSClassifier or EUSClassifierCV."
+                )
             X, target = self._check_training_data(X, y, sample_weight)
             self._require_two_classes()
             split_seed, seed = draw_seeds(make_generator(self.random_state), 2)

@@ -1,5 +1,6 @@
 """What the estimators that learn a threshold and probabilities have in common."""
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from numbers import Real
@@ -16,21 +17,39 @@ from sklearn.utils.validation import (
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.atomic_writes import FilePath
-from imblearn_eus._base.checks import require
-from imblearn_eus._base.user_warnings import collect_warnings
+from imblearn_eus._base.checks import check_positive, require
+from imblearn_eus._base.records import field_values
+from imblearn_eus._base.user_warnings import collect_warnings, warn
 from imblearn_eus._data.copies import find_common_rows
-from imblearn_eus._data.labels import Target, warn_if_misaligned
+from imblearn_eus._data.labels import (
+    MINORITY,
+    ClassOrder,
+    Target,
+    check_labels,
+    check_weights,
+    warn_if_misaligned,
+)
+from imblearn_eus._data.manifest import is_training_table
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._estimators.base import BaseRareClassifier
-from imblearn_eus._fit.calibration import Calibration, two_columns
+from imblearn_eus._fit.calibration import Calibration, recalibrate, two_columns
 from imblearn_eus._fit.held_out import HeldOut, match_spread
-from imblearn_eus._fit.objectives import Objective, check_objective
+from imblearn_eus._fit.objectives import (
+    Cost,
+    Objective,
+    RowCosts,
+    check_objective,
+    cost_columns,
+)
+from imblearn_eus._model.encoded import CROWD
 from imblearn_eus._report.curves import Answers, compute_curves
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Self = TypeVar("Self", bound="BaseThresholdClassifier")
+
+_FEWEST_ROWS = 10
 
 
 class BaseThresholdClassifier(BaseRareClassifier):
@@ -40,6 +59,8 @@ class BaseThresholdClassifier(BaseRareClassifier):
     """
 
     objective: str | Objective
+    _row_costs: RowCosts | None = None
+    _held_out_costs: dict[str, Floats] | None = None  # by the name of their column
 
     def predict_proba(self, X: Table) -> Floats:
         """Return probabilities, calibrated to the class frequencies seen in ``fit``.
@@ -111,6 +132,77 @@ class BaseThresholdClassifier(BaseRareClassifier):
         other._set_threshold(float(threshold))
         return other
 
+    def with_base_rate(self: Self, rate: float | Mapping[Any, float]) -> Self:
+        """Return a copy for rows among which the minority is more or less common.
+
+        It assumes that each class looks as it did in ``fit``. The probabilities move
+        to the new rate, and ``objective`` chooses the threshold again.
+
+        Parameters
+        ----------
+        rate : float or dict
+            The minority's share of the new rows, between 0 and 1; or the share of
+            every class, by its label, which more than two classes need.
+
+        Returns
+        -------
+        estimator
+            A fitted copy with the same members. This estimator is unchanged.
+        """
+        check_is_fitted(self)
+        other = copy(self)
+        other._reweigh(_check_rates(rate, self._order))
+        other._recalibrate(fit_slope=False)
+        return other
+
+    def with_calibration(
+        self: Self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Return a copy whose probabilities and threshold suit some recent rows.
+
+        The log-odds get a new slope and intercept. These rows then stand in for the
+        held-out rows of ``fit``, as in ``best_score_`` and ``operating_points()``.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Rows that the model was not fitted on.
+        y : array-like of shape (n_samples,)
+            Their labels, with at least ten rows of every class.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Rows of weight zero are left out.
+
+        Returns
+        -------
+        estimator
+            A fitted copy with the same members. This estimator is unchanged.
+        """
+        check_is_fitted(self)
+        codes = self._order.codes_of(check_labels(y, "y"))
+        weights = check_weights(sample_weight, len(codes))
+        weights = np.ones(len(codes)) if weights is None else weights
+        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+        scores = self._map_rows(X, self._scores_and_costs)
+        check_consistent_length(scores, codes)
+        counts = np.bincount(codes[weights > 0], minlength=len(self.classes_))
+        if counts.min() < _FEWEST_ROWS:
+            raise ValueError(
+                f"with_calibration needs at least {_FEWEST_ROWS} rows of every class, "
+                f"but y has {counts.min()} of "
+                f"{self._order.by_code.tolist()[counts.argmin()]!r}. If you know the "
+                "new rate, use with_base_rate."
+            )
+        manifest = getattr(self, "_manifest", {})
+        if is_training_table(manifest, X, codes, self._most_hashed_cells):
+            warn(
+                "X is the table that the model was fitted on, so the copy will be too "
+                "sure of itself. Give with_calibration other rows."
+            )
+        other = copy(self)
+        other._hold_out(scores, codes, weights)
+        other._recalibrate(fit_slope=True)
+        return other
+
     def plot(
         self,
         path: FilePath | None = None,
@@ -162,11 +254,13 @@ class BaseThresholdClassifier(BaseRareClassifier):
         *,
         blocks: Array | None = None,
         subjects: Array | None = None,
+        costs: Floats | None = None,
     ) -> None:
         """Set the probabilities and the threshold from each row's held-out score.
 
         A row that was never held out has NaN. ``fold_scores`` is for ``match_spread``,
-        and ``final_scores`` comes from ``_score_common_rows``.
+        ``final_scores`` comes from ``_score_common_rows``, and ``costs`` from
+        ``_training_costs``.
         """
         self._scored = ~np.isnan(scores)
         rows = np.flatnonzero(self._scored)
@@ -177,6 +271,7 @@ class BaseThresholdClassifier(BaseRareClassifier):
             held_out = replace(held_out, final_scores=final_scores[rows])
         self._held_out = replace(held_out, scores=match_spread(held_out, fold_scores))
         self._calibration = Calibration.fit(self._held_out)
+        self._keep_costs(None if costs is None else costs[rows])
         self._choose_threshold()
 
     def _score_common_rows(self, X: Table, target: Target, rows: Table) -> Floats:
@@ -194,19 +289,144 @@ class BaseThresholdClassifier(BaseRareClassifier):
 
     def _choose_threshold(self) -> None:
         objective = check_objective(self.objective)
-        self._set_threshold(objective.choose_threshold(self._held_out))
+        if (row_costs := self._plan_row_costs()) is None:
+            self._set_threshold(objective.choose_threshold(self._held_out))
+            return
+        cut = self._break_even(self._typical_costs(row_costs))
+        self._set_threshold(float(cut), row_costs)
 
-    def _set_threshold(self, threshold: float) -> None:
-        self.threshold_ = threshold
+    def _set_threshold(self, threshold: float, costs: RowCosts | None = None) -> None:
+        self.threshold_, self._row_costs = threshold, costs
         self.cv_decision_function_ = np.full(len(self._scored), np.nan)
-        margins = self._held_out.scores - threshold
-        self.cv_decision_function_[self._scored] = self._order.orient(margins)
+        margins = self._order.orient(self._held_out_margins())
+        self.cv_decision_function_[self._scored] = margins
+        if costs is not None:
+            self.best_score_ = self._held_out_score()
+
+    def _held_out_margins(self) -> Floats:
+        costs = self._known_costs()
+        cuts = self.threshold_ if costs is None else self._break_even(costs)
+        return np.asarray(self._held_out.scores - cuts)
+
+    def _held_out_score(self) -> float:
+        """Return the objective's score; NaN if the rows' own costs were not kept."""
+        rows = self._held_out
+        if self._row_costs is None:
+            return check_objective(self.objective).best_threshold(rows)[1]
+        if (costs := self._known_costs()) is None:
+            return np.nan
+        wrong = (self._held_out_margins() >= 0) != rows.is_minority
+        losses = wrong * np.where(rows.is_minority, *costs.T)
+        return -float(np.average(losses, weights=rows.weights))
 
     def _held_out_answers(self) -> Answers:
         rows = self._held_out
         probabilities = expit(self._calibration(rows.scores))[:, np.newaxis]
-        codes, predicted = 1 - rows.is_minority, 1 - (rows.scores >= self.threshold_)
+        codes, predicted = 1 - rows.is_minority, 1 - (self._held_out_margins() >= 0)
         return Answers(codes, predicted, probabilities, rows.weights)
+
+    def _reweigh(self, rates: Floats) -> None:
+        """Give the classes these shares of the held-out rows."""
+        self._held_out = self._held_out.at_rate(rates[MINORITY])
+
+    def _hold_out(self, scores: Floats, codes: Array, weights: Floats) -> None:
+        """Replace the held-out rows. ``scores`` comes from ``_scores_and_costs``."""
+        self._scored = used = weights > 0
+        rare = codes[used] == MINORITY
+        self._held_out = HeldOut(scores[used, 0].copy(), rare, weights[used])
+        self._keep_costs(None if self._row_costs is None else scores[used, 1:])
+
+    def _recalibrate(self, *, fit_slope: bool) -> tuple[float, Floats]:
+        """Suit the held-out rows; return the factor and terms of the log-odds."""
+        rows, line = self._held_out, self._calibration
+        logits = np.outer(line(rows.clipped().scores), [1, 0])
+        slope, terms = recalibrate(
+            logits, 1 - rows.is_minority, rows.weights, fit_slope=fit_slope
+        )
+        self._calibration = replace(line, log_odds=slope * line.log_odds + terms[0])
+        self._choose_threshold()
+        self.best_score_ = self._held_out_score()
+        return slope, terms[:1]
+
+    def _locate_number(self, name: str) -> tuple[int, float, float]:
+        """Return a column's place in ``_numbers``, and the line back to its units."""
+        raise NotImplementedError
+
+    def _numbers(self, block: Table) -> Floats:
+        """Return the numeric columns that the members read."""
+        raise NotImplementedError
+
+    def _quantiles(self) -> Floats:
+        """Return rows of ``_numbers`` that hold each column's training quantiles."""
+        raise NotImplementedError
+
+    def _plan_row_costs(self) -> RowCosts | None:
+        if not isinstance(cost := self.objective, Cost) or not cost_columns(cost):
+            return None
+        lines = [
+            self._locate_number(each) if isinstance(each, str) else (0, 0.0, each)
+            for each in (cost.false_negative, cost.false_positive)
+        ]
+        places, factors, constants = np.array(lines, dtype=float).T.copy()
+        return RowCosts(places.astype(np.int64), factors, constants)
+
+    def _read_costs(self, row_costs: RowCosts, numbers: Floats) -> Floats:
+        costs = row_costs(numbers)
+        # Undoing a standardisation may leave a zero slightly negative.
+        if (negative := costs < -1e-9 * np.abs(row_costs.constants)).any():
+            raise ValueError(
+                f"A cost cannot be negative, but a column of the objective "
+                f"{self.objective!r} holds {costs[negative].min():g}."
+            )
+        return costs
+
+    def _typical_costs(self, row_costs: RowCosts) -> Floats:
+        """Return the median of each cost, among the training rows that have one."""
+        costs = self._read_costs(row_costs, self._quantiles()).T
+        return np.array([np.median(c[c > 0]) if c.max() > 0 else 0 for c in costs])
+
+    def _keep_costs(self, costs: Floats | None) -> None:
+        """Keep the held-out rows' costs, each as a mean of several, for privacy."""
+        self._held_out_costs = None
+        if costs is not None:
+            names = field_values(self.objective).values()
+            self._held_out_costs = {
+                name: _microaggregate(column)
+                for name, column in zip(names, costs.T, strict=True)
+                if isinstance(name, str)
+            }
+
+    def _known_costs(self) -> Floats | None:
+        """Return each held-out row's two costs, if they differ and were kept."""
+        kept = self._held_out_costs or {}
+        if self._row_costs is None or not kept.keys() >= {
+            *cost_columns(self.objective)
+        }:
+            return None
+        costs = (kept.get(c, c) for c in field_values(self.objective).values())
+        return np.column_stack(np.broadcast_arrays(*costs))
+
+    def _training_costs(self, numbers: Table) -> Floats | None:
+        """Return the training rows' costs, if they have their own."""
+        if (row_costs := self._plan_row_costs()) is None:
+            return None
+        return self._read_costs(row_costs, self._numbers(numbers))
+
+    def _break_even(self, costs: Floats) -> Floats:
+        return self._calibration.invert(RowCosts.break_even(costs))
+
+    def _offset(self, block: Table) -> Floats | float:
+        """Return how far each row's threshold is above ``threshold_``."""
+        if self._row_costs is None:
+            return 0.0
+        costs = self._read_costs(self._row_costs, self._numbers(block))
+        return self._break_even(costs) - self.threshold_
+
+    def _scores_and_costs(self, block: Table) -> Floats:
+        columns = [self._raw_scores(block)]
+        if self._row_costs is not None:
+            columns.append(self._read_costs(self._row_costs, self._numbers(block)))
+        return np.column_stack(columns)
 
     def _new_answers(self, X: Table, y: ArrayLike) -> Answers:
         codes = self._order.codes_of(column_or_1d(y))
@@ -219,12 +439,18 @@ class BaseThresholdClassifier(BaseRareClassifier):
 
     def _predict_with_proba(self, X: Table) -> tuple[Array, Floats]:
         """Return what ``predict`` and ``predict_proba`` do, for the cost of one."""
-        decision = self.decision_function(X)
-        if decision.ndim == 1:
-            sign = self._order.sign
-            log_odds = self._calibration(sign * decision + self.threshold_)
-            return self._order.decide(decision), two_columns(sign * log_odds)
-        return self._order.decide(decision), softmax(decision + self.threshold_, axis=1)
+        if len(self.classes_) > 2:
+            decision = self.decision_function(X)
+            return self._order.decide(decision), softmax(decision + self.threshold_, 1)
+
+        def answer(block: Table) -> Floats:
+            scores = self._raw_scores(block)
+            margins = scores - self.threshold_ - self._offset(block)
+            return np.column_stack([margins, self._calibration(scores)])
+
+        margins, log_odds = self._map_rows(X, answer).T
+        labels = self._order.decide(self._order.orient(margins))
+        return labels, two_columns(self._order.sign * log_odds)
 
     def _named_importances(self) -> dict[Any, float]:
         sizes = self.feature_importances_  # type: ignore[attr-defined]
@@ -240,8 +466,33 @@ class BaseThresholdClassifier(BaseRareClassifier):
             )
 
     def _scores(self, block: Table) -> Floats:
-        return self._raw_scores(block) - self.threshold_
+        return self._raw_scores(block) - self.threshold_ - self._offset(block)
 
     def _probabilities(self, block: Table) -> Floats:
         log_odds = self._calibration(self._raw_scores(block))
         return two_columns(self._order.sign * log_odds)
+
+
+def _check_rates(rate: Any, order: ClassOrder) -> Floats:
+    """Return the share of each class, by code."""
+    labels = order.by_code.tolist()
+    if len(labels) == 2 and not isinstance(rate, Mapping):
+        return np.array([share := check_positive("rate", rate, below=1), 1 - share])
+    if not isinstance(rate, Mapping) or set(rate) != set(labels):
+        raise ValueError(
+            f"rate must be a dict with a share for each of the classes "
+            f"{order.classes.tolist()}; got {rate!r}."
+        )
+    shares = np.array(
+        [check_positive(f"rate[{c!r}]", rate[c], below=1) for c in labels]
+    )
+    if abs(shares.sum() - 1) > 0.01:
+        raise ValueError(f"The shares in rate must add up to 1, not {shares.sum():g}.")
+    return np.asarray(shares / shares.sum())
+
+
+def _microaggregate(values: Floats) -> Floats:
+    """Replace each value by the mean of the few that are next to it in size."""
+    ranks = values.argsort(kind="stable").argsort()
+    groups = ranks * max(len(values) // CROWD, 1) // len(values)
+    return np.asarray((np.bincount(groups, values) / np.bincount(groups))[groups])

@@ -1,6 +1,6 @@
 """Turning held-out scores into probabilities at the true class frequencies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,13 @@ from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import check_indices, check_shape, record
 from imblearn_eus._data.labels import Target
 from imblearn_eus._fit.held_out import HeldOut, weighted_quantiles
+from imblearn_eus._fit.weights import effective_count
 
 _PIECES = 6
 _SMOOTHNESS_PENALTY = 2.0  # on unequal slopes, in units of one row's log loss
 _MIN_SLOPE, _MAX_SLOPE = 1e-3, 1e3  # even on noise, probabilities rise with the score
 _BINS = 2048
+_SLOPE_PRECISION = 10.0  # of the prior on a recalibrated slope's logarithm
 # For each objective of several classes, the power that suits true probabilities.
 _PRIOR_POWER = {"g_mean": 1.0, "f1": 0.4}
 
@@ -64,10 +66,14 @@ class Calibration:
         piece = self.knots[1:-1].searchsorted(scores)
         return self.log_odds[piece] + slopes[piece] * (scores - self.knots[piece])
 
+    def invert(self, log_odds: Floats) -> Floats:
+        """Return the scores that have these log-odds."""
+        return Calibration(self.log_odds, self.knots)(log_odds)
+
     def shift(self, scores: Floats, terms: Floats) -> Floats:
         """Return how far the scores must move to add these terms to the log-odds."""
-        inverse, log_odds = Calibration(self.log_odds, self.knots), self(scores)
-        return inverse(log_odds + terms) - inverse(log_odds)
+        log_odds = self(scores)
+        return self.invert(log_odds + terms) - self.invert(log_odds)
 
 
 @record("class_decision")
@@ -99,6 +105,20 @@ class ClassDecision:
         check_shape("intercepts", self.intercepts, self.slopes.size)
         check_indices("codes", self.codes, self.slopes.size)
 
+    @property
+    def scored(self) -> Floats:
+        """The logits of the rows that were held out."""
+        return np.asarray(self.held_out[~np.isnan(self.held_out[:, 0])])
+
+    def adjusted(self, slope: float, terms: Floats) -> "ClassDecision":
+        """Return this with every logit multiplied, and then a term for each added."""
+        return replace(
+            self,
+            slopes=slope * self.slopes,
+            intercepts=slope * self.intercepts + terms,
+            held_out=slope * self.held_out + terms,
+        )
+
     def logits(self, scores: Floats) -> Floats:
         """Return the log-probabilities, but for a constant in each row."""
         return scores * self.slopes + self.intercepts
@@ -109,7 +129,7 @@ class ClassDecision:
         This is logit adjustment: probabilities are divided by a power of the class
         frequencies. An offset for each class would overfit the few rare rows.
         """
-        logits = self.held_out[~np.isnan(self.held_out[:, 0])]
+        logits = self.scored
         truth = np.equal.outer(np.arange(logits.shape[1]), self.codes) * self.weights
         log_shares = np.log(truth.sum(axis=1) / self.weights.sum())
 
@@ -122,6 +142,33 @@ class ClassDecision:
         offsets = max(np.linspace(0, 1.25, 26), key=penalised_score) * log_shares
         votes = np.eye(len(offsets))[(logits - offsets).argmax(axis=1)]
         return offsets, _score(objective, truth @ votes)
+
+
+def recalibrate(
+    logits: Floats, codes: Array, weights: Floats, *, fit_slope: bool
+) -> tuple[float, Floats]:
+    """Return a factor for all logits, and a term for each class's, that suit some rows.
+
+    This is Cox's logistic recalibration. Each class's mean probability comes out as its
+    share of the rows. The factor is shrunk towards 1, since few rows say little of it.
+    """
+    truth = np.equal.outer(codes, np.arange(logits.shape[1]))
+    rarest = np.argmin(weights @ truth)
+    own = weights[codes == rarest]
+    weights = weights * effective_count(own) / own.sum()
+
+    def loss(parameters: Floats) -> tuple[float, Floats]:
+        log_slope, slope = parameters[0], np.exp(parameters[0])
+        logs = log_softmax(slope * logits + parameters[1:], axis=1)
+        errors = weights[:, np.newaxis] * (np.exp(logs) - truth)
+        value = _SLOPE_PRECISION * log_slope**2 / 2 - weights @ logs[truth]
+        of_slope = slope * (errors * logits).sum() + _SLOPE_PRECISION * log_slope
+        return value, np.r_[of_slope, errors.sum(axis=0)]
+
+    start = np.r_[0, np.log(weights @ truth / (weights @ softmax(logits, 1) + 1e-300))]
+    bounds = [(-5 * fit_slope, 5 * fit_slope)] + [(None, None)] * logits.shape[1]
+    found = minimize(loss, start, jac=True, bounds=bounds, tol=1e-12).x
+    return float(np.exp(found[0])), found[1:] - found[-1]
 
 
 def check_multiclass_objective(objective: Any, n_classes: int) -> None:

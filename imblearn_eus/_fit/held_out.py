@@ -140,6 +140,12 @@ class HeldOut:
         blocks = np.zeros(len(among), np.intp) if self.blocks is None else self.blocks
         return RandomEffect.fit(outcomes[among], self.weights[among], blocks[among])
 
+    def at_rate(self, rate: float) -> "HeldOut":
+        """Return these rows, weighted so that the minority has this share."""
+        before = np.average(self.is_minority, weights=self.weights)
+        factors = np.where(self.is_minority, rate / before, (1 - rate) / (1 - before))
+        return replace(self, weights=self.weights * factors)
+
     def spread(self) -> float:
         """Return the standard deviation of the scores, were the classes balanced."""
         sides = self.clipped().by_class()

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 from scipy.stats import binom, hypergeom, rankdata
 
-from imblearn_eus._base.aliases import Floats
+from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.checks import check_positive
-from imblearn_eus._base.records import record
+from imblearn_eus._base.records import check_shape, field_values, record
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._fit.held_out import HeldOut
 from imblearn_eus.exceptions import ObjectiveWarning
@@ -94,13 +94,15 @@ class _MCC(Objective):
 class Cost(Objective):
     """Objective: the lowest mean cost of mistakes. The minority is the positive class.
 
-    Its score, as in ``best_score_``, is minus the cost per row.
+    Its score, as in ``best_score_``, is minus the cost per row. A cost may be the name
+    of a numeric column of X, which then gives each row its own. A row is flagged if
+    its expected loss is lower that way; a missing cell counts as the column's median.
 
     Parameters
     ----------
-    false_negative : float, default=1
+    false_negative : float or str, default=1
         The cost of missing a minority row.
-    false_positive : float, default=1
+    false_positive : float or str, default=1
         The cost of flagging a majority row.
 
     Examples
@@ -110,16 +112,53 @@ class Cost(Objective):
     Cost(false_negative=10, false_positive=1)
     """
 
-    false_negative: float = 1
-    false_positive: float = 1
+    false_negative: float | str = 1
+    false_positive: float | str = 1
 
     def __post_init__(self) -> None:
-        check_positive("false_negative", self.false_negative)
-        check_positive("false_positive", self.false_positive)
+        for name, cost in field_values(self).items():
+            if np.ndim(cost):
+                raise ValueError(
+                    f"{name} cannot be an array, since new rows need costs too. Put "
+                    f"the costs in a column of X, and name it: Cost({name}='amount')."
+                )
+            if not isinstance(cost, str):
+                check_positive(name, cost)
 
     def score(self, tp: Floats, fn: Floats, fp: Floats, tn: Floats) -> Floats:
         """Return minus the cost per row."""
-        return -(self.false_negative * fn + self.false_positive * fp)
+        return -(float(self.false_negative) * fn + float(self.false_positive) * fp)
+
+
+def cost_columns(objective: Any) -> list[str]:
+    """Return the names of the columns that give an objective's costs."""
+    costs = field_values(objective).values() if isinstance(objective, Cost) else ()
+    return [cost for cost in costs if isinstance(cost, str)]
+
+
+@record("row_costs")
+@dataclass(frozen=True, eq=False)
+class RowCosts:
+    """The costs of a miss and of a false alarm, each a line of one encoded column."""
+
+    places: Array
+    factors: Floats  # 0 for a cost that all rows share
+    constants: Floats
+
+    def check(self) -> None:
+        """Refuse anything but two lines."""
+        for name, values in field_values(self).items():
+            check_shape(name, values, 2)
+
+    def __call__(self, numbers: Floats) -> Floats:
+        """Return the two costs of each row."""
+        return np.asarray(numbers[:, self.places] * self.factors + self.constants)
+
+    @staticmethod
+    def break_even(costs: Floats) -> Floats:
+        """Return the log-odds at which both answers have the same expected loss."""
+        logs = np.log(costs.clip(1e-12))
+        return logs[..., 1] - logs[..., 0]
 
 
 class Constraint(Objective):

@@ -6,8 +6,8 @@ subject it knows, and 0 to any other.
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit, softmax
@@ -163,6 +163,27 @@ class History:
                 steps = found[inside, 0]
                 terms[0, inside, code] += forest.term(rows[inside], steps, so_far)
         return terms * self.scale
+
+    def adjusted(self, slope: float, terms: Floats) -> "History":
+        """Return the history for log-odds that are multiplied, and have terms added."""
+
+        def scaled(part: Any) -> Any:
+            effects = part and (slope * part.effects).astype(part.effects.dtype)
+            return part and replace(part, effects=effects)
+
+        def moved(forest: DatedForest, term: float) -> DatedForest:
+            one, so_far, own = forest.weights
+            weights = np.array([slope * one - so_far * term, so_far, slope * own])
+            return replace(forest, weights=weights)
+
+        pairs = zip(self.forests, terms, strict=True)
+        return replace(
+            self,
+            time=scaled(self.time),
+            dates=list(map(scaled, self.dates)),
+            subject=scaled(self.subject),
+            forests=[forest and moved(forest, term) for forest, term in pairs],
+        )
 
     def cohorts(self, found: Array) -> Array:
         """Return whether each row's day is known, plus twice whether its subject is."""

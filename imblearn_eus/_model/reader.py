@@ -186,6 +186,28 @@ class Reader:
             return self.transformer
         return self.encoder if isinstance(self.encoder, TableEncoder) else None
 
+    def locate_number(self, name: Any, subject: str) -> tuple[int, float, float]:
+        """Return a numeric column's dense place, and the line back to its own units."""
+        if self.transformer is not None or isinstance(self.encoder, SparseEncoder):
+            raise ValueError(
+                f"{subject} names the column {name!r}, which cannot be followed "
+                "through a sparse matrix or an encoder other than TableEncoder."
+            )
+        encoding = self.encoder._encoding
+        names = [column.name for column in encoding.columns]
+        if name not in names:
+            raise ValueError(f"{subject} names {name!r}, which is not a column of X.")
+        if encoding.columns[source := names.index(name)].kind != "numeric":
+            raise ValueError(
+                f"{subject} names {name!r}, which must be numeric, but is read as "
+                f"{self.encoder.columns_[name]}. If it holds numbers, pass "
+                f"encoder=TableEncoder(kinds={{{name!r}: 'numeric'}})."
+            )
+        place = encoding.edges[source]
+        if encoding.mean is None or encoding.scale is None:
+            return place, 1.0, 0.0
+        return place, float(encoding.scale[place]), float(encoding.mean[place])
+
     def parse(self, X: Table) -> Parsed:
         """Read and check all the cells of new rows."""
         if self.transformer is not None:

@@ -41,15 +41,27 @@ def decision_function(model: Record, X: Array, sparse: Array | None = None) -> A
     return by_code[:, np.argsort(positions)]
 
 
-def minority_probability(model: Record, decision: Array) -> Array:
+def minority_probability(model: Record, decision: Array, X: Array) -> Array:
     """Return it from the scores of a two-class model that has a calibration."""
     predictor = model["predictor"]
     knots, heights = (predictor["calibration"][key] for key in ("knots", "log_odds"))
-    score = (2 * _places(predictor)[0] - 1) * decision + predictor["threshold"]
-    piece = knots[1:-1].searchsorted(score)  # The end pieces go on without limit.
+    score = (2 * _places(predictor)[0] - 1) * decision + _threshold(predictor, X)
+    return _sigmoid(_broken_line(score, knots, heights))
+
+
+def _broken_line(x: Array, knots: Array, heights: Array) -> Array:
+    piece = knots[1:-1].searchsorted(x)  # The end pieces go on without limit.
     slopes = np.diff(heights) / np.diff(knots)
-    log_odds = heights[piece] + slopes[piece] * (score - knots[piece])
-    return _sigmoid(log_odds)
+    return np.asarray(heights[piece] + slopes[piece] * (x - knots[piece]))
+
+
+def _threshold(predictor: Record, X: Array) -> Any:
+    if not (lines := predictor.get("row_costs")):
+        return predictor["threshold"]
+    costs = X[:, lines["places"]] * lines["factors"] + lines["constants"]
+    miss, alarm = np.log(costs.clip(1e-12)).T
+    line = predictor["calibration"]
+    return _broken_line(alarm - miss, line["log_odds"], line["knots"])
 
 
 def _sigmoid(x: Array) -> Array:
@@ -133,7 +145,7 @@ def _eus(predictor: Record, X: Array, _: Any) -> Array:
 
 
 def _eus_cv(predictor: Record, X: Array, _: Any) -> Array:
-    return np.asarray(_blend(predictor["blend"], X) - predictor["threshold"])
+    return np.asarray(_blend(predictor["blend"], X) - _threshold(predictor, X))
 
 
 def _auto(predictor: Record, X: Array, sparse: Any) -> Array:
@@ -144,7 +156,7 @@ def _auto(predictor: Record, X: Array, sparse: Any) -> Array:
 
     scores = np.column_stack([stacked(stack) for stack in predictor["stacks"]])
     if scores.shape[1] == 1:
-        return np.asarray(scores[:, 0] - predictor["threshold"])
+        return np.asarray(scores[:, 0] - _threshold(predictor, X))
     lines, offsets = predictor["class_decision"], predictor["threshold"]
     logits = scores * lines["slopes"] + lines["intercepts"]
     return np.asarray(logits - offsets[_places(predictor)])

@@ -12,6 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from imblearn_eus import TableEncoder
 from imblearn_eus._model import reasons
+from imblearn_eus.exceptions import LabelLeakWarning
 from tests.samples import auto, needs_auto
 
 pd = pytest.importorskip("pandas")
@@ -101,7 +102,8 @@ def test_more_than_two_classes():
     y = np.where(
         X["plan"] == "gold", "gold", np.where(X["calls"] > 2.5, "busy", "calm")
     )
-    model = auto(families=["linear", "boosting"]).fit(X.drop(columns="note"), y)
+    with pytest.warns(LabelLeakWarning, match="'plan'"):
+        model = auto(families=["linear", "boosting"]).fit(X.drop(columns="note"), y)
     decision, predicted = model.decision_function(NEW), model.predict(NEW)
     for place, label in enumerate(model.classes_):
         totals = model.explain(NEW, label).sum(axis="columns")

@@ -12,6 +12,7 @@ from imblearn_eus import save_model
 from imblearn_eus._base import records
 from imblearn_eus._base.checks import has_numba
 from imblearn_eus._model import specification
+from imblearn_eus.metrics import Cost
 from tests.samples import (
     ROOT,
     RULES,
@@ -37,8 +38,16 @@ def check(model, folder, rows=NEW, encoded=(NEW, NEW[:, :0])):
     assert_allclose(model.decision_function(rows), expected, **tolerance)
     if "calibration" in saved["predictor"]:
         place = list(model.classes_).index(model.minority_class_)
-        probability = specification.minority_probability(saved, expected)
+        probability = specification.minority_probability(saved, expected, encoded[0])
         assert_allclose(model.predict_proba(rows)[:, place], probability, **tolerance)
+
+
+@pytest.mark.parametrize("model", [eus_cv(), auto(families=["linear"])])
+def test_row_costs(model, tmp_path):
+    frame = pytest.importorskip("pandas").DataFrame
+    (X, y), rows = signal(), np.abs(NEW)
+    model.set_params(objective=Cost("b", 2)).fit(frame(np.abs(X), columns=[*"abc"]), y)
+    check(model, tmp_path, frame(rows, columns=[*"abc"]), (rows, rows[:, :0]))
 
 
 def flipped():
