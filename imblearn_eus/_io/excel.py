@@ -197,5 +197,6 @@ def _to_source(cells: _Cells, top: int, names: Row, options: ReadOptions) -> Sou
                 table[name] = pa.array(column)
                 continue
         table[name] = pa.array([None if c is None else str(c) for c in column])
-        mixed[name] = pd.Series(column, index, object)
+        if types != {int, str}:  # As text, 741 beside "2.989" shows the doubt.
+            mixed[name] = pd.Series(column, index, object)
     return Source.of(Chunk(pa.table(table), index), options, mixed=pd.DataFrame(mixed))

@@ -87,15 +87,11 @@ def convert(
     options, spelling = source.options, spelling_of(source.options)
     keep = {*keep, *options.categorical}
     is_text = {name: dtype.kind == "O" for name, dtype in frame.dtypes.items()}
-    if not source.is_text:  # A format that has types keeps "007" and "12" as text.
-        mixed = () if source.mixed is None else source.mixed
-        keep |= {
-            name
-            for name in frame
-            if is_text[name]
-            and name not in mixed
-            and not _are_dated(frame[name], options)
-        }
+    for name in filter(is_text.get, frame) if not source.is_text else ():
+        # A format that has types keeps its text, but people type "1.200,5" in a sheet.
+        is_typed_in = source.mixed is not None and not _are_digits(frame[name])
+        if not (is_typed_in or _are_dated(frame[name], options)):
+            keep.add(name)
     if not (options.missing or options.date_format):
         keep |= {name for name in frame if is_text[name] and _are_words(frame[name])}
         if keep.issuperset(filter(is_text.get, frame)):
@@ -224,3 +220,7 @@ def _are_dated(column: pd.Series, options: ReadOptions) -> bool:
     return bool(
         form and pd.to_datetime(head, format=form, errors="coerce", utc=True).count()
     )
+
+
+def _are_digits(column: pd.Series) -> bool:
+    return all(isinstance(cell, str) and cell.isdigit() for cell in column.dropna())

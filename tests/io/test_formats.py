@@ -160,3 +160,13 @@ def test_a_far_cell_does_not_widen_the_table(sheet, far, monkeypatch):
 def test_a_sheets_text_and_errors_among_numbers(sheet):
     sheet["B2"], sheet["B3"], sheet["B4"] = "#DIV/0!", "n/a", " 7.25 "
     assert_array_equal(sheet.read()["spend"], [np.nan, np.nan, 7.25, 3.5, 4.5, 5.5])
+
+
+def test_a_sheets_text_shows_its_marks_as_a_csv_files_does(sheet):
+    for row, cell in enumerate(["2.989", 741, "1.680", 423, 314, "2.010"], 2):
+        sheet.cell(row, 2, cell)
+    with pytest.raises(ValueError, match="a decimal mark or a thousands mark"):
+        sheet.read()
+    sheet["A2"], sheet["A5"] = "0,5", "12,25"
+    X = sheet.read()
+    assert (X["region"][0], X["spend"][:2].tolist()) == (0.5, [2989, 741])
