@@ -211,7 +211,7 @@ def leaks(options: Options) -> None:
         y = X.pop("target")
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            warn_of_leaks(TableEncoder(n_components=0).fit_parse(X), y)
+            warn_of_leaks(TableEncoder(n_components=0)._fit_parse(X), y)
         found = (each.category for each in caught if each.category in kinds)
         counts.update(["tables", *(kind.__name__ for kind in found)])
     show("Warnings on clean tables", {"count": counts})

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
-from scipy.stats import chi2, rankdata
+from scipy.stats import chi2, kruskal, rankdata
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._data.copies import as_numbers, finite_rows
@@ -20,6 +20,7 @@ from imblearn_eus._data.rows import take_rows
 _ENOUGH_ROWS = 200
 _TESTED = 1000  # rows of a class, and columns of a sparse matrix
 _BINS = 4
+_SIGNIFICANCE = 1e-3
 
 
 def effective_count(weights: Floats) -> float:
@@ -29,24 +30,23 @@ def effective_count(weights: Floats) -> float:
 
 
 def temper_weights(X: Table, target: Target) -> Target:
-    """Even out noisy weights within each class; the classes keep their shares.
+    """Even out noisy weights.
 
-    They are raised to a power below 1, until they are worth half of the class's rows,
-    or 200.
+    They are raised to a power below 1, until they are worth half of each class's rows,
+    or 200. If they depend on the class, the classes keep their shares of the total.
     """
     if (given := target.weights) is None:
         return target
     classes = target.rows_by_code()
-    powers = [_power(given[rows]) for rows in classes]
-    if min(powers) == 1 or any(_follow_rows(X, rows, given) for rows in classes):
+    power = min(_power(given[rows]) for rows in classes)
+    if power == 1 or any(_follow_rows(X, rows, given) for rows in classes):
         return target
-    weights = given.copy()
-    for rows, power in zip(classes, powers, strict=True):
-        own = given[rows] ** power
-        weights[rows] = own * given[rows].sum() / own.sum()
-    # An SVM takes the size of the weights for a factor on C, so that is tempered too.
-    used = given[target.used_rows]
-    return replace(target, weights=weights * (used ** min(powers)).sum() / used.sum())
+    weights = given**power
+    if kruskal(*(given[rows] for rows in classes)).pvalue < _SIGNIFICANCE:
+        scale = weights.sum() / given.sum()
+        for rows in classes:
+            weights[rows] *= scale * given[rows].sum() / weights[rows].sum()
+    return replace(target, weights=weights)
 
 
 def _power(weights: Floats) -> float:
@@ -77,4 +77,4 @@ def _follow_rows(X: Table, rows: Array, weights: Floats) -> bool:
         (ranks @ (bins == place)) ** 2 / (bins == place).sum(axis=0).clip(1)
         for place in range(_BINS)
     )
-    return bool(np.any(chi2.sf(statistics, _BINS - 1) * cells.shape[1] < 1e-3))
+    return bool(np.any(chi2.sf(statistics, _BINS - 1) * cells.shape[1] < _SIGNIFICANCE))

@@ -23,12 +23,18 @@ def test_the_effective_count_by_hand():
     assert effective_count(np.array([1e200, 1e200, 2e200])) == pytest.approx(16 / 6)
 
 
-def test_noisy_weights_keep_their_order_and_the_shares_of_the_classes():
-    given = np.where(np.arange(600) % 100, NOISY, 0)
+@pytest.mark.parametrize("by_class", [1, 1e6])
+def test_noisy_weights_keep_their_order_and_any_real_weight_of_a_class(by_class):
+    given = np.where(np.arange(600) % 100, NOISY, 0) * np.where(Y, by_class, 1)
     found, rare, used = tempered(given), Y == 1, given > 0
-    assert effective_count(found[rare]) == pytest.approx((rare & used).sum() / 2)
-    assert effective_count(found[~rare]) == pytest.approx(200)
-    assert_allclose(np.average(Y, weights=found), np.average(Y, weights=given))
+    worth = effective_count(found[rare]) / (rare & used).sum()
+    assert min(2 * worth, effective_count(found[~rare]) / 200) == pytest.approx(1)
+    if by_class == 1:
+        assert np.average(Y, weights=found) == pytest.approx(Y.mean(), abs=0.03)
+    else:
+        assert_allclose(
+            np.average(1 - Y, weights=found), np.average(1 - Y, weights=given)
+        )
     assert_array_equal(found[rare].argsort(), given[rare].argsort())
     assert not found[~used].any()
 
@@ -56,7 +62,7 @@ def test_weights_that_follow_a_category_are_used_as_given():
 
 
 @pytest.mark.parametrize(
-    "model", [eus(), eus_cv(), hybrid(objective="g_mean"), auto(families=["linear"])]
+    "model", [eus(), eus_cv(), hybrid(), auto(families=["linear"])]
 )
 def test_noisy_weights_cost_little(model):
     X_new, y_new = signal(1, 1000, 1000)
