@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from imblearn_eus._estimators.eus_cv import EUSClassifierCV
     from imblearn_eus._estimators.hybrid import HybridSVMClassifier
     from imblearn_eus._model.file import load_model, save_model
+    from imblearn_eus._model.onnx import to_onnx
     from imblearn_eus._tables.encoder import TableEncoder
 
 __version__ = "0.2.0"
@@ -35,6 +36,7 @@ __all__ = [
     "metrics",
     "opponents",
     "save_model",
+    "to_onnx",
 ]
 
 register_old_paths()
@@ -53,6 +55,7 @@ _MODULES = {
     "compare_datasets": "_compare.api",
     "load_model": "_model.file",
     "save_model": "_model.file",
+    "to_onnx": "_model.onnx",
 }
 
 if not TYPE_CHECKING:  # hidden from type checkers, which would then accept any name

@@ -123,7 +123,7 @@ class EstimatorPacker(Packer):
 
     def describe(self, value: Any) -> tuple[str, dict[str, Any]] | None:
         """Return a value's kind and parts, or None if it is no plain data."""
-        if kind := _estimator_kind(value):
+        if kind := estimator_kind(value):
             return kind, value._sections()
         if type(value) is SVC and vars(value).keys() == vars(plain := SVC()).keys():
             changed = {
@@ -199,7 +199,8 @@ def check_format(number: int, subject: str) -> None:
         )
 
 
-def _estimator_kind(value: Any) -> str | None:
+def estimator_kind(value: Any) -> str | None:
+    """Return the kind of one of this package's estimators, and else None."""
     cls = type(value)
     return _KINDS.get(cls.__name__) if cls.__module__ == _PACKAGE else None
 

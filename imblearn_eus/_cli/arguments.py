@@ -51,6 +51,7 @@ def make_parser() -> argparse.ArgumentParser:
             _predict,
         ),
         ("evaluate", "MODEL FILE", "Measure a saved model against labels.", _evaluate),
+        ("export", "MODEL --output FILE", "Write a saved model as ONNX.", _export),
         (
             "compare",
             "[FILE ...] [--target COLUMN]",
@@ -118,6 +119,12 @@ def _evaluate(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", metavar="COLUMN", help=text)
     _add_unlabelled(parser.add_argument)
     _add_plot(parser.add_argument)
+
+
+def _export(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, metavar="MODEL", help="a file from fit or from save_model")
+    add("--output", type=Path, required=True, metavar="FILE", help="write here (.onnx)")
 
 
 def _compare(parser: argparse.ArgumentParser) -> None:

@@ -62,14 +62,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(argv: Sequence[str] | None) -> int:
     options = make_parser().parse_args(argv)
     ReadOptions(**read_options(options))  # refuse a contradiction before a slow import
-    if options.jobs == 0:
+    if vars(options).get("jobs") == 0:
         raise ValueError("--jobs cannot be 0. Use -1 for all cores.")
     if options.command == "compare" and options.target and not options.files:
         raise ValueError(
             "--target needs a file. Put it first: compare FILE --target COLUMN."
         )
-    extra = "compare" if options.command == "compare" else "auto"
-    require(extra, "pandas", "pyarrow", "rich")
+    if options.command != "export":
+        extra = "compare" if options.command == "compare" else "auto"
+        require(extra, "pandas", "pyarrow", "rich")
     command = import_module(f"imblearn_eus._cli.{options.command}")
     with warnings.catch_warnings():
         for category in (UserWarning, RuntimeWarning):  # notes, and failed methods

@@ -24,7 +24,7 @@ MAX_SVM_CLASSES = 500
 
 _FEW_CLASSES = 8
 _MANY_CLASSES = 100
-_SMALLEST_SCORE = 1e-12  # still moves a sigmoid off 0.5
+SMALLEST_SCORE = 1e-12  # still moves a sigmoid off 0.5
 
 
 @record("classes")
@@ -69,12 +69,12 @@ class ClassOrder:
         code. Ties go to the rarer class.
         """
         if scores.ndim == 1:
-            tied = np.abs(scores) < _SMALLEST_SCORE
-            lifted = np.where(scores < 0, -_SMALLEST_SCORE, _SMALLEST_SCORE)
+            tied = np.abs(scores) < SMALLEST_SCORE
+            lifted = np.where(scores < 0, -SMALLEST_SCORE, SMALLEST_SCORE)
             return self.sign * np.where(tied, lifted, scores)
         scores = scores.copy()
         winners = np.arange(len(scores)), scores.argmax(axis=1)
-        scores[winners] += _SMALLEST_SCORE * np.maximum(np.abs(scores[winners]), 1)
+        scores[winners] += SMALLEST_SCORE * np.maximum(np.abs(scores[winners]), 1)
         return scores[:, np.argsort(self.positions)]
 
     def decide(self, decision: Floats) -> Array:

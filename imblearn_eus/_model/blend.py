@@ -17,8 +17,8 @@ from imblearn_eus._svm.solver import Solution
 
 _KEPT_CELLS = 2**22  # of the tables that a blend keeps between calls
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
-_UNDERFLOW = -80
-_REMOTE = 1e6  # standard deviations; a larger cell could overflow when it is squared
+UNDERFLOW = -80
+REMOTE = 1e6  # standard deviations; a larger cell could overflow when it is squared
 
 
 @record("term")
@@ -168,11 +168,11 @@ class Centres(Member):
     def gaussians(self, X: Floats) -> tuple[Floats, Floats]:
         """Return the wide and the narrow Gaussians, with a column per centre."""
         products, squares, norms = self._factors
-        X = np.minimum(np.maximum(X, -_REMOTE), _REMOTE)
+        X = np.minimum(np.maximum(X, -REMOTE), REMOTE)
         wide = X @ products
         wide -= norms
         wide -= ((X * X) @ squares)[:, np.newaxis]
-        np.exp(np.maximum(wide, _UNDERFLOW, out=wide), out=wide)
+        np.exp(np.maximum(wide, UNDERFLOW, out=wide), out=wide)
         narrow = wide * wide
         return wide, np.square(narrow, out=narrow)
 
@@ -227,7 +227,7 @@ def kernel_contributions(
         exponent = (2 * centre * width) @ vectors.T
         exponent -= squares @ width - np.log(width).sum() / 2
         exponent -= (centre**2 @ width)[:, None]
-        kernel = np.exp(exponent.clip(_UNDERFLOW, 0, out=exponent), out=exponent)
+        kernel = np.exp(exponent.clip(UNDERFLOW, 0, out=exponent), out=exponent)
         first, second, mass = np.split(
             kernel @ moments, [n_features, 2 * n_features], 1
         )

@@ -24,7 +24,7 @@ _FENCE = 3  # cells this many central ranges beyond that range are clipped
 _STRAY = 0.25  # whole ranges beyond the range; suspect if most of a batch is
 _KNOTS = 128
 _TAIL = 0.005  # ranks nearer than this to either end become the same normal score
-_LARGEST = 1e30  # well inside the range of a float32
+LARGEST = 1e30  # well inside the range of a float32
 
 
 @record("scaler")
@@ -258,5 +258,5 @@ class EncodedRows:
         """
         medians = self.scaler.knots[:, self.scaler.knots.shape[1] // 2]
         centred = (self.dense - medians) / self.scaler.scale
-        centred.clip(-_LARGEST, _LARGEST, out=centred)
+        centred.clip(-LARGEST, LARGEST, out=centred)
         return np.ascontiguousarray(centred.T, dtype=np.float32)

@@ -14,7 +14,7 @@ from imblearn_eus._data.rows import dense_rows, numeric_rows
 from imblearn_eus._model.committees import compress_tails, member_values
 from imblearn_eus._model.views import MemberView
 
-_CLIP = 1e-6  # a probability of 0 or 1 would outvote any SVM
+CLIP = 1e-6  # a probability of 0 or 1 would outvote any SVM
 
 
 class Outputs(NamedTuple):
@@ -27,7 +27,7 @@ class Outputs(NamedTuple):
     @property
     def log_odds(self) -> Floats:
         """The ANN's log-odds, kept finite."""
-        return np.asarray(logit(self.probabilities.clip(_CLIP, 1 - _CLIP)))
+        return np.asarray(logit(self.probabilities.clip(CLIP, 1 - CLIP)))
 
 
 @record("network")
@@ -190,7 +190,7 @@ class ScoreRule:
         rare, common = map(repr, self.order.by_code.tolist())
         of_svms, of_ann = self.weights
         lines = [
-            f"Let p be the ANN's probability of {rare}, kept {_CLIP} from 0 and 1.",
+            f"Let p be the ANN's probability of {rare}, kept {CLIP} from 0 and 1.",
             f"Let v be the mean of the two SVMs' decision values for {rare}.",
             f"Let s be {of_svms:.6g} * v + {of_ann:.6g} * log(p / (1 - p)).",
             f"For the objective {self.objective}, on {self.n_rows} held-out rows:",

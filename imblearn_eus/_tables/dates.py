@@ -40,7 +40,7 @@ _USUAL_YEAR = 1985  # between the births and the events that tables record
 _MAX_DATES_PAIRED = 4
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64(0, "us")
-_PERIODS = {"hour": 24, "weekday": 7, "month": 12}
+PERIODS = {"hour": 24, "weekday": 7, "month": 12}
 _PARTS: dict[str, Any] = {
     "trend": lambda dates: 1970 + (dates - _EPOCH) / _DAY / 365.2425,
     "hour": lambda dates: (dates - dates.astype("M8[D]")) / np.timedelta64(1, "h"),
@@ -210,7 +210,7 @@ class DateColumn(MeasuredColumn):
         parts = [
             Output(place, part, f"_{part}{ending}")
             for part in self.parts
-            for ending in (["", "_sin", "_cos"] if part in _PERIODS else [""])
+            for ending in (["", "_sin", "_cos"] if part in PERIODS else [""])
         ]
         gaps = [Output(place, "gap", f"_days_since_{g.start_name}") for g in self.gaps]
         return parts + self.list_flags(place) + gaps
@@ -236,7 +236,7 @@ class DateColumn(MeasuredColumn):
             # New rows are usually later than all that were seen. Holding the trend at
             # its end keeps linear models from running away, and kernels near the rows.
             columns.append(part.clip(*self.span) if name == "trend" else part)
-            if period := _PERIODS.get(name):
+            if period := PERIODS.get(name):
                 angles = np.arange(period + 1) * (2 * np.pi / period)
                 steps = part.astype(np.intp)
                 columns += [np.sin(angles)[steps], np.cos(angles)[steps]]

@@ -148,7 +148,7 @@ class NumberColumn(MeasuredColumn):
                     odd[place] = text
         else:
             values = self._read_typed(cells)
-        for number in self._missing_numbers:
+        for number in self.missing_numbers:
             values = np.where(values == number, np.nan, values)
         if values.dtype.kind == "f" and (infinite := np.isinf(values)).any():
             if not isinstance(self.name, str):  # as scikit-learn does with an array
@@ -212,7 +212,8 @@ class NumberColumn(MeasuredColumn):
         return self.decimal == "." and not self._needs_unit
 
     @property
-    def _missing_numbers(self) -> tuple[float, ...]:
+    def missing_numbers(self) -> tuple[float, ...]:
+        """The numbers that stand for a missing cell, such as -999."""
         return _read_marks(self.missing, self.decimal, self.thousands)
 
     def _read_text(self, text: str) -> float:

@@ -102,7 +102,7 @@ def _arguments(command):
         for word in shlex.split(command.replace("\\\n", ""))[1:]
         for match in (sorted(Path().glob(word)) if "*" in word else [word])
     ]
-    return [*words, "--jobs", "1"]
+    return words if words[0] == "export" else [*words, "--jobs", "1"]
 
 
 def _split(text):

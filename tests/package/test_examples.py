@@ -32,6 +32,8 @@ def test_docstrings(name):
         pytest.importorskip("pandas")
     if name.endswith("_model.file"):
         pytest.importorskip("skops")
+    if ".onnx" in name:
+        pytest.importorskip("onnx")
     module, runner = import_module(name), doctest.DocTestRunner()
     # A public class gives a public module as its own, so doctest would skip it.
     source = Path(module.__file__).read_text(encoding="utf-8")
