@@ -16,7 +16,7 @@ _OPPONENTS = [
     *("no_sampling", "under_sampling", "over_sampling", "class_weight", "smote"),
     *("bagging", "balanced_bagging", "class_weight_tuned", "smote_tuned", "boosting"),
 ]
-_TABLES = "ecoli", "oil", "yeast_me2", "attrition", "credit", "multiclass/glass"
+_TABLES = "ecoli", "oil", "yeast_me2", "attrition", "credit", "vehicle"
 _MOST_ROWS = 1500
 _METRICS = {"g_mean": "G-mean", "roc_auc": "ROC AUC", "average_precision": "AP"}
 

@@ -132,6 +132,8 @@ def _add_reasons(model: Estimator, table: Any, X: Table, n_reasons: int | None) 
         with collect_warnings(), pooled_drift():  # Scoring these rows has given them.
             explanation = model.explain(block, labels[rows])
         effects = explanation.to_numpy()[:, :-1]
+        if (importance := model._importance) is not None:
+            effects = np.where(effects > importance.least_reasons, effects, 0)
         order = np.argsort(-effects, axis=1, kind="stable")[:, :n_reasons]
         for column, places in zip(reasons[:, rows], order.T, strict=False):
             raises = effects[np.arange(len(places)), places] > 0

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_s
 from imblearn_eus._base.aliases import Array, Estimator, Floats
 from imblearn_eus._cli.console import as_flags
 from imblearn_eus._cli.scoring import find_positive, name_column
-from imblearn_eus._compare.report import TextTable, number
+from imblearn_eus._compare.report import TextTable, number, one_line
 from imblearn_eus._fit.objectives import Cost
 
 _COLUMNS_SHOWN = 10
@@ -202,6 +202,11 @@ def _describe_importances(model: Estimator) -> list[str]:
         return ["  no column"]
     rows = [[name_column(model, names[i]), _percent(shares[i])] for i in shown]
     bars = ["#" * round(_BAR_LENGTH * shares[i] / shares.max()) for i in shown]
+    bars = [bar.ljust(_BAR_LENGTH) for bar in bars]
+    for effect in model._importance.effects if model._importance else ():
+        for line in np.flatnonzero(shown == effect.source):
+            label = model._order.by_code.tolist()[effect.code]
+            bars[line] += one_line(f"  {label} is likelier with {effect.direction}")
     if len(rest):
         rows.append([f"{len(rest):,} more", _percent(shares[rest].sum())])
         bars.append("")

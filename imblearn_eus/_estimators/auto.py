@@ -17,7 +17,7 @@ from imblearn_eus._base.checks import require
 from imblearn_eus._base.process_state import predicting
 from imblearn_eus._base.records import check_indices, check_shape
 from imblearn_eus._base.seeds import draw_seeds, make_generator
-from imblearn_eus._base.user_warnings import collect_warnings
+from imblearn_eus._base.user_warnings import collect_warnings, warn
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.labels import IGNORED, Target
 from imblearn_eus._data.periods import Periods, as_dates, find_immature
@@ -32,6 +32,7 @@ from imblearn_eus._fit.calibration import (
 )
 from imblearn_eus._fit.families import check_families
 from imblearn_eus._fit.history import choose_offsets, fit_history, score_cohorts
+from imblearn_eus._fit.importance import Importance, measure_importance
 from imblearn_eus._fit.objectives import Objective, RowCosts, check_objective
 from imblearn_eus._fit.one_vs_rest import (
     Problems,
@@ -52,6 +53,7 @@ from imblearn_eus._model.reasons import (
 from imblearn_eus._report.curves import Answers
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.encoding import ParsedTable
+from imblearn_eus.exceptions import CellWarning, LabelLeakWarning, ResampledRowsWarning
 
 _FAMILIES = ("svm", "linear", "forest", "boosting")
 
@@ -124,9 +126,10 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     encoder_ : transformer or None
         The fitted encoder; None if sparse X needed none.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each source column's mean absolute part in ``explain``, over about 200 training
-        rows of which half are of the rarer classes. They sum to 1, and are worked out
-        each time that they are asked for.
+        Each source column's share of the loss on held-out rows that shuffling it
+        adds. A column that cannot be told from noise has 0. With over 120 columns,
+        sparse X or your own encoder, it is the share of the mean absolute part in
+        ``explain``.
     family_weights_ : dict
         Each family's share of the score; they sum to 1. With more than two classes
         it is the mean over the classes. A family with no share is not kept.
@@ -177,6 +180,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     _cohorts: dict[int, Floats]  # the held-out scores, were the rows of each cohort
     _history_sizes: dict[int, float]  # its mean absolute part, by a column's place
     _periods: Periods | None
+    _importance: Importance | None = None  # if it was measured on held-out rows
+    _cautions: Sequence[str] = ()  # the warnings about the table, for reports
 
     def __init__(
         self,
@@ -242,7 +247,14 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             )
             fits = fit_stacks(families, problems, rows, self.n_jobs, self.verbose, rng)
             self._keep_results(list(families), fits)
-            found = found.take(target.used_rows.searchsorted(sample.rows))
+            found = found.take(places := target.used_rows.searchsorted(sample.rows))
+            if (
+                isinstance(table := reading.table, ParsedTable)
+                and self._reader.transformer is None
+            ):
+                self._importance = measure_importance(
+                    fits, rows, sample.target, table, places, found.subjects
+                )
             self._decide(fits, problems, sample, rows, found, costs)
             for_forests = rows if "forest" in map(str, families.values()) else None
             self._fit_history(fits, reading, target, sample, for_forests, rng)
@@ -311,9 +323,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
 
     @property
     def feature_importances_(self) -> Floats:
-        """Each source column's mean absolute part in the score, as a share of all."""
-        explainer = self._explainer()
-        return explainer.widen(explainer.importances(self._history_sizes))
+        """Each source column's share of the permutation importance."""
+        return self._explainer().widen(np.array([*self._named_importances().values()]))
 
     @property
     def cv_periods_(self) -> dict[str, Array] | None:
@@ -376,11 +387,19 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         """Fit the encoder, and encode the rows that the members will draw from."""
         [seed] = draw_seeds(rng, 1)
         given = self.encoder, X, target, self.time, self.group
-        self._reader, reading = Reader.fit_parse(*given, seed)
+        with collect_warnings() as caught:
+            self._reader, reading = Reader.fit_parse(*given, seed)
+        for warning in caught:
+            warn(warning)
+        # Other warnings may quote cells, which a model must not keep.
+        kept = LabelLeakWarning, ResampledRowsWarning
+        self._cautions = [str(each) for each in caught if isinstance(each, kept)]
+        if any(isinstance(each, CellWarning) for each in caught):
+            self._cautions.append("Some cells could not be read, and count as missing.")
         table, structure = reading.table, reading.structure
         self.time_, self.group_ = structure.time, structure.group
         self.structure_ = list(structure.reasons)
-        self._history = self._periods = self._offsets = None
+        self._history = self._periods = self._offsets = self._importance = None
         self._cohorts, self._history_sizes = {}, {}
         self.n_features_in_ = X.shape[1]
         vars(self).pop("feature_names_in_", None)
@@ -483,6 +502,10 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         sources = [part.source for part in self._history.parts]
         sizes = np.abs(shifts).sum(axis=2) @ evenly
         self._history_sizes = dict(zip(sources, sizes.tolist(), strict=True))
+        if self._importance is not None:
+            self._importance = self._importance.with_terms(
+                sources, terms, log_odds, target.codes
+            )
         if is_binary:
             held_out = self._held_out.scores
             own = score_cohorts(self._history, terms[:, self._scored[used], 0])
@@ -567,7 +590,10 @@ class AutoEUSClassifier(BaseThresholdClassifier):
 
     def _named_importances(self) -> dict[Any, float]:
         explainer = self._explainer()
-        sizes = explainer.importances(self._history_sizes)
+        if self._importance is None:
+            sizes = explainer.importances(self._history_sizes)
+        else:
+            sizes = self._importance.shares
         return dict(zip(explainer.names, sizes, strict=True))
 
     def _held_out_answers(self) -> Answers:

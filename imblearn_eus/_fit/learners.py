@@ -111,6 +111,7 @@ class Learned:
     member: Member
     scores: Floats  # for each row; NaN if no fold holds it out
     probe_scores: Floats  # a column per fold
+    fold_members: Sequence[Member]  # those that gave ``scores``, one for each split
 
 
 class Learner:
@@ -150,13 +151,16 @@ class Learner:
         jobs = ((task, self._draw_fold(target, *split, rng)) for split in splits)
         members: Sequence[Member]
         members, scores, probed = zip(*fit_folds(jobs, X, target, run), strict=True)
+        tested = members
         if not trains_on_all_rows(splits, target):
             whole = target.used_rows, np.empty(0, np.intp)
             folds = [self._draw_fold(target, *whole, rng) for _ in splits]
             members = fit_folds([(self.fit, f) for f in folds], X, target, run)
         tests = [test for _, test in splits]
         pooled = mean_by_row(tests, np.concatenate(scores), X.shape[0])
-        return Learned(members[0].mean(members), pooled, np.column_stack(probed))
+        return Learned(
+            members[0].mean(members), pooled, np.column_stack(probed), tested
+        )
 
     def _draw_fold(
         self, target: Target, train: Array, test: Array, rng: np.random.RandomState

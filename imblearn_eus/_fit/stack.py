@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import minimize
@@ -31,6 +31,7 @@ class StackFit:
     scores: Floats  # held out; NaN for a row that no fold holds out
     probe_scores: Floats  # a column per fold
     results: dict[str, Floats]  # each has a value per family
+    folds: list[tuple[Stack, Array]]  # each split's own stack, and its test rows
 
 
 def fit_stack(
@@ -72,7 +73,12 @@ def fit_stack(
         "fit_time": np.array(seconds),
     }
     probed = np.stack([fit.probe_scores for fit in fits], axis=-1) @ weights
-    return StackFit(stack, scores @ weights + intercept, probed + intercept, results)
+    folds = [
+        (replace(stack, members=[fits[i].fold_members[number] for i in kept]), test)
+        for number, (_, test) in enumerate(training.splits)
+    ]
+    held_out = scores @ weights + intercept
+    return StackFit(stack, held_out, probed + intercept, results, folds)
 
 
 def make_probes(

@@ -160,7 +160,7 @@ class SVMSearch:
         self.best = [self.candidates[i] for i in ranking[: self.n_best]]  # NaN is last
         shares = self._shares()
         terms = [_merge_terms(fits, shares) for fits in self._fits]
-        self._fold_blends = [Blend.build([own], X, self._scaler) for own in terms]
+        self.fold_blends = [Blend.build([own], X, self._scaler) for own in terms]
         self.scores = self._score_held_out(X, [test for _, test in splits])
         if not trains_on_all_rows(splits, target):
             terms = [_merge_terms(fits, shares) for fits in self._refit(X, rng)]
@@ -169,7 +169,7 @@ class SVMSearch:
 
     def fold_scores(self, X: Floats) -> Floats:
         """Score a few rows with each fold's own blend, a column per fold."""
-        return np.column_stack([blend.values(X) for blend in self._fold_blends])
+        return np.column_stack([blend.values(X) for blend in self.fold_blends])
 
     def _draw_folds(self, splits: list[Split], rng: np.random.RandomState) -> None:
         """Draw each fold's subsets, and the sample of test rows that ranks by them."""
@@ -236,7 +236,7 @@ class SVMSearch:
         size = max(_SCORING_CELLS // X.shape[1], 1)
         jobs = (
             (blend.values, dense_rows(X, test[start : start + size]))
-            for blend, test in zip(self._fold_blends, tests, strict=True)
+            for blend, test in zip(self.fold_blends, tests, strict=True)
             for start in range(0, len(test), size)
         )
         scores = np.concatenate(self.workers.map_in_threads(map_blocks, jobs))
@@ -323,7 +323,7 @@ class SVMLearner(Learner):
             training.workers,
         ).fit(training.X.dense, training.target, training.splits, rng)
         probe_scores = search.fold_scores(training.probes.dense)
-        return Learned(search.blend, search.scores, probe_scores)
+        return Learned(search.blend, search.scores, probe_scores, search.fold_blends)
 
     def condense(
         self, member: Blend, training: Training, rng: np.random.RandomState
