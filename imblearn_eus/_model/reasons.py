@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -136,6 +136,16 @@ class Reference:
     encoded: EncodedRows
     raw: RawRows | None  # kept only for an encoder that is no TableEncoder
 
+    @cached_property
+    def typical(self) -> EncodedRows:
+        """The rows that a row's score is compared with."""
+        return self.encoded[:_TYPICAL_ROWS]
+
+    @cached_property
+    def explainers(self) -> dict[Stack, StackExplainer]:
+        """Those that have been made, since that takes far longer than one row does."""
+        return {}
+
     @classmethod
     def draw(
         cls, X: Table, sample: Sample, rows: EncodedRows, reader: Reader
@@ -249,10 +259,13 @@ class Explainer:
 
     def _for_stack(self, code: int) -> tuple[Callable[[Any], Floats], float]:
         """Return the function that gives rows' parts, and the score they start from."""
-        typical, raw = self.reference.encoded[:_TYPICAL_ROWS], self.reference.raw
+        typical, raw = self.reference.typical, self.reference.raw
         scores, slope = self._scores(typical, code), self.slopes[code]
         if raw is None:
-            stack = StackExplainer(self.stacks[code], typical, _sources(self.reader))
+            made = self.reference.explainers
+            if (own := self.stacks[code]) not in made:
+                made[own] = StackExplainer(own, typical, _sources(self.reader))
+            stack = made[own]
             baseline = scores.mean() + slope * stack.shift
             return lambda X: slope * stack.contributions(X), baseline
 

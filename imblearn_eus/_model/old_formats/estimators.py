@@ -114,4 +114,5 @@ def _auto(old: Attributes) -> Attributes:
     del old["encoder_"], old["columns_"]  # They are read off the reader.
     if (file := old.pop("_training_file", None)) is not None:
         old["_manifest"] = {"source": vars(file) | {"labels": list(file.labels)}}
-    return old
+    absent = dict.fromkeys(["time_", "group_", "_history", "_offsets", "_periods"])
+    return old | absent | {"structure_": [], "_cohorts": {}, "_history_sizes": {}}
