@@ -337,6 +337,15 @@ def test_a_new_category_has_no_place_in_a_declared_order():
     check_encoding(pd.DataFrame({"c": cells}), new)
 
 
+def test_search_counts_the_edges_below_each_cell():
+    rng, graph = np.random.default_rng(0), Graph()
+    edges = [np.sort(rng.permutation(40)[:n]) / 2 for n in (1, 2, 0, 3, 0, 2, 8, 31, 0)]
+    X = rng.integers(-2, 42, size=(300, len(edges))) / 2
+    places = graph.input("X", float, len(edges), "").search(edges)
+    [[found]] = run(graph.finish("-", {"score": (places, np.int64, ["n", None])}), X)
+    assert_array_equal(found.T, list(map(np.searchsorted, edges, X.T)))
+
+
 @pytest.mark.parametrize("salt", [7, 2**32 - 7])
 def test_the_runtime_hashes_as_scikit_learn_does(salt):
     graph, texts = Graph(), ["", "a", "Zoë", "東京 1234"]

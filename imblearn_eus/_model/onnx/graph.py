@@ -123,11 +123,16 @@ class Tensor:
         """Add up trees whose nodes are as in ``Trees``. A leaf adds to its target."""
         is_leaf = offset == 0
         is_split = ~is_leaf
-        is_split[roots] = True  # A lone leaf is also a split that leads to itself.
-        splits = np.flatnonzero(is_split)
-        number = np.where(is_leaf, is_leaf.cumsum(), is_split.cumsum()) - 1
+        is_split[roots] = True  # A lone leaf becomes a split, to itself and its copy.
+        splits, lone = np.flatnonzero(is_split), roots[is_leaf[roots]]
+        # ONNX Runtime 1.21 misreads a root whose children have one number, even if
+        # only one is a leaf. Two spare leaves keep the leaves' numbers ahead.
+        leaves = np.concatenate([lone, [0, 0], np.flatnonzero(is_leaf)])
+        counts = np.where(is_leaf, is_leaf.cumsum() + len(lone) + 2, is_split.cumsum())
         left = splits + offset[splits]
         right = left + ~is_leaf[splits]
+        right_numbers = counts[right] - 1
+        right_numbers[is_leaf[splits]] = range(len(lone))
         return self.op(
             "TreeEnsemble",
             n_targets=int(target.max()) + 1,
@@ -135,12 +140,12 @@ class Tensor:
             nodes_modes=np.zeros(len(splits), np.uint8),  # "at most the threshold"
             nodes_featureids=feature[splits].tolist(),
             nodes_splits=threshold[splits].astype(np.float64),
-            nodes_truenodeids=number[left].tolist(),
+            nodes_truenodeids=(counts[left] - 1).tolist(),
             nodes_trueleafs=is_leaf[left].astype(int).tolist(),
-            nodes_falsenodeids=number[right].tolist(),
+            nodes_falsenodeids=right_numbers.tolist(),
             nodes_falseleafs=is_leaf[right].astype(int).tolist(),
-            leaf_targetids=target[is_leaf].tolist(),
-            leaf_weights=value[is_leaf].astype(np.float64),
+            leaf_targetids=target[leaves].tolist(),
+            leaf_weights=value[leaves].astype(np.float64),
         )
 
     def search(self, edges: Sequence[Floats]) -> "Tensor":
