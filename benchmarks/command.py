@@ -26,6 +26,7 @@ class Options:
     jobs: int = 2
     seeds: int | None = None
     released: Path | None = None
+    autogluon: Path | None = None
 
     @property
     def cpu(self) -> bool:
@@ -57,6 +58,9 @@ def run(description: str | None, available: Sequence[Part]) -> None:
     )
     parser.add_argument(
         "--released", type=Path, help="a checkout of the release to compare with"
+    )
+    parser.add_argument(
+        "--autogluon", type=Path, help="the Python of an environment with AutoGluon"
     )
     parser.add_argument("--seeds", type=int, help="seeds of the papers' real problems")
     given = parser.parse_args()

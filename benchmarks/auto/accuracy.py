@@ -90,20 +90,22 @@ def _compare(collection: str, options: Options) -> None:
 def report(collection: str, rows: list[dict[str, object]]) -> None:
     """Print the means, each set's figures and the paired tests, from a row per fit."""
     results = pd.DataFrame(rows).groupby(["set", "method"], sort=False).mean()
-    estimates = results.pop("best_score_").dropna() - results["G-mean"].dropna()
+    estimates = results.pop("best_score_") if "best_score_" in results else None
     show(f"{collection}: means", results.groupby("method", sort=False).mean(), 4)
     verdicts = {}
-    for measure in results:
-        by_set = results[measure].unstack(sort=False)
-        show(f"{collection}: {measure}", by_set)
-        if measure != CPU and by_set.notna().all(axis=None):
+    for name in results:
+        by_set = results[name].unstack(sort=False)
+        show(f"{collection}: {name}", by_set)
+        if name != CPU and by_set.shape[1] > 1 and by_set.notna().all(axis=None):
             peers = by_set.drop(columns=AUTO)
             peers["best peer of each set"] = peers.max(axis=1)
-            verdicts[measure] = (-peers.sub(by_set[AUTO], axis=0)).apply(_verdict)
+            verdicts[name] = (-peers.sub(by_set[AUTO], axis=0)).apply(_verdict)
     title = "Auto's mean lead, wins-losses, and Wilcoxon's p over the sets"
     show(f"{collection}: {title}", pd.DataFrame(verdicts))
-    gaps = f"{estimates.mean():+.4f} on average, {estimates.abs().mean():.4f} in size"
-    print(f"\nbest_score_ less the test G-mean, by set: {gaps}.")
+    if estimates is not None:
+        gaps = (estimates - results["G-mean"]).dropna()
+        sizes = f"{gaps.mean():+.4f} on average, {gaps.abs().mean():.4f} in size"
+        print(f"\nbest_score_ less the test G-mean, by set: {sizes}.")
 
 
 def _verdict(leads: pd.Series) -> str:
@@ -142,7 +144,7 @@ def measure_peer(
             decide(held_out[split.train], split.y_train, run.test, goal)
             for goal in (("g_mean", "f1") if len(folds) > 1 else ())
         ]
-        yield _measure(split.y_test, run.test, *labels) | {CPU: run.cpu_seconds}
+        yield measure(split.y_test, run.test, *labels) | {CPU: run.cpu_seconds}
 
 
 def _remember(run: Callable[[], Scores], folder: Path | None, file: str) -> Scores:
@@ -161,27 +163,31 @@ def _measure_auto(split: Split) -> dict[str, float]:
     model = AutoEUSClassifier(random_state=0).fit(split.X_train, split.y_train)
     seconds = time.process_time() - start
     labels = [m.predict(split.X_test) for m in (model, model.with_objective("f1"))]
-    measures = _measure(split.y_test, model.predict_proba(split.X_test), *labels)
+    measures = measure(split.y_test, model.predict_proba(split.X_test), *labels)
     return measures | {CPU: seconds, "best_score_": model.best_score_}
 
 
 def _threshold(held_out: Floats, y: Array, test: Floats, goal: str) -> Array:
+    return tuned_labels(held_out[:, 1], y, test[:, 1], goal)
+
+
+def tuned_labels(held_out: Floats, y: Array, test: Floats, goal: str) -> Array:
     """Label the test rows by the held-out rows' best threshold."""
-    points = HeldOut(held_out[:, 1], y == 1, np.ones(len(y))).operating_points()
+    points = HeldOut(held_out, y == 1, np.ones(len(y))).operating_points()
     tp, tn = points["recall"] * y.mean(), points["a_minus"] * (1 - y.mean())
     merits = check_objective(goal).score(tp, y.mean() - tp, 1 - y.mean() - tn, tn)
-    return test[:, 1] >= points["threshold"][merits.argmax()]
+    return test >= points["threshold"][merits.argmax()]
 
 
 def _rescale(held_out: Floats, y: Array, test: Floats, goal: str) -> Array:
     """Label the test rows, dividing by the best power of the class frequencies."""
-    measure = _macro_f1 if goal == "f1" else metrics.balanced_accuracy_score
+    merit = _macro_f1 if goal == "f1" else metrics.balanced_accuracy_score
     factors = [np.bincount(y) ** -power for power in np.linspace(-1, 1.5, 26)]
-    best = max(factors, key=lambda f: measure(y, (held_out * f).argmax(axis=1)))
+    best = max(factors, key=lambda f: merit(y, (held_out * f).argmax(axis=1)))
     return (test * best).argmax(axis=1)
 
 
-def _measure(y: Array, scores: Floats, *labels: Array) -> dict[str, float]:
+def measure(y: Array, scores: Floats, *labels: Array) -> dict[str, float]:
     """Measure scores, and any labels: those chosen for G-mean, then those for F1."""
     found = {"G-mean": geometric_mean_score(y, labels[0].astype(int))} if labels else {}
     if scores.shape[1] > 2:

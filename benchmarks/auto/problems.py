@@ -13,6 +13,16 @@ from imblearn_eus._base.aliases import Array
 
 MOST_ROWS = 6000
 MOST_MINORITY_ROWS = 600
+MOST_FIELD_ROWS = 15_000
+_ONE_FOLD_ROWS = 8000  # a field table with more has enough test rows in one fold
+
+# In shuffled folds, a subject's other rows or an email's time flatter every method.
+_DROPPED = {
+    "field/cab_cancellations": "user_id",
+    "field/hospital_stay": "id",
+    "field/no_shows": "PatientId",
+    "tables/email_spam": "time",
+}
 
 
 def _inside(folder: str, names: str) -> list[str]:
@@ -20,6 +30,13 @@ def _inside(folder: str, names: str) -> list[str]:
 
 
 COLLECTIONS = {
+    "field": [
+        *_inside("field", "adult amazon_access bank_marketing cab_cancellations"),
+        *_inside("field", "cervical_cancer credit_default fatal_accidents framingham"),
+        *_inside("field", "hospital_stay hr_job_change htru2 infant_pneumonia"),
+        *_inside("field", "iranian_churn jm1 no_shows online_shoppers"),
+        *_inside("field", "polish_bankruptcy seismic_bumps unhappy wilt"),
+    ],
     "tables": [
         *_inside("tables", "telco_churn attrition lending_club credit remote_work"),
         *_inside("tables", "taxi_tip caravan email_spam"),
@@ -56,16 +73,17 @@ def read_problem(name: str, folder: Path | None) -> tuple[pd.DataFrame, Array]:
     table = pd.read_csv(path)
     labels = table.pop("target")
     y = labels.value_counts().index.get_indexer(labels)
-    # In shuffled folds, the time of an email would flatter every method.
-    return table.drop(columns="time", errors="ignore"), y
+    return table.drop(columns=_DROPPED.get(name, [])), y
 
 
 def splits(name: str, folder: Path | None, seed: int = 0) -> Iterator[Split]:
     """Yield three stratified folds of a cut table, or one fold of a large one."""
     X, y = read_problem(name, folder)
-    large = name in COLLECTIONS["large"]
+    large, limits = name in COLLECTIONS["large"], (MOST_ROWS, MOST_MINORITY_ROWS)
     if not large and name not in COLLECTIONS["text"]:
-        kept = _cut(y, np.random.default_rng(seed))
+        if name in COLLECTIONS["field"]:
+            large, limits = len(y) > _ONE_FOLD_ROWS, (MOST_FIELD_ROWS, MOST_FIELD_ROWS)
+        kept = _cut(y, *limits, np.random.default_rng(seed))
         X, y = X.iloc[kept], y[kept]
     folds = list(StratifiedKFold(3, shuffle=True, random_state=seed).split(X, y))
     for train, test in folds[:1] if large else folds:
@@ -89,10 +107,10 @@ def _follow_rule(name: str) -> tuple[pd.DataFrame, Array]:
     return pd.DataFrame(np.exp(X) if name == "box" else X), rare.astype(int)
 
 
-def _cut(y: Array, rng: np.random.Generator) -> Array:
+def _cut(y: Array, n_rows: int, n_minority: int, rng: np.random.Generator) -> Array:
     """Return a sample within both limits that keeps the classes' ratio."""
     counts = np.bincount(y)
-    share = min(1, MOST_ROWS / len(y), MOST_MINORITY_ROWS / counts.min())
+    share = min(1, n_rows / len(y), n_minority / counts.min())
     parts = [
         rng.choice(np.flatnonzero(y == label), round(share * count), replace=False)
         for label, count in enumerate(counts)
