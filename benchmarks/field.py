@@ -8,10 +8,13 @@ about a minute a fold, so pass --memory to keep its scores and the release's. Wi
 """
 
 import os
-import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from subprocess import PIPE, Popen
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -44,31 +47,77 @@ def suite(options: Options) -> None:
     _compare("suite", options)
 
 
+class Contestant(ExitStack):
+    """A method in a process of its own, which is never given the test labels."""
+
+    def __init__(
+        self, method: str, python: Path, checkout: Path | None, memory: Path | None
+    ) -> None:
+        super().__init__()
+        self.command, self.memory = [python, _CONTESTANT, method], memory
+        self.settings = os.environ | _ONE_THREAD
+        if checkout is not None:
+            self.settings["PYTHONPATH"] = str(checkout.resolve())
+
+    def scores(self, split: Split, key: str) -> Scores:
+        """Return a fold's scores, from memory if they are there."""
+        if self.memory is None:
+            return self._fit(split)
+        if not (path := self.memory / f"{key}.npz").exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.savez(path, **self._fit(split))
+        with np.load(path) as saved:
+            return dict(saved)
+
+    @cached_property
+    def _process(self) -> Popen[str]:
+        pipes = {"stdin": PIPE, "stdout": PIPE, "text": True}
+        return self.enter_context(Popen(self.command, env=self.settings, **pipes))
+
+    def _fit(self, split: Split) -> Scores:
+        with TemporaryDirectory() as name:
+            folder, train = Path(name), split.X_train.assign(target=split.y_train)
+            pd.concat([train, split.X_test]).to_csv(folder / "table.csv", index=False)
+            print(folder, file=self._process.stdin, flush=True)
+            if not self._process.stdout.readline():
+                raise RuntimeError(f"{self.command[2]} failed; its error is above.")
+            with np.load(folder / "scores.npz") as saved:
+                return dict(saved)
+
+
 def _compare(collection: str, options: Options) -> None:
-    rows = [
-        {"set": name.rpartition("/")[2], "method": method} | measures
-        for name in COLLECTIONS[collection][: 2 if options.quick else None]
-        for fold, split in enumerate(splits(name, options.data))
-        if fold < (options.folds or 3)
-        for method, measures in _measure_all(split, f"{name}/{fold}", options)
-    ]
+    python, here, memory = (
+        Path(sys.executable),
+        Path(__file__).parents[1],
+        options.memory,
+    )
+    with (
+        Contestant("auto", python, here, None) as auto,
+        Contestant("auto", python, options.released, memory) as released,
+        Contestant("autogluon", options.autogluon, None, memory) as autogluon,
+    ):
+        rows = []
+        for name, key, split in _folds(collection, options):
+            found = {AUTO: auto.scores(split, key)}
+            if options.released is not None:
+                found["Released"] = released.scores(split, f"{key}-released")
+            if options.autogluon is not None:
+                both = found["AutoGluon"] = autogluon.scores(split, f"{key}-autogluon")
+                found["Its bagged CatBoost"] = {
+                    part: both[f"catboost_{part}"] for part in ("held_out", "test")
+                }
+            rows += [
+                {"set": name, "method": method} | _measure(split, scores)
+                for method, scores in found.items()
+            ]
     report(collection, rows)
 
 
-def _measure_all(
-    split: Split, key: str, options: Options
-) -> Iterator[tuple[str, dict[str, float]]]:
-    python, here = Path(sys.executable), Path(__file__).parents[1]
-    yield AUTO, _measure(split, fit_elsewhere("auto", split, python, here))
-    if options.released is not None:
-        job = "auto", split, python, options.released
-        yield "Released", _measure(split, _remember(options, f"{key}-released", *job))
-    if options.autogluon is not None:
-        job = "autogluon", split, options.autogluon, None
-        found = _remember(options, f"{key}-autogluon", *job)
-        yield "AutoGluon", _measure(split, found)
-        own = {part: found[f"catboost_{part}"] for part in ("held_out", "test")}
-        yield "Its bagged CatBoost", _measure(split, own)
+def _folds(collection: str, options: Options) -> Iterator[tuple[str, str, Split]]:
+    """Yield a table's short name, a fold's name in the memory, and the fold."""
+    for name in COLLECTIONS[collection][: 2 if options.quick else None]:
+        for fold, split in enumerate(islice(splits(name, options.data), options.folds)):
+            yield name.rpartition("/")[2], f"{name}/{fold}", split
 
 
 def _measure(split: Split, found: Scores) -> dict[str, float]:
@@ -81,31 +130,6 @@ def _measure(split: Split, found: Scores) -> dict[str, float]:
     scores = np.column_stack([1 - found["test"], found["test"]])
     seconds = float(found.get("seconds", np.nan))
     return measure(split.y_test, scores, *labels) | {CPU: seconds}
-
-
-def _remember(options: Options, key: str, *job: object) -> Scores:
-    if options.memory is None:
-        return fit_elsewhere(*job)
-    if not (path := options.memory / f"{key}.npz").exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        np.savez(path, **fit_elsewhere(*job))
-    with np.load(path) as saved:
-        return dict(saved)
-
-
-def fit_elsewhere(
-    method: str, split: Split, python: Path, checkout: Path | None
-) -> Scores:
-    """Fit and score in a new process, which is never given the test labels."""
-    settings = os.environ | _ONE_THREAD
-    if checkout is not None:
-        settings["PYTHONPATH"] = str(checkout.resolve())
-    with TemporaryDirectory() as name:
-        folder, train = Path(name), split.X_train.assign(target=split.y_train)
-        pd.concat([train, split.X_test]).to_csv(folder / "table.csv", index=False)
-        subprocess.run([python, _CONTESTANT, method, folder], env=settings, check=True)
-        with np.load(folder / "scores.npz") as saved:
-            return dict(saved)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,14 @@
-"""One fit and its scores, in the environment that the method needs.
+"""Fits and their scores, in the environment that the method needs.
 
-``python contestant.py METHOD FOLDER`` reads ``table.csv`` from the folder, and writes
-``scores.npz`` there. Rows that have no ``target`` are the test rows.
+``python contestant.py METHOD`` takes a folder from each line of its input. It reads
+``table.csv`` there, in which the test rows have no ``target``, and writes
+``scores.npz``.
 """
 
 import sys
 import time
 import warnings
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import numpy as np
@@ -59,11 +61,12 @@ def auto(X: pd.DataFrame, y: pd.Series, X_test: pd.DataFrame, _: Path):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    method, folder = (
-        {"autogluon": autogluon, "auto": auto}[sys.argv[1]],
-        Path(sys.argv[2]),
-    )
-    table = pd.read_csv(folder / "table.csv", low_memory=False)
-    labels = table.pop("target").dropna().astype(int)
-    found = method(table.loc[labels.index], labels, table.drop(labels.index), folder)
-    np.savez(folder / "scores.npz", **found)
+    method = {"autogluon": autogluon, "auto": auto}[sys.argv[1]]
+    for line in sys.stdin:
+        folder = Path(line.rstrip("\n"))
+        table = pd.read_csv(folder / "table.csv", low_memory=False)
+        y = table.pop("target").dropna().astype(int)
+        with redirect_stdout(sys.stderr):
+            found = method(table.loc[y.index], y, table.drop(y.index), folder)
+        np.savez(folder / "scores.npz", **found)
+        print("done", flush=True)

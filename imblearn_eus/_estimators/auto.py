@@ -33,6 +33,7 @@ from imblearn_eus._fit.calibration import (
 from imblearn_eus._fit.families import check_families
 from imblearn_eus._fit.history import choose_offsets, fit_history, score_cohorts
 from imblearn_eus._fit.importance import Importance, measure_importance
+from imblearn_eus._fit.made_columns import Material
 from imblearn_eus._fit.objectives import Objective, RowCosts, check_objective
 from imblearn_eus._fit.one_vs_rest import (
     Problems,
@@ -245,7 +246,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             problems = Problems.plan(
                 self.cv, X, target, groups, sample, rows, found, rng
             )
-            fits = fit_stacks(families, problems, rows, self.n_jobs, self.verbose, rng)
+            given = families, problems, rows, Material.find(self._reader, rows)
+            fits = fit_stacks(*given, self.n_jobs, self.verbose, rng)
             self._keep_results(list(families), fits)
             found = found.take(places := target.used_rows.searchsorted(sample.rows))
             if (

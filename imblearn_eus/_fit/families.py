@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.base import is_regressor
 
 from imblearn_eus._base.checks import check_choice, require
-from imblearn_eus._fit.boosting import BoostingLearner
+from imblearn_eus._fit.boosting import BoostingLearner, MadeBoostingLearner
 from imblearn_eus._fit.classifiers import ClassifierLearner
 from imblearn_eus._fit.forest import ForestLearner
 from imblearn_eus._fit.learners import Learner
@@ -18,12 +18,7 @@ FAMILIES: dict[str, list[Learner]] = {
     "svm": [SVMLearner()],
     "linear": [LinearLearner()],
     "forest": [ForestLearner()],
-    "boosting": [
-        BoostingLearner(
-            ratio=20, n_leaves=4, n_rounds=60, learning_rate=0.2, max_depth=2
-        ),
-        BoostingLearner(ratio=30, n_leaves=16, n_rounds=60, learning_rate=0.12),
-    ],
+    "boosting": [BoostingLearner(), MadeBoostingLearner()],
 }
 
 

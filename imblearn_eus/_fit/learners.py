@@ -13,6 +13,7 @@ from imblearn_eus._base.seeds import draw_seeds
 from imblearn_eus._data.folds import Split, trains_on_all_rows
 from imblearn_eus._data.labels import Target
 from imblearn_eus._data.rows import take_rows
+from imblearn_eus._fit.made_columns import Material
 from imblearn_eus._fit.subsets import Subsets, draw_subsets
 from imblearn_eus._model.encoded import EncodedRows
 from imblearn_eus._model.members import Member
@@ -102,6 +103,7 @@ class Training:
     splits: list[Split]
     probes: EncodedRows  # made-up rows, which show how much the folds' members differ
     workers: Workers
+    material: Material = field(default_factory=Material)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +114,20 @@ class Learned:
     scores: Floats  # for each row; NaN if no fold holds it out
     probe_scores: Floats  # a column per fold
     fold_members: Sequence[Member]  # those that gave ``scores``, one for each split
+
+    @classmethod
+    def pool(
+        cls,
+        member: Member,
+        training: Training,
+        tested: Sequence[Member],
+        scores: Sequence[Floats],
+        probed: Sequence[Floats],
+    ) -> "Learned":
+        """Gather each fold's scores of its test rows, and of the probes."""
+        tests, n_rows = [test for _, test in training.splits], training.X.shape[0]
+        pooled = mean_by_row(tests, np.concatenate(scores), n_rows)
+        return cls(member, pooled, np.column_stack(probed), tested)
 
 
 class Learner:
@@ -156,11 +172,7 @@ class Learner:
             whole = target.used_rows, np.empty(0, np.intp)
             folds = [self._draw_fold(target, *whole, rng) for _ in splits]
             members = fit_folds([(self.fit, f) for f in folds], X, target, run)
-        tests = [test for _, test in splits]
-        pooled = mean_by_row(tests, np.concatenate(scores), X.shape[0])
-        return Learned(
-            members[0].mean(members), pooled, np.column_stack(probed), tested
-        )
+        return Learned.pool(members[0].mean(members), training, tested, scores, probed)
 
     def _draw_fold(
         self, target: Target, train: Array, test: Array, rng: np.random.RandomState

@@ -32,6 +32,7 @@ from imblearn_eus._data.sample import Sample
 from imblearn_eus._data.structure import Structure
 from imblearn_eus._fit.families import make_learners
 from imblearn_eus._fit.learners import Training
+from imblearn_eus._fit.made_columns import Material
 from imblearn_eus._fit.stack import StackFit, fit_stack, make_probes
 from imblearn_eus._model.encoded import EncodedRows
 
@@ -167,6 +168,7 @@ def fit_stacks(
     families: dict[str, Any],
     problems: Problems,
     rows: EncodedRows,
+    material: Material,
     n_jobs: int | None,
     verbose: int,
     rng: np.random.RandomState,
@@ -180,7 +182,7 @@ def fit_stacks(
         target, splits = problems.make(code, fold_seed)
         probes = make_probes(rows, target, rng)
         subject = f"Class {label!r}: " if len(problems) > 1 else ""
-        training = Training(rows, target, splits, probes, workers)
+        training = Training(rows, target, splits, probes, workers, material)
         progress = partial(report, verbose, subject=subject)
         fits.append(fit_stack(learners, training, seed, progress))
     return fits

@@ -115,14 +115,40 @@ def _linear(linear: Record, X: Array, sparse: Array, scaler: Record) -> Array:
     return np.asarray(sums + linear["intercept"])
 
 
-def _trees(trees: Record, X: Array, sparse: Array, scaler: Record) -> Array:
+def _trees(
+    trees: Record, X: Array, sparse: Array, scaler: Record, *made: Array
+) -> Array:
     medians = scaler["knots"][:, scaler["knots"].shape[1] // 2]
-    cells = ((X - medians) / scaler["scale"]).clip(-1e30, 1e30).astype(np.float32)
+    cells = np.column_stack([(X - medians) / scaler["scale"], *made])
+    cells = cells.clip(-1e30, 1e30).astype(np.float32)
     rows, nodes = np.arange(len(X))[:, None], np.tile(trees["bounds"][:-1], (len(X), 1))
     while trees["offset"][nodes].any():  # A leaf has the offset 0.
         above = cells[rows, trees["feature"][nodes]] > trees["threshold"][nodes]
         nodes = nodes + trees["offset"][nodes] + above
     return np.asarray(trees["value"][nodes].sum(axis=1, dtype=np.float64))
+
+
+def _rates(rates: Record, X: Array, sparse: Array) -> Array:
+    cells, table = np.zeros(len(X), dtype=np.int64), np.zeros(rates["size"])
+    for key in rates["keys"]["items"]:
+        own = (sparse if key["is_sparse"] else X)[:, key["start"] : key["stop"]]
+        total = (own @ np.arange(1.0, own.shape[1] + 1)).clip(-(2.0**53), 2.0**53)
+        cells = cells * key["size"] + np.floor(total).astype(np.int64) % key["size"]
+    table[rates["cells"]] = rates["values"]
+    return table[cells % rates["size"]]
+
+
+def _formula(formula: Record, X: Array) -> Array:
+    a, b = X[:, formula["left"]], X[:, formula["right"]]
+    results = {"difference": a - b, "distance": abs(a - b), "sum": a + b}
+    results |= {"product": a * b, "ratio": a / np.where(b == 0, 1e-15, b)}
+    return np.asarray(results[formula["operation"]])
+
+
+def _made_trees(member: Record, X: Array, sparse: Array, scaler: Record) -> Array:
+    made = [_rates(rates, X, sparse) for rates in member["rates"]]
+    made += [_formula(formula, X) for formula in member["formulas"]]
+    return _trees(member["trees"], X, sparse, scaler, *made)
 
 
 def _eus(predictor: Record, X: Array, _: Any) -> Array:
@@ -186,6 +212,7 @@ _MEMBERS: dict[str, Callable[..., Array]] = {
     "blend": _blend,
     "centres": _centres,
     "linear": _linear,
+    "made_trees": _made_trees,
     "trees": _trees,
 }
 _SCORES: dict[str, Callable[..., Array]] = {

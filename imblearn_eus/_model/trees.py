@@ -152,11 +152,15 @@ class Trees(Member):
 
     def contributions(self, rows: EncodedRows, typical: EncodedRows) -> Floats:
         """Credit each step down a tree to the column that was tested (Saabas)."""
-        if not _worth_compiling(rows.shape[0]):
-            return self.plain_contributions(rows.columns)
+        return self.steps(rows.columns)
+
+    def steps(self, columns: Array) -> Floats:
+        """Return the contributions of transposed float32 rows."""
+        if not _worth_compiling(columns.shape[1]):
+            return self.plain_contributions(columns)
         from imblearn_eus._model.tree_loops import add_steps
 
-        return add_steps(np.ascontiguousarray(rows.columns.T), *self._arrays)
+        return add_steps(np.ascontiguousarray(columns.T), *self._arrays)
 
     def plain_values(self, columns: Array) -> Floats:
         """Return what ``values`` does, with NumPy alone."""
