@@ -45,7 +45,14 @@ from imblearn_eus._fit.one_vs_rest import (
 from imblearn_eus._fit.stack import StackFit
 from imblearn_eus._model.encoded import EncodedRows
 from imblearn_eus._model.history import KNOWN_SUBJECT, History, KnownRows
-from imblearn_eus._model.reader import Reader, Reading, as_table, encode, fit_encode
+from imblearn_eus._model.reader import (
+    ParsedMatrix,
+    Reader,
+    Reading,
+    as_table,
+    encode,
+    fit_encode,
+)
 from imblearn_eus._model.reasons import (
     Explainer,
     Reference,
@@ -53,7 +60,7 @@ from imblearn_eus._model.reasons import (
 )
 from imblearn_eus._report.curves import Answers
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.encoding import ParsedTable
+from imblearn_eus._tables.frames import is_empty
 from imblearn_eus.exceptions import CellWarning, LabelLeakWarning, ResampledRowsWarning
 
 _FAMILIES = ("svm", "linear", "forest", "boosting")
@@ -293,7 +300,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         Parameters
         ----------
         X : table, array-like or sparse matrix of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` was given.
+            Rows with the columns that ``fit`` was given; or a dict, or a list of dicts.
         label : label or array-like of shape (n_samples,), default=None
             The class that a positive part speaks for, or one for each row. With two
             classes, None means ``classes_[1]``, as in ``decision_function``.
@@ -304,8 +311,10 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             A column for each column seen in ``fit``, and then ``baseline``. Each row
             adds up to the class's ``decision_function``.
         """
-        explainer, X = self._explainer(), as_table(X)
+        explainer, X = self._explainer(), self._reader.accept(X)
         require("auto", "pandas")
+        if is_empty(X):
+            return explainer.to_frame(np.empty((0, len(explainer.names) + 1)), X)
         codes = choose_classes(label, self._order, X.shape[0])
         stacks = codes if len(self._stacks) > 1 else np.zeros_like(codes)
         parts = explainer.explain(X, stacks)
@@ -617,8 +626,10 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             )
 
         with predicting():
-            table, found = self._reader.parse(X := as_table(X)), None
-            if self._history is not None and isinstance(table, ParsedTable):
+            if is_empty(X := self._reader.accept(X)):
+                return method(self._reference.encoded[:1])[:0]
+            table, found = self._reader.parse(X), None
+            if self._history is not None and not isinstance(table, ParsedMatrix):
                 found = self._history.find(X.toarray() if issparse(X) else X, table)
             return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
 

@@ -28,6 +28,7 @@ from imblearn_eus._data.manifest import describe_fit
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
 from imblearn_eus._fit.weights import temper_weights
 from imblearn_eus._svm.diagnostics import warn_if_distant
+from imblearn_eus._tables.frames import Records, are_records
 from imblearn_eus._tables.leaks import warn_if_resampled
 
 
@@ -47,7 +48,7 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` was given.
+            Rows with the columns that ``fit`` was given; or a dict, or a list of dicts.
 
         Returns
         -------
@@ -63,7 +64,7 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` was given.
+            Rows with the columns that ``fit`` was given; or a dict, or a list of dicts.
 
         Returns
         -------
@@ -162,6 +163,10 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
     def _map_rows(self, X: Table, method: Callable[[Table], Array]) -> Array:
         check_is_fitted(self)
         with predicting():
+            if are_records(X) and X:
+                X = Records(X).to_pandas(self._columns)
+            if are_records(X) or getattr(X, "shape", ()) == (0, self.n_features_in_):
+                return method(np.zeros((1, self.n_features_in_)))[:0]
             X = check_table(self, X, reset=False)
             # Older scikit-learns do not see the names of newer polars frames.
             check_column_names(X, self._columns)

@@ -68,7 +68,7 @@ class BaseThresholdClassifier(BaseRareClassifier):
         Parameters
         ----------
         X : array-like of shape (n_samples, n_features)
-            Rows with the columns that ``fit`` was given.
+            Rows with the columns that ``fit`` was given; or a dict, or a list of dicts.
 
         Returns
         -------

@@ -5,7 +5,7 @@ rows and new subjects. The history adds a term to the log-odds of a row whose da
 subject it knows, and 0 to any other.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -18,11 +18,11 @@ from imblearn_eus._base.records import check_indices, check_shape, record
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._model.encoded import EncodedRows
 from imblearn_eus._model.trees import Trees
-from imblearn_eus._tables.categorical import keys
+from imblearn_eus._tables.categorical import key_of, keys
 from imblearn_eus._tables.cells import Cells
-from imblearn_eus._tables.columns import MeasuredColumn
+from imblearn_eus._tables.columns import MeasuredColumn, Row
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.encoding import ParsedTable
+from imblearn_eus._tables.encoding import EncodedRecord, ParsedTable
 from imblearn_eus._tables.frames import Frame
 from imblearn_eus._tables.structure import to_floats
 from imblearn_eus.exceptions import SchemaDriftWarning
@@ -130,8 +130,13 @@ class History:
         for forest in filter(None, self.forests):
             forest.trees.check_width(n_dense + 1, 0)
 
-    def find(self, X: Table, table: ParsedTable) -> Array:
+    def find(self, X: Table, table: ParsedTable | EncodedRecord) -> Array:
         """Return, for each row and part, a row of that part's effects or UNKNOWN."""
+        if isinstance(table, EncodedRecord):
+            places = [_find_one(part, X.rows[0], table) for part in self.parts]
+            if None not in places:
+                return np.array([places])
+            table = table.encoding.parse(X)
         found = np.full((len(table), len(self.parts)), UNKNOWN)
         for place, part in enumerate(self.parts):
             if isinstance(part, DateEffect) and part.column is None:
@@ -225,6 +230,34 @@ def forest_inputs(log_odds: Floats, shares: Floats) -> Floats:
     """Return the columns that a dated forest's weights apply to."""
     own = logit(shares.clip(0, 1) * 0.98 + 0.01)
     return np.column_stack([np.ones(len(own)), log_odds, own])
+
+
+def _find_one(
+    part: DateEffect | SubjectEffect, record: Mapping[Any, Any], table: EncodedRecord
+) -> int | None:
+    """Do for one record what ``find`` does, or return None to leave it to that."""
+    row, name = table.row, table.encoding.columns[part.source].name
+    if name not in record:
+        return None
+    cell = record[name]
+    if isinstance(part, SubjectEffect):
+        if not (cell is None or type(cell) in (str, int, float)):
+            return None
+        wanted = murmurhash3_32(key := key_of(cell), part.salt, positive=True)
+        place = int(part.hashes.searchsorted(part.hashes.dtype.type(wanted)))
+        is_known = key and place < len(part.hashes) and part.hashes[place] == wanted
+        return place if is_known else UNKNOWN
+    if part.column is not None:
+        (row := Row()).place = part.source
+        outputs = part.column.encode_cell(cell, row)
+        if outputs is None or part.column.words:
+            return None
+    if part.column is None or part.column.kind == "date":
+        time = None if (since := row.times[part.source]) is None else since / 1e6
+    else:
+        time = None if row.n_missing else outputs[0]
+    step = UNKNOWN if time is None else (time - part.start) / part.step
+    return int(step) if 0 <= step < len(part.effects) else UNKNOWN
 
 
 def _find_cells(X: Table, table: ParsedTable, source: int) -> Cells | None:

@@ -18,7 +18,7 @@ from imblearn_eus._data.structure import Structure
 from imblearn_eus._model.encoded import EncodedRows, Scaler
 from imblearn_eus._tables import frames
 from imblearn_eus._tables.encoder import TableEncoder
-from imblearn_eus._tables.encoding import ParsedTable
+from imblearn_eus._tables.encoding import EncodedRecord, ParsedTable
 from imblearn_eus._tables.leaks import warn_of_leaks, warn_of_ordered_identifiers
 from imblearn_eus._tables.structure import for_members, read_structure
 
@@ -116,7 +116,7 @@ class ParsedMatrix:
         return csr_matrix(part if self.encoder.is_wide else part[:, :0])
 
 
-Parsed: TypeAlias = ParsedTable | ParsedMatrix
+Parsed: TypeAlias = ParsedTable | ParsedMatrix | EncodedRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,7 +162,8 @@ class Reader:
         structure = read_structure(X, target, time, group, whole)
         if whole is not None:
             table = for_members(whole, structure, target.codes)
-            encoder._encoding = table.encoding
+        table = table.hide_rare(structure.subjects)
+        encoder._encoding = table.encoding
         warn_of_leaks(table, target.codes)
         warn_of_ordered_identifiers(rows, table, target.codes)
         return cls(transformer, encoder), Reading(X, table, structure, whole)
@@ -208,14 +209,23 @@ class Reader:
             return place, 1.0, 0.0
         return place, float(encoding.scale[place]), float(encoding.mean[place])
 
+    def accept(self, X: Table) -> Table:
+        """Return new rows in a form that ``parse`` takes, and that has a shape."""
+        X = frames.as_rows(X)
+        is_ours = self.transformer is None and isinstance(self.encoder, TableEncoder)
+        return X.to_pandas() if isinstance(X, frames.Records) and not is_ours else X
+
     def parse(self, X: Table) -> Parsed:
         """Read and check all the cells of new rows."""
         if self.transformer is not None:
             X = self.transformer.transform(X)
         if isinstance(self.encoder, SparseEncoder):
             return self.encoder.parse(X)
-        X = X.toarray() if issparse(X) else X
-        return self.encoder._encoding.parse(X, "AutoEUSClassifier")
+        encoding = self.encoder._encoding
+        is_one = isinstance(X, frames.Records) and len(X.rows) == 1
+        if is_one and (encoded := encoding.encode_record(X.rows[0])):
+            return encoded
+        return encoding.parse(X.toarray() if issparse(X) else X, "AutoEUSClassifier")
 
 
 def as_table(X: Table) -> Table:

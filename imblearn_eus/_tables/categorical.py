@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,8 +14,9 @@ from scipy.sparse import csr_matrix
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import check_indices, check_shape, record
-from imblearn_eus._tables.cells import GAPS, MISSING, CellError, Cells, Fault
+from imblearn_eus._tables.cells import GAPS, MISSING, CellError, Cells, Fault, tidy
 from imblearn_eus._tables.columns import (
+    CROWD,
     VERSION,
     Candidate,
     Column,
@@ -23,8 +24,11 @@ from imblearn_eus._tables.columns import (
     Limits,
     Output,
     Parsed,
+    Row,
+    count_subjects,
+    make_salt,
 )
-from imblearn_eus._tables.drift import Tally
+from imblearn_eus._tables.drift import CLOSED, Tally
 from imblearn_eus._tables.frames import EXACT
 from imblearn_eus._tables.numbers import TRUTH
 
@@ -32,6 +36,7 @@ UNSEEN = -1
 PLAIN = r"-?[0-9]{1,99}(?:\.[0-9]{1,99})?"  # a number, in Python's and RE2's syntax
 
 _MAX_LEVELS = 30_000
+_NO_KEY = (*GAPS, "nan")
 _WRITTEN_GAPS = ("nan", "NaN", "NaT")  # what str() makes of a gap
 _READ_AS_GAPS = ("NA", "N/A", "n/a", "None", "NULL", "null")  # by pandas.read_csv
 _NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
@@ -58,7 +63,9 @@ class CategoryColumn(Column):
     kind = "categorical"
 
     keep_case: bool
-    levels: tuple[str, ...] = ()  # by rank; "" is the missing one
+    levels: tuple[str | None, ...] = ()  # by rank; "" is missing, and None is hidden
+    hashes: Array = field(default_factory=_no_levels)  # of hidden levels' keys
+    hashed_levels: Array = field(default_factory=_no_levels)
     counts: Array = field(default_factory=_no_levels)
     flagged: Array = field(default_factory=_no_levels)  # levels with a 0/1 output
     flag_names: tuple[str, ...] = ()
@@ -101,12 +108,21 @@ class CategoryColumn(Column):
     def parse(self, cells: Cells) -> Cells:
         """Return tidy text, or raise if it came as numbers that have merged levels."""
         text = cells.as_text(self.missing)
-        if cells.values.dtype.kind not in "iuf" or not self._merged:
+        if cells.values.dtype.kind not in "iuf" or not self.levels:
             return text
-        is_rounded = cells.values.dtype.kind == "f"
+        is_rounded = (
+            cells.values.dtype.kind == "f" and (abs(cells.values) > EXACT).any()
+        )
+        if not (is_rounded or self._merged):
+            return text
         bad = [
-            value in self._merged and (is_rounded or len(self._by_value[value]) > 1)
-            for value in map(_value_of, text.values)
+            _value_of(value) in self._merged
+            or (
+                EXACT < abs(float(value or 0)) < math.inf
+                and is_rounded
+                and self._find_key(self.key(value)) is None
+            )
+            for value in text.values
         ]
         if not any(bad):
             return text
@@ -155,6 +171,8 @@ class CategoryColumn(Column):
             self,
             version=VERSION,
             levels=tuple(levels),
+            hashes=_no_levels(),
+            hashed_levels=_no_levels(),
             counts=counts,
             flagged=flagged,
             flag_names=tuple(spelt[levels[i]] or "missing" for i in flagged),
@@ -177,9 +195,11 @@ class CategoryColumn(Column):
     def match(self, text: str) -> tuple[int, int]:
         """Return the level of tidy text, or UNSEEN, and its rank."""
         key = self.key(text)
-        level = self._by_key.get(key)
+        level = self._find_key(key)
         if level is None and (alike := self._by_value.get(_value_of(key))):
             level = max(alike, key=self.counts.__getitem__)
+        if level is None and self._by_hash and (plain := _canonical(key)) != key:
+            level = self._by_hash.get(self.hash(plain))
         if level is not None:
             return level, level
         middle = len(self.levels) // 2
@@ -187,7 +207,8 @@ class CategoryColumn(Column):
             return UNSEEN, middle
         # These are the orders that an ONNX graph can also work out.
         if self.version < 3 or re.fullmatch(re.escape(self.stem) + PLAIN, key):
-            return UNSEEN, bisect(self._order, self._natural_order(key)[:-1])
+            order, ranks = self._order
+            return UNSEEN, ranks[bisect(order, self._natural_order(key)[:-1])]
         texts, ranks = self.text_ranks
         return UNSEEN, ranks[bisect(texts, key)] if texts else middle
 
@@ -204,6 +225,56 @@ class CategoryColumn(Column):
         pairs = sorted((t, i) for i, t in enumerate(self.levels) if t and self.is_many)
         ranks = [level + 1 for _, level in pairs]
         return [text for text, _ in pairs], [rank - 1 for rank in ranks[:1]] + ranks
+
+    def hide_rare(self, place: int, table: Parsed, subjects: Array | None) -> Column:
+        """Replace each rare level by a hash of its key."""
+        cells, sizes = table[place], self.counts
+        if subjects is not None:
+            found = [self._by_key.get(self.key(text), UNSEEN) for text in cells.values]
+            rows = cells.with_values(np.array(found)).take()
+            sizes = count_subjects(rows, len(self.levels), subjects)
+        rare = {
+            k: level for k, level in self._by_key.items() if k and sizes[level] < CROWD
+        }
+        if not rare:
+            return self
+        # A file may turn "007" into 7, so a level also answers to its plainest form.
+        plain = {_canonical(key): level for key, level in rare.items()}
+        named = {k: i for k, i in plain.items() if k not in self._by_key} | rare
+        column = replace(self, salt=make_salt(self.counts))
+        while len(hashed := {column.hash(k): i for k, i in named.items()}) < len(named):
+            column = replace(column, salt=(column.salt + 1) % 2**32)
+        levels = tuple(None if key in rare else key for key in self.levels)
+        names = zip(self.flag_names, self.flagged, strict=True)
+        return replace(
+            column,
+            levels=levels,
+            hashes=np.array(sorted(hashed), dtype=np.uint32),
+            hashed_levels=np.array([hashed[each] for each in sorted(hashed)], np.int32),
+            flag_names=tuple(f"rare_{i}" if levels[i] is None else n for n, i in names),
+        )
+
+    def encode_cell(self, cell: object, row: Row) -> Sequence[float] | None:
+        """Return the rank, the frequency and the 0/1 outputs."""
+        if type(cell) is str or cell is None:
+            text = tidy(cell or "")
+        elif type(cell) is int and abs(cell) < EXACT and not self._merged:
+            text = str(cell)
+        else:
+            return None
+        if text.lower() in self.missing:
+            text = ""
+            row.n_missing += 1
+        level, rank = self.match(text)
+        if level == UNSEEN and text and self.unseen_share < CLOSED:
+            return None
+        out = [float(rank)] * self.is_ranked
+        if self.is_many:
+            out.append(self._log_counts[level])
+            if level != UNSEEN:
+                row.sparse[row.first_sparse + level] = 1
+        flags = self._flags
+        return out + flags.get(level, flags[UNSEEN])
 
     def prepare(self, place: int, table: Parsed) -> Cells:
         """Return the level of each value beside its rank."""
@@ -247,6 +318,8 @@ class CategoryColumn(Column):
         super().check()
         check_shape("counts", self.counts, len(self.levels))
         check_shape("flagged", self.flagged, len(self.flag_names))
+        check_shape("hashes", self.hashes, len(self.hashed_levels))
+        check_indices("hashed_levels", self.hashed_levels, len(self.levels))
         check_indices("flagged", self.flagged, len(self.levels))
 
     def _list_declared(self, cells: Cells) -> list[str]:
@@ -269,25 +342,45 @@ class CategoryColumn(Column):
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
-        return {key: level for level, key in enumerate(self.levels)}
+        return {key: level for level, key in enumerate(self.levels) if key is not None}
+
+    @cached_property
+    def _by_hash(self) -> dict[int, int]:
+        return dict(zip(self.hashes.tolist(), self.hashed_levels.tolist(), strict=True))
+
+    @cached_property
+    def _flags(self) -> dict[int, list[float]]:
+        """The 0/1 outputs of each flagged level, and of the others."""
+        flagged = self.flagged.tolist()
+        return {
+            level: [float(level == each) for each in flagged]
+            + [float(level == UNSEEN)] * self.flags_others
+            for level in (*flagged, UNSEEN)
+        }
+
+    def _find_key(self, key: str) -> int | None:
+        level = self._by_key.get(key)
+        if level is None and self._by_hash:
+            return self._by_hash.get(self.hash(key))
+        return level
 
     @cached_property
     def _by_value(self) -> dict[object, list[int]]:
         levels: dict[object, list[int]] = {}
-        for level, key in enumerate(self.levels if self.version > 1 else ()):
+        for key, level in self._by_key.items() if self.version > 1 else ():
             levels.setdefault(_value_of(key), []).append(level)
         return levels
 
     @cached_property
     def _merged(self) -> set[object]:
         """The numbers that do not tell which level they came from."""
-        merged = {value for value, same in self._by_value.items() if len(same) > 1}
-        large = (v for v in self._by_value if isinstance(v, int) and abs(v) > EXACT)
-        return merged | {float(value) for value in large}
+        return {value for value, same in self._by_value.items() if len(same) > 1}
 
     @cached_property
-    def _order(self) -> list[tuple[Any, ...]]:
-        return [self._natural_order(key)[:-1] for key in self.levels]
+    def _order(self) -> tuple[list[tuple[Any, ...]], list[int]]:
+        """The sort keys of the readable levels, and the rank just before each."""
+        order = [self._natural_order(key)[:-1] for key in self._by_key]
+        return order, [*self._by_key.values(), len(self.levels)]
 
     @cached_property
     def _log_counts(self) -> Floats:
@@ -297,13 +390,19 @@ class CategoryColumn(Column):
 
 def keys(cells: Cells) -> Cells:
     """Return text that is equal for equal values, such as 7, 7.0 and "007"."""
-    text = cells.as_text((*GAPS, "nan"))
-    values = ((key, _value_of(key)) for key in text.values)
-    found = [
-        key if isinstance(value, str) else str(value).removesuffix(".0")
-        for key, value in values
-    ]
-    return text.with_values(np.array(found, dtype=object))
+    text = cells.as_text(_NO_KEY)
+    return text.with_values(np.array(list(map(_canonical, text.values)), dtype=object))
+
+
+def key_of(cell: object) -> str:
+    """Return what ``keys`` gives for one cell."""
+    text = "" if cell is None else tidy(str(int(cell) if type(cell) is bool else cell))
+    return "" if text.lower() in _NO_KEY else _canonical(text)
+
+
+def _canonical(text: str) -> str:
+    value = _value_of(text)
+    return text if isinstance(value, str) else str(value).removesuffix(".0")
 
 
 def _find_marks_in_use(text: Cells, is_declared: bool) -> set[str]:

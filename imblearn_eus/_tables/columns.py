@@ -14,6 +14,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.sparse import csr_matrix
+from sklearn.utils import murmurhash3_32
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import record
@@ -24,6 +25,7 @@ VERSION = 3  # of the rules by which cells are parsed
 BY_REQUEST = "left out by request"
 IDENTIFIER = "an identifier"
 NUMBERING = "a row number"  # to judge by its values, since its name does not tell
+CROWD = 5  # rows or subjects; what fewer share is not kept readable
 LONGEST = 80  # characters, in a number or a date
 
 _VALUES_SAMPLED = 1000
@@ -105,6 +107,18 @@ class Output(NamedTuple):
     is_flag: bool = False  # whether it holds only 0 and 1
 
 
+class Row:
+    """One record, while its cells are being encoded."""
+
+    __slots__ = "first_sparse", "n_missing", "place", "sparse", "times"
+
+    def __init__(self) -> None:
+        self.place = self.first_sparse = 0  # of the column at hand
+        self.n_missing = 0
+        self.sparse: dict[int, float] = {}
+        self.times: dict[int, int | None] = {}  # microseconds since 1970, by place
+
+
 class Limits(NamedTuple):
     """How many outputs a column may have."""
 
@@ -122,6 +136,7 @@ class Column:
     missing: tuple[str, ...]  # the marks of a missing cell, in lower case
     version: int
     missing_share: float = 1.0  # to be expected of new rows
+    salt: int = 0  # of the hashes that stand for rare text
 
     @classmethod
     def detects(cls, candidate: Candidate) -> bool:
@@ -169,6 +184,21 @@ class Column:
         """Return the column without some outputs, or any made from those columns."""
         return self
 
+    def hide_rare(self, place: int, table: Parsed, subjects: Array | None) -> "Column":
+        """Return the column without any value that few rows or subjects share."""
+        return self
+
+    def hash(self, text: str) -> int:
+        """Return the salted MurmurHash3 of some text."""
+        return int(murmurhash3_32(text, self.salt, positive=True))
+
+    def encode_cell(self, cell: object, row: "Row") -> Sequence[float] | None:
+        """Return the dense outputs of one cell, quickly, and add the rest to ``row``.
+
+        None leaves the cell to ``parse``, which alone raises errors and warns.
+        """
+        return None
+
     def prepare(self, place: int, table: Parsed) -> Any:
         """Do the work that is needed once for a table, whichever rows are asked for."""
         return table[place]
@@ -190,6 +220,8 @@ class Column:
         """Refuse a column that was saved with rules that this release lacks."""
         if not 1 <= self.version <= VERSION:
             raise ValueError(f"column {self.name!r} has the version {self.version}")
+        if not 0 <= self.salt < 2**32:
+            raise ValueError(f"the salt of column {self.name!r} must have 32 bits")
 
 
 @record("dropped_column")
@@ -222,8 +254,8 @@ class MeasuredColumn(Column):
 
     noun: ClassVar[str]
 
-    words: tuple[str, ...] = ()
-    strays: tuple[int, ...] = ()  # the CRC-32 of each stray cell that fit saw
+    words: tuple[str | int, ...] = ()  # A hidden word is its hash.
+    strays: tuple[int, ...] = ()  # the hash of each stray cell that fit saw
     flags_missing: bool = False
 
     def read(self, cells: Cells) -> tuple[Array, dict[int, str]]:
@@ -261,8 +293,9 @@ class MeasuredColumn(Column):
         recurring = (w for w, n in seen.most_common() if n > 1 and w not in misspelt)
         words = tuple(sorted(list(recurring)[:_MAX_WORDS]))
         strays = {p: text for p, text in odd.items() if text not in words}
-        hashes = tuple(sorted(set(map(_hash, strays.values()))))
-        column = replace(self, words=words, strays=hashes)
+        column = replace(self, words=words, salt=make_salt(values))
+        hashes = tuple(sorted(set(map(column.hash, strays.values()))))
+        column = replace(column, strays=hashes)
         return column, column._finish(cells, values, odd, strays)
 
     def parse(self, cells: Cells) -> Cells:
@@ -274,7 +307,7 @@ class MeasuredColumn(Column):
         new = {
             place: text
             for place, text in odd.items()
-            if text not in self.words and _hash(text) not in known
+            if self._find_word(text) < 0 and self.hash(text) not in known
         }
         misspelt = [place for place, text in new.items() if self.is_misspelt(text)]
         faults = []
@@ -307,7 +340,10 @@ class MeasuredColumn(Column):
     def list_flags(self, place: int) -> list[Output]:
         """Return the outputs for missing cells and for words."""
         missing = [Output(place, "missing", "_missing", True)] * self.flags_missing
-        return missing + [Output(place, "word", f"_{w}", True) for w in self.words]
+        names = (
+            w if isinstance(w, str) else f"rare_{i}" for i, w in enumerate(self.words)
+        )
+        return missing + [Output(place, "word", f"_{name}", True) for name in names]
 
     def write_flags(
         self, cells: Cells, rows: slice | Array, absent: Array, out: Floats
@@ -322,14 +358,30 @@ class MeasuredColumn(Column):
         if self.flags_missing:
             out[:, 0] = absent
 
+    def _hide_words(
+        self, cells: Cells, subjects: Array | None
+    ) -> tuple[str | int, ...]:
+        if cells.words is None:
+            return self.words
+        found = cells.with_values(cells.words).take()
+        sizes = count_subjects(found, len(self.words), subjects)
+        return tuple(
+            self.hash(word) if size < CROWD and isinstance(word, str) else word
+            for word, size in zip(self.words, sizes, strict=True)
+        )
+
+    def _find_word(self, text: str) -> int:
+        word = text if text in self.words else self.hash(text)
+        return self.words.index(word) if word in self.words else -1
+
     def _finish(
         self, cells: Cells, values: Array, odd: dict[int, str], strays: dict[int, str]
     ) -> Cells:
         """Return the parsed cells, with their words and the fault of lost strays."""
-        words, places = None, {word: place for place, word in enumerate(self.words)}
-        if places:
+        words = None
+        if self.words:
             words = np.full(len(values), -1, dtype=np.int8)
-            words[list(odd)] = [places.get(text, -1) for text in odd.values()]
+            words[list(odd)] = [self._find_word(text) for text in odd.values()]
         if not (lost := [place for place in strays if np.isnan(values[place])]):
             return cells.with_values(values, words=words)
         cause = f"Cells that are not {self.noun} count as missing"
@@ -358,5 +410,30 @@ def find_median(column: Array) -> float:
     return 2 * float(np.median(halves)) if len(present) else 0.0
 
 
-def _hash(text: str) -> int:
-    return zlib.crc32(text.encode())
+def blur(ordered: Array, place: int) -> float:
+    """Return one of some sorted numbers if a crowd has it, or else a crowd's mean."""
+    value = ordered[place]
+    if ordered.searchsorted(value, "right") - ordered.searchsorted(value) >= CROWD:
+        return float(value)
+    first = max(0, min(place % len(ordered) - CROWD // 2, len(ordered) - CROWD))
+    crowd = ordered[first : first + CROWD]
+    return float((crowd / len(crowd)).sum())
+
+
+def blur_median(column: Array) -> float:
+    """Return a median that is no single row's number."""
+    ordered = np.sort(sample_present(column))
+    return blur(ordered, len(ordered) // 2) if len(ordered) else 0.0
+
+
+def count_subjects(groups: Array, n_groups: int, subjects: Array | None) -> Array:
+    """Return how many subjects, or else rows, each group has. -1 is no group."""
+    groups = groups.astype(np.int64) + 1
+    if subjects is not None:
+        groups = np.unique(subjects * (n_groups + 1) + groups) % (n_groups + 1)
+    return np.bincount(groups, minlength=n_groups + 1)[1:]
+
+
+def make_salt(values: Array) -> int:
+    """Return a salt that differs between tables, but not between fits on one."""
+    return zlib.crc32(np.nan_to_num(values.astype(float)).tobytes())

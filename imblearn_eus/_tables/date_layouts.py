@@ -4,6 +4,7 @@ Texts that differ only in their digits have one shape, such as "00 mar 0000 00:0
 Each shape is analysed once, and its digits are then read for all its texts together.
 """
 
+import datetime as dt
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -15,6 +16,7 @@ from imblearn_eus._base.aliases import Array
 from imblearn_eus._tables.columns import LONGEST
 
 UNIT = "M8[us]"
+EPOCH = dt.datetime(1970, 1, 1)
 NO_ZONE = np.iinfo(np.int16).min
 
 _MONTH_NAMES = (
@@ -135,6 +137,37 @@ class DateTexts:
                 for whole, part in zip(out, (*found, layout.is_weak), strict=True):
                     whole[rows] = part
         return out
+
+
+def read_date(text: str, order: str, last_year: int) -> tuple[int, int] | None:
+    """Return one tidy text's microseconds since 1970 and its zone, without NumPy.
+
+    None means that it is no date, or a rare form that ``DateTexts`` must read.
+    """
+    if len(text) > LONGEST or not (
+        layout := find_layout(text.translate(_SHAPE), order)
+    ):
+        return None
+    digits = {name: text[start:stop] for name, (start, stop) in layout.spans.items()}
+    if layout.is_unordered or "quarter" in digits or len(digits["year"]) == 1:
+        return None
+    year, hour, minute, second, zone_hour, zone_minute = (
+        int(digits.get(name, 0))
+        for name in ("year", "hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    if len(digits["year"]) == 2:
+        year = last_year - (last_year - year) % 100
+    if layout.is_pm is not None and hour <= 12:
+        hour = hour % 12 + 12 * layout.is_pm
+    month, day = int(digits.get("month", layout.month)), int(digits.get("day", 1))
+    fraction = int(digits.get("fraction", "")[:6].ljust(6, "0"))
+    try:
+        time = dt.datetime(year, month, day, hour, minute, second, fraction)
+    except ValueError:
+        return None
+    offset = layout.sign * (60 * zone_hour + zone_minute) + (layout.zone or 0)
+    since = (time - EPOCH) // dt.timedelta(microseconds=1) - offset * 60_000_000
+    return since, NO_ZONE if layout.zone is None else offset
 
 
 @lru_cache(maxsize=8192)

@@ -1,15 +1,17 @@
 """Columns of dates: the order of their fields, their century, and their features."""
 
+import datetime as dt
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import record
-from imblearn_eus._tables.cells import CellError, Cells
+from imblearn_eus._tables.cells import CellError, Cells, tidy
 from imblearn_eus._tables.columns import (
     LONGEST,
     Candidate,
@@ -19,16 +21,22 @@ from imblearn_eus._tables.columns import (
     MeasuredColumn,
     Output,
     Parsed,
+    Row,
+    blur,
+    blur_median,
     find_median,
     sample_present,
 )
 from imblearn_eus._tables.date_layouts import (
+    EPOCH,
     NO_ZONE,
     UNIT,
     DateTexts,
     Reading,
     find_layout,
+    read_date,
 )
+from imblearn_eus._tables.frames import EXACT
 
 LAST_YEAR = 2068  # POSIX reads years of two digits as 1969 to 2068.
 
@@ -41,6 +49,11 @@ _MAX_DATES_PAIRED = 4
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64(0, "us")
 PERIODS = {"hour": 24, "weekday": 7, "month": 12}
+_CIRCLES = {
+    name: np.array([f(np.arange(n + 1) * (2 * np.pi / n)) for f in (np.sin, np.cos)])
+    for name, n in PERIODS.items()
+}
+_MICROSECONDS_A_DAY = 86_400_000_000
 _PARTS: dict[str, Any] = {
     "trend": lambda dates: 1970 + (dates - _EPOCH) / _DAY / 365.2425,
     "hour": lambda dates: (dates - dates.astype("M8[D]")) / np.timedelta64(1, "h"),
@@ -236,10 +249,8 @@ class DateColumn(MeasuredColumn):
             # New rows are usually later than all that were seen. Holding the trend at
             # its end keeps linear models from running away, and kernels near the rows.
             columns.append(part.clip(*self.span) if name == "trend" else part)
-            if period := PERIODS.get(name):
-                angles = np.arange(period + 1) * (2 * np.pi / period)
-                steps = part.astype(np.intp)
-                columns += [np.sin(angles)[steps], np.cos(angles)[steps]]
+            if name in _CIRCLES:
+                columns += list(_CIRCLES[name][:, part.astype(np.intp)])
         for place, column in enumerate(columns):
             out[:, place] = column
         first_gap = out.shape[1] - len(starts)
@@ -247,6 +258,64 @@ class DateColumn(MeasuredColumn):
         for place, (gap, start) in enumerate(zip(self.gaps, starts, strict=True)):
             days = _days(start, cells, rows)
             out[:, first_gap + place] = np.where(np.isnan(days), gap.median, days)
+
+    def hide_rare(self, place: int, table: Parsed, subjects: Array | None) -> Column:
+        """Hash the rare words, and blur the medians and the first and last date."""
+        cells = table[place]
+        if not len(times := np.sort(sample_present(cells.take()))):
+            return self
+        trend = _PARTS["trend"](times)
+        return replace(
+            self,
+            words=self._hide_words(cells, subjects),
+            median=int(blur(times.view(np.int64), len(times) // 2)),
+            span=(blur(trend, 0), blur(trend, -1)),
+            gaps=tuple(
+                replace(gap, median=blur_median(_days(table[gap.start], cells)))
+                for gap in self.gaps
+            ),
+        )
+
+    def encode_cell(self, cell: object, row: Row) -> Sequence[float] | None:
+        """Return the parts, the flags and the gaps."""
+        if not (cell is None or type(cell) in (str, dt.date, dt.datetime)):
+            return None
+        time, text = None, "" if cell is None else tidy(str(cell)).lower()
+        if text in self.missing:
+            row.n_missing += 1
+        elif self.format and not _is_usual(self.format):
+            return None
+        elif found := read_date(text, self.order, self.last_year):
+            time, zone = found
+            if self.has_zone == (zone == NO_ZONE) and (self.has_zone or zone):
+                return None
+        else:
+            return None
+        row.times[row.place], since = time, self.median if time is None else time
+        days, rest = divmod(since, _MICROSECONDS_A_DAY)
+        if abs(since) >= EXACT:
+            return None
+        date = EPOCH + dt.timedelta(days)
+        trend = 1970 + since / _MICROSECONDS_A_DAY / 365.2425
+        parts = {
+            "trend": min(max(trend, self.span[0]), self.span[1]),
+            "hour": rest / 3_600_000_000,
+            "weekday": date.weekday(),
+            "day": date.day,
+            "month": date.month,
+        }
+        out: list[float] = []
+        for name in self.parts:
+            out.append(parts[name])
+            if name in _CIRCLES:
+                out += _CIRCLES[name][:, int(parts[name])].tolist()
+        out += [time is None] * self.flags_missing + [0] * len(self.words)
+        for gap in self.gaps:
+            if time is None or (start := row.times[gap.start]) is None:
+                out.append(gap.median)
+            else:
+                out.append(float(time - start) / _MICROSECONDS_A_DAY)
+        return out
 
     def check(self) -> None:
         """Refuse an order or a part that does not exist."""
@@ -289,6 +358,16 @@ def find_order(date_format: str | None) -> str:
     """Return the order of day, month and year that a strptime format settles."""
     fields = "".join(re.findall("%([dmyY])", date_format or ""))
     return fields.lower() if fields.lower() in _FORMATS and fields != "Ymd" else ""
+
+
+@cache
+def _is_usual(date_format: str) -> bool:
+    """Tell whether a format reads dates as their layout would."""
+    time = dt.datetime(2001, 2, 3, 16, 5, 6, tzinfo=dt.timezone.utc)
+    text = time.strftime(date_format)
+    found = read_date(text.lower(), find_order(date_format), LAST_YEAR)
+    expected = _strptime([text], date_format).view(np.int64)[0]
+    return found is not None and bool(found[0] == expected)
 
 
 def look_like_dates(texts: list[str]) -> bool:

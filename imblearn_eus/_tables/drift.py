@@ -16,7 +16,7 @@ from imblearn_eus._tables import cells
 from imblearn_eus.exceptions import SchemaDriftWarning
 
 _CHANCE = 1e-6
-_CLOSED = 0.002  # with a smaller share of unseen rows to expect, even one is news
+CLOSED = 0.002  # with a smaller share of unseen rows to expect, even one is news
 _FEWEST_UNSEEN = 3
 _FEWEST_MISSING = 10
 _VALUES_KEPT = 100
@@ -53,7 +53,7 @@ class Tally:
         """Tell whether the excess is large, and too large to be chance."""
         fewest = _FEWEST_MISSING if self.problem == "missing" else _FEWEST_UNSEEN
         is_large = self.count >= min(self.expected + self.margin, 1) * self.n_rows
-        if self.problem == "unseen" and self.expected < _CLOSED:
+        if self.problem == "unseen" and self.expected < CLOSED:
             return is_large and self.count > 0
         return bool(
             self.count >= fewest

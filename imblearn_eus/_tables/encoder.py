@@ -16,7 +16,7 @@ from imblearn_eus._base.saved import FORMAT_VERSION, SavedEstimator
 from imblearn_eus._tables.cells import Fault, report
 from imblearn_eus._tables.columns import Limits, Spelling
 from imblearn_eus._tables.encoding import Encoding, ParsedTable
-from imblearn_eus._tables.frames import Frame
+from imblearn_eus._tables.frames import Frame, as_table
 from imblearn_eus._tables.inference import Kinds, infer_table
 
 
@@ -180,7 +180,7 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         check_scalar(self.n_components, "n_components", Integral, min_val=0)
         check_scalar(self.standardize, "standardize", (bool, np.bool_))
         kinds = check_scalar({} if self.kinds is None else self.kinds, "kinds", Mapping)
-        frame, faults = Frame(X), list[Fault]()
+        frame, faults = Frame(as_table(X)), list[Fault]()
         if not frame.n_rows:
             raise ValueError("X has no rows.")
         marks = self.decimal, self.thousands, self.date_format, self.missing

@@ -1,8 +1,10 @@
 """All that a fitted encoder knows, and a table that has been parsed with it."""
 
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -13,7 +15,7 @@ from imblearn_eus._base.records import check_shape, record
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._tables import drift
 from imblearn_eus._tables.cells import CellError, Fault, report
-from imblearn_eus._tables.columns import Column, DroppedColumn, Output, Parsed
+from imblearn_eus._tables.columns import Column, DroppedColumn, Output, Parsed, Row
 from imblearn_eus._tables.dates import DateColumn
 from imblearn_eus._tables.frames import Frame
 
@@ -82,14 +84,38 @@ class Encoding:
         drift.report(tallies, faults)
         return table
 
+    def encode_record(self, record: Mapping[Any, Any]) -> "EncodedRecord | None":
+        """Encode one row as ``parse`` would, or return None to leave it to that."""
+        if not self.has_names:
+            return None
+        row, dense = Row(), list[float]()
+        for row.place, row.first_sparse, name, encode in self._steps:
+            if name not in record or (outputs := encode(record[name], row)) is None:
+                return None
+            dense += outputs
+        return (
+            EncodedRecord(self, dense, row) if row.n_missing < len(self.used) else None
+        )
+
+    @cached_property
+    def _steps(self) -> list[tuple[int, int, Any, Any]]:
+        starts = self.sparse_sources.searchsorted(range(len(self.columns))).tolist()
+        return [(p, starts[p], c.name, c.encode_cell) for p, c in self.used.items()]
+
+    @cached_property
+    def empty_row(self) -> csr_matrix:
+        """The sparse outputs of a row that has none."""
+        return csr_matrix((1, len(self.sparse_sources)))
+
     def check(self) -> None:
         """Refuse scales or gaps that do not fit the columns."""
         if self.mean is not None or self.scale is not None:
             check_shape("mean", self.mean, len(self.outputs))
             check_shape("scale", self.scale, len(self.outputs))
         dates = {p: c for p, c in self.used.items() if isinstance(c, DateColumn)}
-        if any(gap.start not in dates for c in dates.values() for gap in c.gaps):
-            raise ValueError("a gap between dates starts from no column of dates")
+        gaps = ((gap.start, place) for place, c in dates.items() for gap in c.gaps)
+        if any(start not in dates or start >= place for start, place in gaps):
+            raise ValueError("a gap between dates starts from no earlier date")
         names = [column.name for column in self.columns]
         if (
             not self.has_names
@@ -120,6 +146,33 @@ class Encoding:
         return {place: found[column.name] for place, column in self.used.items()}
 
 
+class EncodedRecord:
+    """One encoded row, which answers as a ``ParsedTable`` does."""
+
+    def __init__(self, encoding: Encoding, dense: list[float], row: Row) -> None:
+        self.encoding, self.row = encoding, row
+        self._dense = np.array([dense], dtype=float)
+        if encoding.mean is not None and encoding.scale is not None:
+            self._dense = (self._dense - encoding.mean) / encoding.scale
+
+    def __len__(self) -> int:
+        return 1
+
+    def dense(self, rows: slice | Array = slice(None)) -> Array:
+        """Return the dense outputs."""
+        return self._dense
+
+    def sparse(self, rows: slice | Array = slice(None)) -> csr_matrix:
+        """Return the sparse outputs."""
+        if not (cells := self.row.sparse):
+            return self.encoding.empty_row
+        matrix = copy(self.encoding.empty_row)  # The constructor's checks are slow.
+        matrix.data = np.array(list(cells.values()), dtype=float)
+        matrix.indices = np.array(list(cells), dtype=np.int32)
+        matrix.indptr = np.array([0, len(cells)], dtype=np.int32)
+        return matrix
+
+
 class ParsedTable:
     """The columns of a table, held about as compactly as the table holds them.
 
@@ -129,7 +182,11 @@ class ParsedTable:
     def __init__(self, encoding: Encoding, columns: Parsed, n_rows: int) -> None:
         self.encoding, self.columns, self.n_rows = encoding, columns, n_rows
         self.schema, self.n_dense = encoding.columns, len(encoding.outputs)
-        self.prepared = {p: c.prepare(p, columns) for p, c in encoding.used.items()}
+
+    @cached_property
+    def prepared(self) -> dict[int, Any]:
+        """What each column needs to write its outputs."""
+        return {p: c.prepare(p, self.columns) for p, c in self.encoding.used.items()}
 
     def __len__(self) -> int:
         return self.n_rows
@@ -153,6 +210,17 @@ class ParsedTable:
             stays = np.array([output in left for output in old.outputs])
             new = replace(new, mean=old.mean[stays], scale=old.scale[stays])
         return ParsedTable(new, {p: self.columns[p] for p in new.used}, self.n_rows)
+
+    def hide_rare(self, subjects: Array | None) -> "ParsedTable":
+        """Return the table with an encoding that holds nothing of just a few people.
+
+        ``subjects`` numbers each row's subject. Without it, each row is one.
+        """
+        columns = (
+            c.hide_rare(p, self.columns, subjects) for p, c in enumerate(self.schema)
+        )
+        encoding = replace(self.encoding, columns=tuple(columns))
+        return ParsedTable(encoding, self.columns, self.n_rows)
 
     def blocks(self, rows: slice | Array = slice(None)) -> list[slice | Array]:
         """Cut some rows into blocks whose dense outputs fit a processor's cache."""

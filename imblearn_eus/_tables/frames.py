@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import narwhals as nw
@@ -23,6 +25,51 @@ _OBJECT_NUMBERS = ("integer", "floating", "mixed-integer-float", "boolean", "dec
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[ _.-]+(?=[^\W\d_])|(?<=[^\W\d_])[ _]+(?=\d)")
 
 
+class Records:
+    """Rows as dicts from column names to cells. An absent key is a missing cell."""
+
+    def __init__(self, X: Mapping[Hashable, Any] | Sequence[Any]) -> None:
+        self.rows = [X] if isinstance(X, Mapping) else X
+
+    @cached_property
+    def columns(self) -> list[Hashable]:
+        """The keys of all rows."""
+        for number, row in enumerate(self.rows):
+            if not isinstance(row, Mapping):
+                raise ValueError(
+                    f"Record {number} is a {type(row).__name__}, not a dict."
+                )
+            if row and all(
+                isinstance(cell, list | np.ndarray) for cell in row.values()
+            ):
+                raise ValueError(
+                    "A dict must be one row, with a cell for each key. For a dict of "
+                    "columns, pass pandas.DataFrame(X)."
+                )
+        return list(dict.fromkeys(chain.from_iterable(self.rows)))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The numbers of rows and of columns."""
+        return len(self.rows), len(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def column(self, name: Hashable) -> Array:
+        """Return the cells of a column."""
+        return np.fromiter((row.get(name) for row in self.rows), object, len(self.rows))
+
+    def to_pandas(self, names: Sequence[Hashable] | None = None) -> Any:
+        """Return the rows as a frame, of just the columns ``names`` if it has all."""
+        require("auto", "pandas")
+        import pandas as pd
+
+        is_whole = names is not None and set(self.columns).issuperset(names)
+        columns = names if is_whole else self.columns
+        return pd.DataFrame(list(map(dict, self.rows)), columns=columns)
+
+
 class Frame:
     """The columns of a table. They are converted one at a time, when asked for."""
 
@@ -32,11 +79,13 @@ class Frame:
                 "X is a sparse matrix, which holds numbers already and needs no "
                 "encoding. For a dense result, pass X.toarray()."
             )
-        X = as_table(X)
+        X = as_rows(X)
         self.names: list[Hashable]
         self.has_names, self.index = not isinstance(X, np.ndarray), None
         if not self.has_names:
             self.names, self._columns = list(range(X.shape[1])), list(X.T)
+        elif isinstance(X, Records):
+            self.names, self._columns = X.columns, list(map(X.column, X.columns))
         elif is_pandas_dataframe(X):  # narwhals is six times as slow with its columns
             self.names, self.index = X.columns.tolist(), X.index
             self._columns = [column for _, column in X.items()]
@@ -57,6 +106,25 @@ class Frame:
         return to_cells(self._columns[place], self.names[place], self.index)
 
 
+def is_empty(X: Table) -> bool:
+    """Tell whether the rows that ``as_rows`` gave are none."""
+    return not (len(X) if isinstance(X, Records) else X.shape[0])
+
+
+def are_records(X: Table) -> bool:
+    """Tell whether X is a dict, or a list of dicts, which may be empty."""
+    if isinstance(X, list | tuple):
+        return not X or isinstance(X[0], Mapping)
+    return isinstance(X, Mapping)
+
+
+def as_rows(X: Table) -> Table:
+    """Return rows to be scored, which unlike those for ``fit`` may be records."""
+    if isinstance(X, Records):
+        return X
+    return Records(X) if are_records(X) else as_table(X)
+
+
 def as_table(X: Table) -> Table:
     """Return a data frame as it is, a sparse matrix as CSR, or else a 2-D array."""
     if issparse(X):
@@ -71,7 +139,7 @@ def as_table(X: Table) -> Table:
             f"X must be a table in memory, not a {type(X).__name__}. Make a table of "
             "a single column with to_frame(), and collect a lazy one."
         )
-    if isinstance(X[0] if isinstance(X, list) and X else X, Mapping):
+    if are_records(X) and X:
         raise ValueError("X must be a table, not dicts. Pass pandas.DataFrame(X).")
     array = np.ma.filled(X.astype(float), np.nan) if np.ma.isMA(X) else np.asarray(X)
     if array.dtype.kind in "SU" and not isinstance(X, np.ndarray):
@@ -180,7 +248,8 @@ def _factorize(column: Any, name: Hashable, index: Any) -> Cells:
     held = pd.api.types.infer_dtype(values)
     with suppress(OverflowError, ValueError):  # What no type holds is read as text.
         if held in _OBJECT_NUMBERS and not (abs(values.astype(float)) >= EXACT).any():
-            values = values.astype(float)
+            whole = {"integer": np.int64, "boolean": bool}.get(held, float)
+            values = values.astype(float if values[-1] is None else whole)
         elif held in ("timedelta", "timedelta64"):
             values = pd.to_timedelta(values).to_numpy()
     if held == "bytes" or held.startswith("mixed"):

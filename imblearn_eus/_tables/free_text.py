@@ -13,8 +13,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import check_indices, check_shape, record
-from imblearn_eus._tables.cells import Cells
-from imblearn_eus._tables.columns import Candidate, Column, Limits, Output, Parsed
+from imblearn_eus._tables.cells import Cells, tidy
+from imblearn_eus._tables.columns import Candidate, Column, Limits, Output, Parsed, Row
 
 # Chinese and Japanese have no spaces, so two characters count as a word. The parts of
 # a web address count as words too.
@@ -147,6 +147,16 @@ class TextColumn(Column):
         """Return the TF-IDF of some rows."""
         _, codes, blocks = self._weigh_distinct(prepared, rows)
         return csr_matrix(vstack(list(blocks), format="csr")[codes])
+
+    def encode_cell(self, cell: object, row: Row) -> Sequence[float] | None:
+        """Return the main directions, the form and the flag."""
+        if type(cell) is not str or (text := tidy(cell)).lower() in self.missing:
+            return None
+        [weights] = self._weigh(np.array([text], dtype=object))
+        places = (weights.indices + row.first_sparse).tolist()
+        row.sparse.update(zip(places, weights.data.tolist(), strict=True))
+        topics = weights.astype(np.float32) @ self.directions
+        return [*topics[0].tolist(), *_form(text)[: 3 + self.flags_missing]]
 
     def check(self) -> None:
         """Refuse directions that do not fit the terms."""

@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,9 @@ from imblearn_eus._tables.columns import (
     MeasuredColumn,
     Output,
     Parsed,
+    Row,
     Spelling,
+    blur_median,
     find_median,
 )
 from imblearn_eus.exceptions import SchemaDriftWarning
@@ -202,6 +204,33 @@ class NumberColumn(MeasuredColumn):
         if out.shape[1] > 1:
             self.write_flags(prepared, rows, absent, out[:, 1:])
 
+    def hide_rare(self, place: int, table: Parsed, subjects: Array | None) -> Column:
+        """Hash the rare words, and blur the median."""
+        cells = table[place]
+        words = self._hide_words(cells, subjects)
+        return replace(self, words=words, median=blur_median(cells.take()))
+
+    def encode_cell(self, cell: Any, row: Row) -> Sequence[float] | None:
+        """Return the number and its flags."""
+        word = -1
+        if type(cell) in (float, int, bool) and self.unit not in ("%", DURATION):
+            if abs(cell) > 1e308:
+                return None
+            number = float(cell)
+        elif cell is None or type(cell) is str:
+            number, odd = self.read_cell(cell)
+            if math.isinf(number) or (odd and (word := self._find_word(odd)) < 0):
+                return None
+        else:
+            return None
+        if is_absent := number != number or number in self.missing_numbers:
+            number = self.median
+            row.n_missing += word < 0
+        if not (self.flags_missing or self.words):
+            return (number,)
+        flags = [is_absent and word < 0] * self.flags_missing
+        return number, *flags, *(word == each for each in range(len(self.words)))
+
     @property
     def _needs_unit(self) -> bool:
         """Whether a bare number could be on another scale, as 0.125 is for 12.5%."""
@@ -211,7 +240,7 @@ class NumberColumn(MeasuredColumn):
     def _takes_plain(self) -> bool:
         return self.decimal == "." and not self._needs_unit
 
-    @property
+    @cached_property
     def missing_numbers(self) -> tuple[float, ...]:
         """The numbers that stand for a missing cell, such as -999."""
         return _read_marks(self.missing, self.decimal, self.thousands)

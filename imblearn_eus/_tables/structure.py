@@ -1,6 +1,7 @@
 """Reading a table's time and subjects, and keeping them from the members."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -115,7 +116,8 @@ def read_times(
     """Return a column's times, and how to read it if members get none of it."""
     if isinstance(column := table.schema[place], MeasuredColumn):
         times = to_floats(table.columns[place].take())
-        return None if column.kind == "date" else column, times
+        unlearnt = replace(column, median=0)  # type: ignore[call-arg]
+        return None if column.kind == "date" else unlearnt, times
     column = _time_column(cells := Frame(X).cells(place))
     return column, column.seconds(cells)
 
