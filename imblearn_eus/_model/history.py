@@ -247,15 +247,16 @@ def _find_one(
         place = int(part.hashes.searchsorted(part.hashes.dtype.type(wanted)))
         is_known = key and place < len(part.hashes) and part.hashes[place] == wanted
         return place if is_known else UNKNOWN
+    time = None
     if part.column is not None:
         (row := Row()).place = part.source
         outputs = part.column.encode_cell(cell, row)
         if outputs is None or part.column.words:
             return None
-    if part.column is None or part.column.kind == "date":
-        time = None if (since := row.times[part.source]) is None else since / 1e6
-    else:
-        time = None if row.n_missing else outputs[0]
+        if part.column.kind != "date" and not row.n_missing:
+            time = outputs[0]
+    if (since := row.times.get(part.source)) is not None:
+        time = since / 1e6
     step = UNKNOWN if time is None else (time - part.start) / part.step
     return int(step) if 0 <= step < len(part.effects) else UNKNOWN
 

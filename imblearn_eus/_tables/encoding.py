@@ -150,7 +150,7 @@ class EncodedRecord:
     """One encoded row, which answers as a ``ParsedTable`` does."""
 
     def __init__(self, encoding: Encoding, dense: list[float], row: Row) -> None:
-        self.encoding, self.row = encoding, row
+        self.encoding, self.row, self.n_dense = encoding, row, len(dense)
         self._dense = np.array([dense], dtype=float)
         if encoding.mean is not None and encoding.scale is not None:
             self._dense = (self._dense - encoding.mean) / encoding.scale

@@ -45,7 +45,7 @@ def _column(old: Attributes) -> Column:
         "version": 2,
     }
     if kind == "numeric":
-        marks = {
+        marks: Attributes = {
             "decimal": spelling.decimal or ".",
             "thousands": spelling.thousands or "",
         }
