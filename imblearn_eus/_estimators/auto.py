@@ -60,6 +60,7 @@ from imblearn_eus._model.reasons import (
 )
 from imblearn_eus._report.curves import Answers
 from imblearn_eus._tables.encoder import TableEncoder
+from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.frames import is_empty
 from imblearn_eus.exceptions import CellWarning, LabelLeakWarning, ResampledRowsWarning
 

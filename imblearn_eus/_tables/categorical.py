@@ -240,6 +240,10 @@ class CategoryColumn(Column):
             return self
         # A file may turn "007" into 7, so a level also answers to its plainest form.
         plain = {_canonical(key): level for key, level in rare.items()}
+        # An ONNX graph lowers only the letters of ASCII.
+        for text in () if self.keep_case else cells.values:
+            if not text.isascii() and self.key(text) in rare:
+                plain[text.encode().lower().decode()] = rare[self.key(text)]
         named = {k: i for k, i in plain.items() if k not in self._by_key} | rare
         column = replace(self, salt=make_salt(self.counts))
         while len(hashed := {column.hash(k): i for k, i in named.items()}) < len(named):

@@ -331,6 +331,22 @@ def test_categories_as_spelt_in_training_and_new_ones(seen, new, keep_case):
     check_encoding(old, pd.DataFrame({"c": seen + new}, dtype=object), kinds=kinds)
 
 
+@needs_auto
+def test_rare_categories_and_words_are_found_by_their_hashes():
+    rare = ["Élan", "007", "12", "Solo"]
+    table = pd.DataFrame(
+        {
+            "c": [*rare * 3, *["a", "b"] * 54],
+            "n": [*map(str, np.arange(117) % 9), *["few"] * 3],
+        }
+    )
+    y = table["c"].isin(rare[:3]) | (table["n"] == "few")
+    model = auto(families=["linear"], cv=2, group=None).fit(table, y)
+    assert model.encoder_._encoding.columns[0].levels.count(None) == 4
+    check(model, table.replace({"c": {"007": "7", "12": "12.0"}}))
+    check(model, table)
+
+
 def test_a_new_category_has_no_place_in_a_declared_order():
     cells = pd.Categorical(["lo", "hi", "top"] * 6, ["lo", "mid", "hi", "top"], True)
     new = pd.DataFrame({"c": ["top", "mid", "3", None]})

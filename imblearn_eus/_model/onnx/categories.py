@@ -25,6 +25,14 @@ def encode(column: CategoryColumn, cells: Tensor) -> tuple[Tensor, list[Tensor]]
     lower = _lower(text)
     key = text if column.keep_case else lower
     level = _find_level(column, text, lower)
+    if hidden := dict(
+        zip(column.hashes.tolist(), column.hashed_levels.tolist(), strict=True)
+    ):
+        own, plain = (
+            spelt.hash(column.salt).look_up(hidden, UNSEEN)
+            for spelt in (key, subject_key(key))
+        )
+        level = _first_found(own, _first_found(level, plain))
     outputs = [_rank(column, key, level)] if column.is_ranked else []
     if column.is_many:
         outputs.append(level.pick(np.log(np.append(column.counts, 1.0).clip(1))))
@@ -45,8 +53,14 @@ def subject_key(cells: Tensor) -> Tensor:
 def read_with_words(column: NumberColumn, cells: Tensor) -> tuple[Tensor, Tensor]:
     """Return each cell's number or NaN, and a 0/1 column for each of the words."""
     text = _lower(_tidy(cells, column.missing))
-    word = text.look_up({word: i for i, word in enumerate(column.words)}, -1)
-    bounds = [column.read_cell(word)[0] for word in column.words]  # as of "30+"
+    places = {word: place for place, word in enumerate(column.words)}
+    hidden = {word: places.pop(word) for word in column.words if isinstance(word, int)}
+    word = text.look_up(places or {"": -1}, -1)
+    if hidden:
+        word = _first_found(word, text.hash(column.salt).look_up(hidden, -1))
+    bounds = [  # as of "30+"
+        np.nan if each in hidden else column.read_cell(each)[0] for each in column.words
+    ]
     number = _matches(text, _FLOAT).where(text, "nan").cast()
     number = (word < _ZERO).where(number, word.pick(bounds))
     return number, word.equals(np.arange(len(bounds), dtype=np.int64)).cast()
@@ -55,7 +69,7 @@ def read_with_words(column: NumberColumn, cells: Tensor) -> tuple[Tensor, Tensor
 def _find_level(column: CategoryColumn, text: Tensor, lower: Tensor) -> Tensor:
     """Find a level by its spelling, or else in another case, or else by its number."""
     spellings = ["", *column.flag_names, "true", "false", "1", "0"]
-    for name in column.levels:
+    for name in filter(None, column.levels):
         spellings += [name, f"{name}.0"] if name[-1:].isdigit() else [name]
         if not name.isascii():
             spellings += [name.upper(), name.lower(), name.title(), name.capitalize()]
@@ -66,7 +80,9 @@ def _find_level(column: CategoryColumn, text: Tensor, lower: Tensor) -> Tensor:
     level = lower.look_up({spelt: column.match(spelt)[0] for spelt in folded}, UNSEEN)
     if column.keep_case:
         level = _first_found(text.look_up(exact, UNSEEN), level)
-    plain = (float(name) for name in column.levels if re.fullmatch(PLAIN, name))
+    plain = (
+        float(name) for name in column.levels if name and re.fullmatch(PLAIN, name)
+    )
     numbers = {n: column.match(_write(n))[0] for n in plain if abs(n) < _EXACT}
     if not numbers or column.version == 1:
         return level
@@ -82,7 +98,7 @@ def _rank(column: CategoryColumn, key: Tensor, level: Tensor) -> Tensor:
 
     def among_neighbours() -> Tensor:
         # The rank of a code changes only at the numbers that the levels have.
-        found = (re.search(r"\d[\d,]*(\.\d+)?", name) for name in column.levels)
+        found = (re.search(r"\d[\d,]*(\.\d+)?", name or "") for name in column.levels)
         sizes = np.array([float(each[0].replace(",", "")) for each in found if each])
         steps = np.union1d(sizes, -sizes)
         edges = np.union1d(np.nextafter(steps, -np.inf), steps)

@@ -181,10 +181,11 @@ def _warn_of_differences(encoding: Encoding) -> None:
     """Name the cells that the graph cannot score as the model does."""
     for column in encoding.used.values():
         if isinstance(column, DateColumn) and column.words:
+            shown = [f", such as {w!r}" for w in column.words if isinstance(w, str)]
             warn(
-                f"Column {column.name!r} had words among its dates, such as "
-                f"{column.words[0]!r}. Its ONNX input is a double, so such a cell must "
-                "be given as NaN, and its row then gets another score."
+                f"Column {column.name!r} had words among its dates{''.join(shown[:1])}"
+                ". Its ONNX input is a double, so such a cell must be given as NaN, "
+                "and its row then gets another score."
             )
         elif isinstance(column, NumberColumn) and column.words:
             marks = column.unit, column.thousands, column.has_multiples

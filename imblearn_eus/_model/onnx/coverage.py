@@ -7,8 +7,8 @@ from scipy.sparse import issparse
 
 from imblearn_eus._base.saved import EstimatorPacker
 
-_COLUMN = "name missing version | missing_share"
-_MEASURED = "words flags_missing median name missing version | missing_share strays"
+_COLUMN = "name missing version salt | missing_share"
+_MEASURED = f"words flags_missing median {_COLUMN} strays"
 
 # The fields of each kind. No score of a graph's inputs depends on those after a "|".
 FIELDS = {
@@ -50,7 +50,7 @@ FIELDS = {
     "date_column": f"parts span gaps {_MEASURED} order last_year format has_zone",
     "date_gap": "start median | start_name",
     "categorical_column": "keep_case levels counts flagged flag_names flags_others"
-    f" is_ranked is_ordered is_many {_COLUMN} unseen_share",
+    f" hashes hashed_levels is_ranked is_ordered is_many {_COLUMN} unseen_share",
 }
 _PLAIN = str, int, float, np.generic, np.ndarray, type(None)
 
