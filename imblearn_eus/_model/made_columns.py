@@ -15,15 +15,15 @@ from imblearn_eus._model.trees import Trees
 MOST_CELLS = 2**17  # in a table of rates
 
 _LARGEST = 1e30  # well inside the range of a float32
-_LARGEST_LEVEL = 2.0**53
-_TINY = 1e-15  # stands for a divisor of zero
+LARGEST_LEVEL = 2.0**53
+TINY = 1e-15  # stands for a divisor of zero
 
 OPERATIONS = {
     "difference": np.subtract,
     "distance": lambda left, right: np.abs(left - right),
     "sum": np.add,
     "product": np.multiply,
-    "ratio": lambda left, right: left / np.where(right == 0, _TINY, right),
+    "ratio": lambda left, right: left / np.where(right == 0, TINY, right),
 }
 
 
@@ -115,7 +115,7 @@ class Levels:
             places += self.owners[columns] * n_rows
             terms = self.factors[columns] * cells.data
             sums += np.bincount(places, terms, sums.size).reshape(sums.shape)
-        return np.floor(_bounded(sums, _LARGEST_LEVEL)).astype(np.int64) % self.sizes
+        return np.floor(_bounded(sums, LARGEST_LEVEL)).astype(np.int64) % self.sizes
 
 
 class Lookup:

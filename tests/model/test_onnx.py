@@ -22,8 +22,11 @@ from imblearn_eus import TableEncoder, load_model, save_model, to_onnx
 from imblearn_eus._base import records
 from imblearn_eus._base.checks import has_numba
 from imblearn_eus._cli import main
-from imblearn_eus._model.members import LinearModel
+from imblearn_eus._model.made_columns import OPERATIONS, Formula, Key, MadeTrees, Rates
+from imblearn_eus._model.members import LinearModel, Stack
 from imblearn_eus._model.onnx.coverage import FIELDS
+from imblearn_eus._model.reader import encode
+from imblearn_eus._model.trees import Trees
 from imblearn_eus._tables.frames import Frame
 from imblearn_eus.exceptions import SchemaDriftWarning
 from imblearn_eus.metrics import Cost, MaxFlagged
@@ -190,6 +193,38 @@ def test_a_table_with_missing_cells_and_new_categories(n_classes):
     check(model.fit(*customers(600, 0, n_classes)), customers(300, 1)[0])
     names = [each.name for each in to_onnx(model).graph.input]
     assert names == ["spend", "shop", "joined", "plan", "band", "member"]
+
+
+@needs_auto
+def test_label_rates_and_every_formula():
+    """Trees are grown on made columns of each kind, whichever a fit would choose."""
+    table, y = customers(600, 0)
+    model = auto(families=["linear"], cv=2).fit(table, y)
+    rows = encode(model._reader.parse(table), slice(None), model._scaler)
+    rng, (n_dense, n_sparse) = (
+        np.random.default_rng(0),
+        (rows.shape[1], rows.sparse.shape[1]),
+    )
+    shop, number, flags = (
+        Key(2, n_sparse - 3, True, 90, 0),
+        Key(0, 1, False, 7, 0),
+        Key(n_dense - 4, n_dense, False, 11, 0),
+    )
+    rates = [
+        Rates(keys, size, np.arange(1, size, dtype="u4"), rng.random(size - 1, "f4"))
+        for keys, size in [((shop,), 90), ((number,), 7), ((flags, shop), 101)]
+    ]
+    formulas = [Formula(name, i, n_dense - 1) for i in (0, 2) for name in OPERATIONS]
+    columns = MadeTrees(rates, formulas, None).view(rows)
+    stumps = np.arange(n_dense, len(columns)).repeat(3)
+    cuts = np.median(columns[stumps], axis=1).astype(float)
+    children = np.tile([[1, 2], [-1, -1], [-1, -1]], (len(stumps) // 3, 1))
+    sizes, values = [3] * (len(stumps) // 3), rng.normal(size=len(stumps))
+    member = MadeTrees(
+        rates, formulas, Trees.join(sizes, stumps, cuts, children, values)
+    )
+    model._stacks = [Stack(["boosting"], [member], np.ones(1), 0.0)]
+    check(model, customers(300, 1)[0])
 
 
 def visits(n_classes, spell):

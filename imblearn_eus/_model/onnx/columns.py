@@ -81,10 +81,12 @@ class TableInputs:
 
     def sparse_terms(self, coef: Floats) -> list[Tensor]:
         """Return the coefficient of each row's category, where categories are many."""
+        sources = self.encoding.sparse_sources
+        coef = np.pad(coef, (0, len(sources) - len(coef)))
         return [
-            level.pick(np.append(coef[self.encoding.sparse_sources == place], 0.0))
+            level.pick(np.append(coef[sources == place], 0.0))
             for place, level in self.levels.items()
-            if self.encoding.columns[place].n_sparse
+            if coef[sources == place].any()
         ]
 
     def microseconds(self, place: int) -> Tensor:

@@ -95,7 +95,7 @@ def _sparse_rows(
         return members.Rows(dense, model._scaler)
 
     def sparse_terms(coef: Floats) -> list[Tensor]:
-        return [X @ coef]
+        return [X @ np.pad(coef, (0, len(encoder.used) - len(coef)))]
 
     dense = graph.hstack([dense, X.columns(encoder.projected) @ encoder.directions])
     return members.Rows(dense, model._scaler, sparse_terms)

@@ -14,6 +14,13 @@ from imblearn_eus._model.blend import REMOTE, UNDERFLOW, Blend, Centres
 from imblearn_eus._model.committees import PairwiseCommittee
 from imblearn_eus._model.encoded import LARGEST, Scaler
 from imblearn_eus._model.hybrid import Network
+from imblearn_eus._model.made_columns import (
+    LARGEST_LEVEL,
+    TINY,
+    Formula,
+    MadeTrees,
+    Rates,
+)
 from imblearn_eus._model.members import LinearModel, Stack
 from imblearn_eus._model.onnx.graph import Tensor
 from imblearn_eus._model.trees import Trees
@@ -26,7 +33,7 @@ class Rows:
 
     dense: Tensor
     scaler: Scaler
-    # Given a coefficient for each sparse column, it returns the terms of their sum.
+    # Given coefficients of the first sparse columns, it returns the terms of the sum.
     sparse_terms: Callable[[Floats], list[Tensor]] = field(default=lambda coef: [])
 
     @cached_property
@@ -62,8 +69,7 @@ class Rows:
     def columns(self) -> Tensor:
         """What trees read, rounded to float32 as it was when they grew."""
         medians = self.scaler.knots[:, self.scaler.knots.shape[1] // 2]
-        centred = (self.dense - medians) / self.scaler.scale
-        return centred.clip(-LARGEST, LARGEST).cast(np.float32).cast()
+        return _rounded((self.dense - medians) / self.scaler.scale)
 
 
 def stack(own: Stack, rows: Rows) -> Tensor:
@@ -84,6 +90,14 @@ def trees(member: Trees, columns: Tensor) -> Tensor:
     """Return the sum of the leaves."""
     nodes = member.feature, member.threshold, member.offset, member.value
     return columns.trees(member.bounds[:-1], *nodes, np.zeros_like(member.feature))
+
+
+def made_trees(member: MadeTrees, rows: Rows) -> Tensor:
+    """Return the sum of trees that also read label rates and formulas."""
+    graph = rows.dense.graph
+    made = [_rates(member.rates, rows)] if member.rates else []
+    made += [_formulas(member.formulas, rows.dense)] if member.formulas else []
+    return trees(member.trees, graph.hstack([rows.columns, *map(_rounded, made)]))
 
 
 def centres(member: Centres, rows: Rows) -> Tensor:
@@ -145,6 +159,54 @@ def network(ann: Network, X: Tensor) -> Tensor:
     return log_odds.sigmoid()
 
 
+def _rates(tables: list[Rates], rows: Rows) -> Tensor:
+    """Return a column for each table of rates."""
+    keys = list(dict.fromkeys(key for rates in tables for key in rates.keys))
+    factors = np.zeros((len(rows.scaler.mean), len(keys)))
+    sparse_sums = []
+    for place, key in enumerate(keys):
+        own = np.arange(1.0, key.stop - key.start + 1)
+        if key.is_sparse:
+            terms = rows.sparse_terms(np.pad(own, (key.start, 0)))
+            sparse_sums += [term * np.eye(len(keys))[place] for term in terms]
+        else:
+            factors[key.start : key.stop, place] = own
+    sums = sum(sparse_sums, rows.dense @ factors).clip(-LARGEST_LEVEL, LARGEST_LEVEL)
+    levels = sums.op("Floor").cast(np.int64).op("Mod", [key.size for key in keys])
+    first, last = (
+        levels.columns([keys.index(rates.keys[end]) for rates in tables])
+        for end in (0, -1)
+    )
+    strides = [(len(rates.keys) - 1) * rates.keys[-1].size for rates in tables]
+    sizes = np.array([rates.size for rates in tables], dtype=np.int64)
+    starts = sizes.cumsum() - sizes
+    filled = np.concatenate(
+        [at + t.cells for at, t in zip(starts, tables, strict=True)]
+    )
+    places = {cell: place for place, cell in enumerate([*filled.tolist(), -1])}
+    values = np.concatenate(
+        [*(rates.values for rates in tables), [0]], dtype=np.float32
+    )
+    cells = (first * strides + last).op("Mod", sizes) + starts
+    return cells.look_up(places, -1).pick(values).cast()
+
+
+def _formulas(formulas: list[Formula], X: Tensor) -> Tensor:
+    """Return a column for each formula. Those of one operation share their nodes."""
+    parts, places = [], []
+    for name in dict.fromkeys(formula.operation for formula in formulas):
+        own = {
+            i: (f.left, f.right) for i, f in enumerate(formulas) if f.operation == name
+        }
+        parts.append(OPERATIONS[name](*map(X.columns, zip(*own.values(), strict=True))))
+        places += list(own)
+    return X.graph.hstack(parts).columns(np.argsort(places))
+
+
+def _rounded(X: Tensor) -> Tensor:
+    return X.clip(-LARGEST, LARGEST).cast(np.float32).cast()
+
+
 def _rbf(X: Tensor, vectors: Array, gamma: float) -> Tensor:
     """Return the kernel. Its exponent is one product, of rows with two more cells."""
     vectors, X = vectors.astype(np.float64), X.clip(-LARGEST, LARGEST)
@@ -155,9 +217,17 @@ def _rbf(X: Tensor, vectors: Array, gamma: float) -> Tensor:
     return exponent.op("Clip", float(UNDERFLOW), 0.0).op("Exp")
 
 
+OPERATIONS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+    "difference": lambda left, right: left - right,
+    "distance": lambda left, right: (left - right).op("Abs"),
+    "sum": lambda left, right: left + right,
+    "product": lambda left, right: left * right,
+    "ratio": lambda left, right: left / right.equals(0).where(TINY, right),
+}
 _MEMBERS: dict[type, Callable[[Any, Rows], Tensor]] = {
     Blend: lambda member, rows: blend(member, rows.dense),
     Centres: centres,
     LinearModel: linear,
+    MadeTrees: made_trees,
     Trees: lambda member, rows: trees(member, rows.columns),
 }
