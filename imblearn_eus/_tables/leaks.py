@@ -184,7 +184,7 @@ def _warn_of_interpolated_rows(columns: Iterable[_Column], y: Array) -> None:
         return
     X = np.column_stack(used).astype(float)
     shares = [_collinear_share(X[labels == code]) for code in range(len(totals))]
-    if max(shares) >= 0.2 and min(shares) <= 0.02:
+    if max(shares) >= 0.3 and min(shares) <= 0.02:
         warn(
             "The rows look resampled: many of one class lie exactly between two "
             "others, as SMOTE and ADASYN leave them. Held-out rows then have relatives "
@@ -208,8 +208,10 @@ def _collinear_share(X: Floats) -> float:
     probes = X[:60]
     nearest = cdist(probes, X, "sqeuclidean").argpartition(_NEIGHBOURS - 1)
     steps = X[nearest[:, :_NEIGHBOURS]] - probes[:, np.newaxis]
-    # Rounded values line up by chance when few of them differ.
-    steps *= np.count_nonzero(np.abs(steps) > 1e-9, axis=2, keepdims=True) >= 3
+    # Rounded values line up by chance. An interpolated one is like no other.
+    is_new = np.array([(probe == X).sum(axis=0) == 1 for probe in probes])
+    moved = (np.abs(steps) > 1e-9) & is_new[:, np.newaxis]
+    steps *= np.count_nonzero(moved, axis=2, keepdims=True) >= 3
     lengths = np.linalg.norm(steps, axis=2, keepdims=True).clip(1e-12)
     cosines = np.abs((steps / lengths) @ (steps / lengths).transpose(0, 2, 1))
     # On a grid, too, one step is a simple multiple of another.

@@ -93,6 +93,21 @@ def test_rows_that_line_up_by_nature_are_not_resampled():
     assert (
         warn_if_resampled(np.where(Y[:, None], grid, rng.random((3000, 3))), Y) is None
     )
+    # Counts that are multiples of one another, and have been standardised.
+    counts = rng.integers(0, 40, (3000, 1)) * [1, 2, 3] + 500 * rng.integers(
+        0, 2, (3000, 3)
+    )
+    assert (
+        warn_if_resampled(
+            np.where(
+                Y[:, None],
+                counts / 7.3,
+                LOT[:, None] ** [1, 2, 9] * 100 + rng.random((3000, 3)),
+            ),
+            Y,
+        )
+        is None
+    )
     # Age, tenure and the time since a purchase all grow alike between two visits.
     visits = np.repeat(100 * rng.random((300, 3)), 10, axis=0) + LOT[:, None]
     assert warn_if_resampled(visits, np.arange(3000) < 300) is None
