@@ -6,10 +6,18 @@ one is kept whole, and gets one fold. The peers take half an hour of CPU, so pas
 fit; the part "search" times CatBoost with its search for a threshold.
 """
 
-from benchmarks.auto.accuracy import large, multiclass, rules, suite, tables, text
+from benchmarks.auto.accuracy import (
+    formulas,
+    large,
+    multiclass,
+    rules,
+    suite,
+    tables,
+    text,
+)
 from benchmarks.auto.cost import chance, cores, earlier, predict, scale, search
 from benchmarks.command import run
 
 if __name__ == "__main__":
-    accuracy = [tables, suite, multiclass, large, rules, text]
+    accuracy = [tables, suite, multiclass, large, rules, formulas, text]
     run(__doc__, [*accuracy, chance, search, predict, scale, cores, earlier])

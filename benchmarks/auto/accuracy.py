@@ -51,6 +51,11 @@ def rules(options: Options) -> None:
     _compare("rules", options)
 
 
+def formulas(options: Options) -> None:
+    """Compare on generated sets that follow equal columns, a ratio or a sum."""
+    _compare("formulas", options)
+
+
 def text(options: Options) -> None:
     """Compare average precision on raw text, and on its TF-IDF matrix."""
     rows = []

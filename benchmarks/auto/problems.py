@@ -48,6 +48,7 @@ COLLECTIONS = {
     ),
     "large": _inside("large", "movies flights_late covertype_4_vs_2"),
     "rules": _inside("rules", "box two_boxes machine plane"),
+    "formulas": _inside("formulas", "equal ratio sum"),
     "text": ["text/sms_spam"],
 }
 
@@ -68,6 +69,8 @@ def read_problem(name: str, folder: Path | None) -> tuple[pd.DataFrame, Array]:
     """Return a table as it was saved, and its classes, numbered from the commonest."""
     if name in COLLECTIONS["rules"]:
         return _follow_rule(name.removeprefix("rules/"))
+    if name in COLLECTIONS["formulas"]:
+        return _follow_formula(name.removeprefix("formulas/"))
     if folder is None or not (path := folder / f"{name}.csv.gz").exists():
         raise MissingDataError(f"{name}.csv.gz is not in the --data folder.")
     table = pd.read_csv(path)
@@ -105,6 +108,14 @@ def _follow_rule(name: str) -> tuple[pd.DataFrame, Array]:
     else:
         rare = a + b - c + d / 2 - e / 2 > 4
     return pd.DataFrame(np.exp(X) if name == "box" else X), rare.astype(int)
+
+
+def _follow_formula(name: str) -> tuple[pd.DataFrame, Array]:
+    """Return whole numbers whose rare class follows a formula of two of them."""
+    X = np.random.default_rng(1).integers(10, 50, (4500, 12))
+    a, b, c = X.T[[3, 7, 9]]
+    rules = {"equal": a == b, "ratio": a / b > 3.3, "sum": (a + b > 84) & (c < 30)}
+    return pd.DataFrame(X), rules[name].astype(int)
 
 
 def _cut(y: Array, n_rows: int, n_minority: int, rng: np.random.Generator) -> Array:

@@ -82,7 +82,7 @@ class Material:
             if repeats.sum() > 2 and counts[repeats].sum() > counts.sum() / 3:
                 # Room to spare keeps levels apart, and new values out of known ones.
                 span = float(values[-1]) - float(values[0]) + 1
-                size = int(min(2 * span, 64 * len(values), MOST_CELLS))
+                size = int(min(2 * span, 64 * len(values), MOST_CELLS - 1))
                 integers += [
                     Key(column, column + 1, False, _coprime(size, 210), column)
                 ]
@@ -255,7 +255,7 @@ def choose_formulas(
 
 
 def _coprime(size: int, other: int) -> int:
-    """Return the largest size up to this one that shares no factor with ``other``."""
+    """Return the first size from this one on that shares no factor with ``other``."""
     while gcd(size, other) > 1:
-        size -= 1
+        size += 1
     return size

@@ -95,19 +95,21 @@ class Levels:
             max((key.stop for key in keys if key.is_sparse == side), default=0)
             for side in (False, True)
         )
-        self.dense = np.zeros((len(keys), n_dense))
+        dense = np.zeros((len(keys), n_dense))
         # The last entry serves every sparse column that lies beyond the keys.
         self.owners, self.factors = np.zeros((2, n_sparse + 1), dtype=np.intp)
         for place, key in enumerate(keys):
-            span, factors = slice(key.start, key.stop), range(key.stop - key.start)
+            span, factors = slice(key.start, key.stop), np.arange(key.stop - key.start)
             if key.is_sparse:
-                self.owners[span], self.factors[span] = place, np.add(factors, 1)
+                self.owners[span], self.factors[span] = place, factors + 1
             else:
-                self.dense[place, span] = np.add(factors, 1)
+                dense[place, span] = factors + 1
+        first = min((key.start for key in keys if not key.is_sparse), default=0)
+        self.span, self.dense = slice(first, n_dense), dense[:, first:]
 
     def __call__(self, rows: EncodedRows) -> Array:
         """Return a row of levels for each key."""
-        sums = self.dense @ rows.dense[:, : self.dense.shape[1]].T
+        sums = self.dense @ rows.dense[:, self.span].T
         if len(self.owners) > 1:
             cells, n_rows = rows.sparse, rows.shape[0]
             columns = np.minimum(cells.indices, len(self.owners) - 1)

@@ -100,6 +100,14 @@ def test_a_table_gives_each_level_its_weighted_rate_and_a_new_one_the_usual():
     assert not found[X["shop"] == "s3"].any()
 
 
+@pytest.mark.parametrize("values", [[0, 1, 2], [-2, 0, 1, 5], [100, 2000, 30_000]])
+def test_each_value_of_an_integer_has_its_own_level(values):
+    X = pd.DataFrame({"code": np.resize(values, 120)})
+    rates, _, _ = read(X, np.arange(120) % 5 == 0, KFold(3))
+    [levels] = rates.levels.values()
+    assert len(set(levels)) == len(values)
+
+
 def test_an_integer_of_fewer_than_five_rows_leaves_no_trace():
     X, y = shops()
     X.loc[:3, "floor"], X.loc[4:8, "floor"], y[:9] = 20, 21, 1
