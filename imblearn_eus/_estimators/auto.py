@@ -31,7 +31,12 @@ from imblearn_eus._fit.calibration import (
     recalibrate,
 )
 from imblearn_eus._fit.families import check_families
-from imblearn_eus._fit.history import choose_offsets, fit_history, score_cohorts
+from imblearn_eus._fit.history import (
+    choose_offsets,
+    fit_history,
+    score_cohorts,
+    score_returns,
+)
 from imblearn_eus._fit.importance import Importance, measure_importance
 from imblearn_eus._fit.made_columns import Material
 from imblearn_eus._fit.objectives import Objective, RowCosts, check_objective
@@ -266,8 +271,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
                     fits, rows, sample.target, table, places, found.subjects
                 )
             self._decide(fits, problems, sample, rows, found, costs)
-            for_forests = rows if "forest" in map(str, families.values()) else None
-            self._fit_history(fits, reading, target, sample, for_forests, rng)
+            self._fit_history(fits, reading, target, sample, rows, rng)
         return self
 
     def with_objective(self, objective: str | Objective) -> "AutoEUSClassifier":
@@ -495,17 +499,17 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         reading: Reading,
         target: Target,
         sample: Sample,
-        rows: EncodedRows | None,
+        rows: EncodedRows,
         rng: np.random.RandomState,
     ) -> None:
-        """Learn what known days and subjects add; with ``rows``, by forests too."""
+        """Learn what known days and subjects add, and the thresholds for those."""
         used, scores = target.used_rows, np.column_stack([fit.scores for fit in fits])
         scores = sample.expand(scores, np.nan)[used]
         is_binary, target = len(fits) == 1, target.restricted(used)
-        log_odds = (self._calibration if is_binary else self._class_decision.logits)(
-            scores
-        )
-        encoded = None if rows is None else (used.searchsorted(sample.rows), rows)
+        calibrate = self._calibration if is_binary else self._class_decision.logits
+        log_odds, places = calibrate(scores), used.searchsorted(sample.rows)
+        has_forest = "forest" in map(str, check_families(self.families).values())
+        encoded = (places, rows) if has_forest else None
         if not (fitted := fit_history(reading, target, log_odds, encoded, rng)):
             return
         self._history, terms = fitted
@@ -518,14 +522,19 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             self._importance = self._importance.with_terms(
                 sources, terms, log_odds, target.codes
             )
-        if is_binary:
-            held_out = self._held_out.scores
-            own = score_cohorts(self._history, terms[:, self._scored[used], 0])
-            self._cohorts = {
-                cohort: held_out + self._calibration.shift(held_out, term)
-                for cohort, term in own.items()
-            }
-            self._choose_offsets()
+        if not is_binary:
+            return
+        returns, subjects = np.full(len(places), np.nan), reading.structure.subjects
+        if self._history.subject is not None and subjects is not None:
+            returns = score_returns(self._stacks[0], rows, subjects[places], rng)
+        self._cohorts = score_cohorts(
+            self._history,
+            terms[:, self._scored[used], 0],
+            self._held_out.scores,
+            returns[self._scored[sample.rows]],
+            self._calibration,
+        )
+        self._choose_offsets()
 
     def _choose_threshold(self) -> None:
         if len(self.classes_) == 2:

@@ -13,6 +13,7 @@ from imblearn_eus._base.records import field_values
 from imblearn_eus._base.seeds import draw_seeds
 from imblearn_eus._data.labels import Target
 from imblearn_eus._data.structure import Structure, is_fixed
+from imblearn_eus._fit.calibration import Calibration
 from imblearn_eus._fit.forest import grow_forest
 from imblearn_eus._fit.held_out import HeldOut
 from imblearn_eus._fit.objectives import Constraint, Objective
@@ -30,6 +31,7 @@ from imblearn_eus._model.history import (
     hash_keys,
     with_steps,
 )
+from imblearn_eus._model.members import Stack
 from imblearn_eus._model.reader import Reading
 from imblearn_eus._model.trees import Trees
 from imblearn_eus._tables.columns import BY_REQUEST
@@ -39,6 +41,7 @@ from imblearn_eus._tables.structure import read_times
 _STEPS = 2048  # the most that a date's range is cut into
 _VARIANCES = 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0  # of a date's effect on the log-odds
 _LEAST_GAIN = 1.5  # in log-likelihood, for a term to be kept
+_RETURNS = 2000  # made-up rows of known subjects
 _FEWEST_ROWS = 10  # of each class, for a forest or a threshold
 _FOREST_FOLDS, _FOREST_TREES, _FOREST_ROWS = 5, 20, 20_000
 
@@ -124,13 +127,44 @@ def fit_history(
     return history, history.scale * np.array(held_out)
 
 
-def score_cohorts(history: History, terms: Floats) -> dict[int, Floats]:
-    """Return the terms that held-out rows would get as rows of each cohort."""
+def score_returns(
+    stack: Stack, rows: EncodedRows, subjects: Array, rng: np.random.RandomState
+) -> Floats:
+    """Return the members' scores for new rows of some rows' subjects, and else NaN.
+
+    Members half remember a subject by its traits, which held-out scores do not show.
+    Each new row is made up of the cells of two rows of one subject.
+    """
+    order = np.lexsort((rng.random(len(subjects)), subjects))
+    places = np.flatnonzero(np.diff(subjects[order]) == 0)
+    scores, width = np.full(len(order), np.nan), rows.shape[1] + rows.sparse.shape[1]
+    for part in filter(len, np.array_split(rng.permutation(places)[:_RETURNS], 4)):
+        crossed = rows.crossed(order[part], order[part + 1], rng.random(width) < 0.5)
+        scores[order[part]] = stack.values(crossed)
+    return scores
+
+
+def score_cohorts(
+    history: History,
+    terms: Floats,
+    held_out: Floats,
+    returns: Floats,
+    calibration: Calibration,
+) -> dict[int, Floats]:
+    """Return the scores that the held-out rows would get as rows of each cohort."""
     day = {} if history.time is None else {KNOWN_DAY: terms[0]}
-    if history.subject is None:
-        return day
     both = {KNOWN_DAY + KNOWN_SUBJECT: terms[0] + terms[-1]} if day else {}
-    return day | {KNOWN_SUBJECT: terms[-1]} | both
+    subject = {} if history.subject is None else {KNOWN_SUBJECT: terms[-1]} | both
+    cohorts = {}
+    for cohort, term in (day | subject).items():
+        scores = held_out + calibration.shift(held_out, term)
+        wanted = returns + calibration.shift(returns, term)
+        if cohort in subject and (pairs := ~np.isnan(wanted)).sum() >= 100:
+            # Quantile mapping keeps the held-out order, with the spread of returns.
+            old, new = np.sort(scores[pairs]), np.sort(wanted[pairs])
+            scores += np.interp(scores, old, new - old)
+        cohorts[cohort] = scores
+    return cohorts
 
 
 def choose_offsets(

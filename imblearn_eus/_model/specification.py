@@ -14,6 +14,7 @@ from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import murmurhash3_32
 
 Array: TypeAlias = NDArray[Any]
 Record: TypeAlias = dict[str, Any]  # Its kind is under the key "$".
@@ -32,10 +33,15 @@ def read(path: Path) -> Record:
     return dict(model["model"])
 
 
-def decision_function(model: Record, X: Array, sparse: Array | None = None) -> Array:
-    """Return the scores. ``X`` and ``sparse`` are a table's encoded columns."""
-    predictor = model["predictor"]
-    by_code, positions = _SCORES[model["$"]](predictor, X, sparse), _places(predictor)
+def decision_function(
+    model: Record, X: Array, sparse: Array | None = None, *raw: dict[int, Any]
+) -> Array:
+    """Return the scores. ``X`` and ``sparse`` are a table's encoded columns.
+
+    A model with a history also needs its columns by place, as seconds or as keys.
+    """
+    predictor, positions = model["predictor"], _places(model["predictor"])
+    by_code = _SCORES[model["$"]](predictor, X, sparse, *raw)
     if by_code.ndim == 1:  # It rises towards the rarer class.
         return by_code if positions[0] == 1 else -by_code
     return by_code[:, np.argsort(positions)]
@@ -174,7 +180,41 @@ def _eus_cv(predictor: Record, X: Array, _: Any) -> Array:
     return np.asarray(_blend(predictor["blend"], X) - _threshold(predictor, X))
 
 
-def _auto(predictor: Record, X: Array, sparse: Any) -> Array:
+def _history(predictor: Record, X: Array, logits: Array, raw: Any) -> tuple[Array, Any]:
+    """Return what a history adds to the logits, and to the threshold."""
+    if not (history := predictor.get("history")):
+        return np.zeros_like(logits), 0.0
+    total, cohorts = np.zeros_like(logits), np.zeros(len(X), dtype=int)
+    for date in filter(None, [history["time"], *history["dates"]]):
+        steps = np.floor((raw[date["source"]] - date["start"]) / date["step"])
+        known = (steps >= 0) & (steps < len(date["effects"]))
+        total[known] += date["effects"][steps[known].astype(int)]
+        if date is not history["time"]:
+            continue
+        cohorts += known
+        p = np.exp(logits - np.logaddexp.reduce(logits, 1, keepdims=True))
+        odds = logits if logits.shape[1] == 1 else _logit(p.clip(1e-9, 1 - 1e-9))
+        for code, forest in enumerate(history["forests"]):
+            if forest:
+                share = _trees(forest["trees"], X, X, predictor["scaler"], steps)
+                own = _logit(0.98 * share.clip(0, 1) + 0.01)
+                inputs = np.ones(len(X)), odds[:, code] + total[:, code], own
+                total[:, code] += known * (forest["weights"] @ inputs)
+    if subject := history["subject"]:
+        effects = dict(zip(subject["hashes"].tolist(), subject["effects"], strict=True))
+        for row, key in enumerate(raw[subject["source"]]):
+            if key and (found := murmurhash3_32(key, subject["salt"], True)) in effects:
+                total[row] += effects[found]
+                cohorts[row] += 2
+    offsets = np.zeros(4) if predictor["offsets"] is None else predictor["offsets"]
+    return history.get("scale", 1.0) * total, offsets[cohorts]
+
+
+def _logit(p: Array) -> Array:
+    return np.asarray(np.log(p / (1 - p)))
+
+
+def _auto(predictor: Record, X: Array, sparse: Any, raw: Any = None) -> Array:
     def stacked(stack: Record) -> Array:
         members = stack["members"]
         scores = [_MEMBERS[m["$"]](m, X, sparse, predictor["scaler"]) for m in members]
@@ -182,9 +222,14 @@ def _auto(predictor: Record, X: Array, sparse: Any) -> Array:
 
     scores = np.column_stack([stacked(stack) for stack in predictor["stacks"]])
     if scores.shape[1] == 1:
-        return np.asarray(scores[:, 0] - _threshold(predictor, X))
+        line = predictor["calibration"]["knots"], predictor["calibration"]["log_odds"]
+        logits = _broken_line(scores, *line)
+        terms, offset = _history(predictor, X, logits, raw)
+        scores = _broken_line(logits + terms, *line[::-1])
+        return np.asarray(scores[:, 0] - offset - _threshold(predictor, X))
     lines, offsets = predictor["class_decision"], predictor["threshold"]
     logits = scores * lines["slopes"] + lines["intercepts"]
+    logits += _history(predictor, X, logits, raw)[0]
     return np.asarray(logits - offsets[_places(predictor)])
 
 

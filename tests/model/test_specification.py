@@ -12,11 +12,12 @@ from imblearn_eus import save_model
 from imblearn_eus._base import records
 from imblearn_eus._base.checks import has_numba
 from imblearn_eus._model import specification
-from imblearn_eus.metrics import Cost
+from imblearn_eus.metrics import Cost, MaxFlagged
 from tests.samples import (
     ROOT,
     RULES,
     auto,
+    dated_panel,
     eus,
     eus_cv,
     hybrid,
@@ -94,6 +95,24 @@ def test_a_stack_on_dense_and_sparse_columns(tmp_path):
     assert sparse.any()
     assert len(model._stacks[0].members) > 1
     check(model, tmp_path, table, (dense, sparse))
+
+
+@needs_auto
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_history(n_classes, tmp_path):
+    table, y = dated_panel()
+    labels = y if n_classes == 2 else np.where(table["x"] < -1, 2, y)
+    objective = MaxFlagged(0.1) if n_classes == 2 else "f1"
+    model = auto(families=["forest"], objective=objective).fit(table, labels)
+    assert model._history.subject
+    assert any(model._history.forests)
+    rows = dated_panel(1, 100, first_day=50, first_key=75)[0]
+    seconds = rows["when"].to_numpy().astype("M8[s]").astype(float)
+    dense, raw = model.encoder_.transform(rows), {0: seconds, 1: rows["key"].map(str)}
+    save_model(model, tmp_path / "model.eus")
+    saved = specification.read(tmp_path / "model.eus")
+    expected = specification.decision_function(saved, dense, dense[:, :0], raw)
+    assert_allclose(model.decision_function(rows), expected, atol=1e-6)
 
 
 def test_the_formats_page_names_every_record_and_field():

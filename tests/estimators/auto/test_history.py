@@ -93,6 +93,17 @@ def test_constraints_hold_in_every_cohort(model):
     assert budget.with_threshold(budget.threshold_).predict(KNOWN[0]).mean() > 0.13
 
 
+def test_a_budget_holds_for_subjects_that_the_members_remember():
+    rng = np.random.default_rng(0)
+    who, traits = np.tile(np.arange(300), 12), rng.normal(size=(300, 5))
+    rows = pd.DataFrame(traits[who]).add_prefix("t").assign(user=who)
+    rows["x"] = rng.normal(size=len(who))
+    y = (traits[:, 0] + 2 * rng.normal(size=300))[who] + rng.logistic(size=3600) > 2
+    model = quick(families=["forest"], objective=MaxFlagged(0.1))
+    flagged = model.fit(rows[:1800], y[:1800]).predict(rows[1800:])
+    assert flagged.mean() == pytest.approx(0.1, abs=0.03)
+
+
 def test_keys_match_in_any_type_and_are_kept_only_as_hashes(model):
     rows = KNOWN[0][:50]
     for keys in rows["key"].astype(float), rows["key"].astype(str):
