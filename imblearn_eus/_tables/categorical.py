@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -43,6 +43,7 @@ _NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
 _BELOW = re.compile(r"<|≤|under|less|up to")
 _ABOVE = re.compile(r">|≥|over|more")
 _BEFORE_RANGE = re.compile(rf"{_BELOW.pattern}|{_ABOVE.pattern}|than|[\W_]")
+_HEXADECIMAL = re.compile(r"\d+[eE]\d+")  # an identifier, rather than a power of ten
 _MIDNIGHT = re.compile(r"(?<=\d)[t ]00:00:00(\.0+)?$")
 
 
@@ -222,7 +223,9 @@ class CategoryColumn(Column):
     @cached_property
     def text_ranks(self) -> tuple[list[str], list[int]]:
         """Many levels sorted as text, and the rank of new text before or after each."""
-        pairs = sorted((t, i) for i, t in enumerate(self.levels) if t and self.is_many)
+        levels = self._by_key.items() if self.is_many else ()
+        # Against ASCII alone, "É" sorts as "é" does, which ONNX cannot make of it.
+        pairs = sorted((text, i) for text, i in levels if text and text.isascii())
         ranks = [level + 1 for _, level in pairs]
         return [text for text, _ in pairs], [rank - 1 for rank in ranks[:1]] + ranks
 
@@ -236,14 +239,11 @@ class CategoryColumn(Column):
         rare = {
             k: level for k, level in self._by_key.items() if k and sizes[level] < CROWD
         }
-        if not rare:
+        spellings = dict(self._list_spellings(cells, rare))
+        if not (rare or spellings):
             return self
         # A file may turn "007" into 7, so a level also answers to its plainest form.
-        plain = {_canonical(key): level for key, level in rare.items()}
-        # An ONNX graph lowers only the letters of ASCII.
-        for text in () if self.keep_case else cells.values:
-            if not text.isascii() and self.key(text) in rare:
-                plain[text.encode().lower().decode()] = rare[self.key(text)]
+        plain = {_canonical(key): level for key, level in rare.items()} | spellings
         named = {k: i for k, i in plain.items() if k not in self._by_key} | rare
         column = replace(self, salt=make_salt(self.counts))
         while len(hashed := {column.hash(k): i for k, i in named.items()}) < len(named):
@@ -326,6 +326,23 @@ class CategoryColumn(Column):
         check_indices("hashed_levels", self.hashed_levels, len(self.levels))
         check_indices("flagged", self.flagged, len(self.levels))
 
+    def _list_spellings(
+        self, cells: Cells, rare: Container[str]
+    ) -> Iterator[tuple[str, int]]:
+        """Yield each spelling in which an ONNX graph could not tell a level.
+
+        A graph strips spaces, and lowers only the letters of ASCII.
+        """
+        untidy = cells.values if cells.untidy is None else cells.untidy
+        for cell, text in zip(untidy, cells.values, strict=True):
+            key, given = self.key(text), str(cell).strip(" ")
+            spelt = given if self.keep_case else given.encode().lower().decode()
+            is_known = spelt.removesuffix(".0") == key or given in self.flag_names
+            if key in rare:
+                is_known = spelt == key
+            if not (is_known or given.lower() in self.missing) and key in self._by_key:
+                yield spelt, self._by_key[key]
+
     def _list_declared(self, cells: Cells) -> list[str]:
         if cells.order is None:
             return []
@@ -406,7 +423,9 @@ def key_of(cell: object) -> str:
 
 def _canonical(text: str) -> str:
     value = _value_of(text)
-    return text if isinstance(value, str) else str(value).removesuffix(".0")
+    if isinstance(value, str) or _HEXADECIMAL.fullmatch(text):
+        return text
+    return str(value).removesuffix(".0")
 
 
 def _find_marks_in_use(text: Cells, is_declared: bool) -> set[str]:

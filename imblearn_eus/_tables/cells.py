@@ -60,6 +60,7 @@ class Cells:
     order: Array | None = None  # all the declared categories, if they are ordered
     zone: str | None = None  # of typed times, whose ``values`` are in UTC
     words: Array | None = None  # for each parsed value, which word it was, or -1
+    untidy: Array | None = None  # the values that ``as_text`` was given
     faults: tuple[Fault, ...] = ()  # those that parsing met and got past
 
     def with_values(self, values: Array, **changes: Any) -> "Cells":
@@ -101,7 +102,7 @@ class Cells:
         kept = ["" if text.lower() in marks else text for text in texts]
         written = np.array(kept, dtype=object)
         written[absent] = ""
-        return self.with_values(written, codes=codes)
+        return self.with_values(written, codes=codes, untidy=values)
 
     def fault(self, bad: Any, cause: str, advice: str, fatal: bool = True) -> Fault:
         """Return the fault of the rows whose item of ``values`` is among ``bad``."""

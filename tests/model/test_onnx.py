@@ -28,7 +28,7 @@ from imblearn_eus._model.onnx.coverage import FIELDS
 from imblearn_eus._model.reader import encode
 from imblearn_eus._model.trees import Trees
 from imblearn_eus._tables.frames import Frame
-from imblearn_eus.exceptions import SchemaDriftWarning
+from imblearn_eus.exceptions import CellWarning, SchemaDriftWarning
 from imblearn_eus.metrics import Cost, MaxFlagged
 from tests.samples import (
     ROOT,
@@ -120,6 +120,7 @@ def check_encoding(old, new, **options):
     [[found]] = run(graph.finish("-", {"score": (dense, float, ["n", None])}), new)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SchemaDriftWarning)
+        warnings.simplefilter("ignore", CellWarning)
         assert_allclose(found, encoder.transform(new), atol=1e-10, rtol=0)
     return encoder
 
@@ -247,7 +248,12 @@ def visits(n_classes, spell):
 @needs_auto
 @pytest.mark.parametrize(
     ("n_classes", "time", "spell"),
-    [(2, "when", "Zoë {}".format), (2, "day", "{:05}".format), (3, "when", float)],
+    [
+        (2, "when", "Zoë {}".format),
+        (2, "day", "{:05}".format),
+        (3, "when", float),
+        (2, "when", "{}e5".format),
+    ],
 )
 def test_the_history_of_days_and_subjects(n_classes, time, spell):
     table, y = visits(n_classes, spell)
@@ -357,6 +363,7 @@ def test_dates_over_centuries_with_their_gaps(zone):
             ["SKU-8", "sku-0.5", "SKU-999", "A1", "z"],
         ),
         ([f"{a}{i}.5" for a in "AV" for i in range(30)], ["A9.7", "V9.7", "B", "5"]),
+        ([f"S{a}{b}" for a in "AÃOÔUÚ" for b in "ABCDEF"], ["SÃO", "SÉ", "SÔZ", "SB"]),
         ([a + b for a in "abcdefgh" for b in "aeiouy"], ["ab", "zz", "a", "cz", ""]),
     ],
 )
@@ -379,6 +386,30 @@ def test_rare_categories_and_words_are_found_by_their_hashes():
     model = auto(families=["linear"], cv=2, group=None).fit(table, y)
     assert model.encoder_._encoding.columns[0].levels.count(None) == 4
     check(model, table.replace({"c": {"007": "7", "12": "12.0"}}))
+    check(model, table)
+
+
+@needs_auto
+@pytest.mark.parametrize("repeats", [3, 8])
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_untidy_spellings_of_the_training_rows_are_found(repeats, dtype):
+    odd = [
+        "New  York",
+        "Le\xa0Mans",
+        "\uff21\uff22",
+        "m²",
+        "tab\t",
+        "Re\u0301",
+        "v1.0",
+        "\xa0",
+    ]
+    cells = [*odd * repeats, *["plain", "ÉtÉ", "New York", "other"] * 15]
+    table = pd.DataFrame({"c": pd.Series(cells, dtype=dtype)})
+    y = ~table["c"].isin(["plain", "other"])
+    y[::7] = False
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        model = auto(families=["linear"], cv=2, group=None).fit(table, y)
     check(model, table)
 
 
@@ -420,11 +451,11 @@ def test_models_of_older_releases(name):
 
 
 def test_numbers_among_words_are_given_as_text():
-    seen = [*map(str, range(5, 90, 2)), *["Pending", ">90", None] * 6]
-    new = [*seen, "3.5", "1e3", "-.5", "PENDING ", "NA"]
+    seen = [*map(str, range(5, 90, 2)), *["Pending", ">90", "1 to 4", None] * 6]
+    new = [*seen, "3.5", "1e3", "-.5", "PENDING ", "NA", "<3", ">= 95", "100+"]
     old, new = (pd.DataFrame({"a": cells}, dtype=object) for cells in (seen, new))
     outputs = check_encoding(old, new).feature_sources_
-    assert list(outputs) == ["a", "a_missing", "a_>90", "a_pending"]
+    assert list(outputs) == ["a", "a_missing", "a_1 to 4", "a_>90", "a_pending"]
 
 
 @pytest.mark.parametrize(

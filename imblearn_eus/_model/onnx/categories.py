@@ -25,12 +25,11 @@ def encode(column: CategoryColumn, cells: Tensor) -> tuple[Tensor, list[Tensor]]
     lower = _lower(text)
     key = text if column.keep_case else lower
     level = _find_level(column, text, lower)
-    if hidden := dict(
-        zip(column.hashes.tolist(), column.hashed_levels.tolist(), strict=True)
-    ):
+    if len(column.hashes):
+        hidden = dict(np.column_stack([column.hashes, column.hashed_levels]).tolist())
         own, plain = (
             spelt.hash(column.salt).look_up(hidden, UNSEEN)
-            for spelt in (key, subject_key(key))
+            for spelt in (key, _plainest(key))
         )
         level = _first_found(own, _first_found(level, plain))
     outputs = [_rank(column, key, level)] if column.is_ranked else []
@@ -44,26 +43,29 @@ def encode(column: CategoryColumn, cells: Tensor) -> tuple[Tensor, list[Tensor]]
 
 def subject_key(cells: Tensor) -> Tensor:
     """Return text that is equal for "7", "7.0" and "007", as ``keys`` does."""
-    text = _tidy(cells, (*GAPS, "nan"))
-    is_whole = _matches(text, r"-?0*[0-9]{1,18}(\.0)?")
-    digits = _split(is_whole.where(text, "0"), ".").columns([0])
-    return is_whole.where(digits.cast(np.int64).cast(object), text)
+    return _plainest(_tidy(cells, (*GAPS, "nan")))
 
 
 def read_with_words(column: NumberColumn, cells: Tensor) -> tuple[Tensor, Tensor]:
     """Return each cell's number or NaN, and a 0/1 column for each of the words."""
     text = _lower(_tidy(cells, column.missing))
-    places = {word: place for place, word in enumerate(column.words)}
-    hidden = {word: places.pop(word) for word in column.words if isinstance(word, int)}
-    word = text.look_up(places or {"": -1}, -1)
-    if hidden:
+    words = list(enumerate(column.words))
+    readable = {word: place for place, word in words if isinstance(word, str)}
+    word = text.look_up({"": -1} | readable, -1)
+    if hidden := {word: place for place, word in words if isinstance(word, int)}:
         word = _first_found(word, text.hash(column.salt).look_up(hidden, -1))
-    bounds = [  # as of "30+"
-        np.nan if each in hidden else column.read_cell(each)[0] for each in column.words
-    ]
-    number = _matches(text, _FLOAT).where(text, "nan").cast()
-    number = (word < _ZERO).where(number, word.pick(bounds))
-    return number, word.equals(np.arange(len(bounds), dtype=np.int64)).cast()
+    # A bound has its number, even if it is rare or new.
+    bare = _matches(text, rf"[<>]=? ?{PLAIN}|{PLAIN} ?\+")
+    digits = text
+    for mark in "<>=+":
+        pieces = _split(digits, mark)
+        digits = pieces.columns([0]).op("StringConcat", pieces.columns([1]))
+    digits = bare.where(_split(digits, "", 0), text)
+    number = _matches(digits, _FLOAT).where(digits, "nan").cast()
+    for name, place in readable.items():
+        if not np.isnan(value := column.read_cell(name)[0]):  # as of "2 to 4"
+            number = word.equals(np.int64(place)).where(value, number)
+    return number, word.equals(np.arange(len(words), dtype=np.int64)).cast()
 
 
 def _find_level(column: CategoryColumn, text: Tensor, lower: Tensor) -> Tensor:
@@ -123,6 +125,13 @@ def _text_rank(column: CategoryColumn, key: Tensor, middle: float) -> Tensor | f
     n_before = (first < np.int64(len(texts))).cast(np.int64).op("CumSum", _ZERO)
     place = place.op("Slice", [len(texts)], [2**62]).reshape(-1, 1)
     return place.pick(n_before).pick(np.array(ranks, np.float64))
+
+
+def _plainest(text: Tensor) -> Tensor:
+    """Write whole numbers without leading zeros or ".0"."""
+    is_whole = _matches(text, r"-?0*[0-9]{1,18}(\.0)?")
+    digits = _split(is_whole.where(text, "0"), ".").columns([0])
+    return is_whole.where(digits.cast(np.int64).cast(object), text)
 
 
 def _first_found(first: Tensor, second: Tensor) -> Tensor:
