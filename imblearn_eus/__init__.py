@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from imblearn_eus._estimators.hybrid import HybridSVMClassifier
     from imblearn_eus._model.file import load_model, save_model
     from imblearn_eus._model.onnx import to_onnx
+    from imblearn_eus._report.report import Report, make_report
     from imblearn_eus._tables.encoder import TableEncoder
 
 __version__ = "0.2.0"
@@ -27,12 +28,14 @@ __all__ = [
     "EUSClassifier",
     "EUSClassifierCV",
     "HybridSVMClassifier",
+    "Report",
     "TableEncoder",
     "compare",
     "compare_datasets",
     "datasets",
     "exceptions",
     "load_model",
+    "make_report",
     "metrics",
     "opponents",
     "save_model",
@@ -50,10 +53,12 @@ _MODULES = {
     "EUSClassifier": "_estimators.eus",
     "EUSClassifierCV": "_estimators.eus_cv",
     "HybridSVMClassifier": "_estimators.hybrid",
+    "Report": "_report.report",
     "TableEncoder": "_tables.encoder",
     "compare": "_compare.api",
     "compare_datasets": "_compare.api",
     "load_model": "_model.file",
+    "make_report": "_report.report",
     "save_model": "_model.file",
     "to_onnx": "_model.onnx",
 }

@@ -154,7 +154,6 @@ def split_dataset(
     labels = target.order.by_code[target.codes]
     _warn_of_respelt_labels(target.order.classes)
     X = _check_table(X, len(labels))
-    positive = _find_positive(target, pos_label)
     if not isinstance(group, Hashable):
         raise ValueError(
             "`group` is the name of a column. Pass a value for each row as `groups`."
@@ -190,6 +189,7 @@ def split_dataset(
         time_is_named=time_is_named,
         groups_are_named=groups is not None or group != "auto",
     )
+    positive = _find_positive(target, pos_label)
     used = {"time": found.time, "group": found.group}
     return SplitDataset(
         X,

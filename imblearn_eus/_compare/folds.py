@@ -11,8 +11,9 @@ import numpy as np
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.checks import check_count
 from imblearn_eus._data.folds import Split, make_folds, time_splits, trainable_folds
-from imblearn_eus._data.labels import MINORITY, Target, encode_target
+from imblearn_eus._data.labels import Target, encode_target
 
+_NAMED = 10  # classes, in an error
 _ROWS_TO_TRAIN = 9  # of each class, which is what the most demanding method needs
 
 
@@ -137,15 +138,19 @@ def _most_forward_folds(
 def _check_enough(
     n_folds: int, target: Target, groups: Array | None, groups_are_named: bool
 ) -> None:
-    count, unit, remedy = target.counts[MINORITY], "rows", ""
-    if groups is not None and count >= n_folds:
-        count, unit = len(np.unique(groups[target.codes == MINORITY])), "groups"
+    counts, unit, remedy = target.counts, "rows", ""
+    if groups is not None and counts.min() >= n_folds:
+        counts = np.array([len(np.unique(groups[r])) for r in target.rows_by_code()])
+        unit = "groups"
         remedy = "" if groups_are_named else " With `group=None`, rows are split alone."
-    if count < n_folds:
+    labels, small = target.order.by_code.tolist(), np.flatnonzero(counts < n_folds)
+    if len(small):
+        sizes = " and ".join(f"{labels[c]!r} has {counts[c]}" for c in small[:_NAMED])
+        fewer = f"Pass `cv={counts.min()}`, or merge" if counts.min() > 1 else "Merge"
+        which = "the class" if len(small) == 1 else f"those {len(small)} classes"
         raise ValueError(
-            f"Class {target.order.by_code.tolist()[MINORITY]!r} has {count} {unit}, "
-            f"fewer than the {n_folds} folds. Use fewer folds, or merge or remove the "
-            f"class.{remedy}"
+            f"Class {sizes} {unit}, fewer than the {n_folds} folds. {fewer} or remove "
+            f"{which}.{remedy}"
         )
 
 

@@ -195,6 +195,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     _history_sizes: dict[int, float]  # its mean absolute part, by a column's place
     _periods: Periods | None
     _importance: Importance | None = None  # if it was measured on held-out rows
+    _class_subjects: Array | None = None  # of the held-out rows, with several classes
     _cautions: Sequence[str] = ()  # the warnings about the table, for reports
 
     def __init__(
@@ -454,12 +455,14 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         weights = None if own.weights is None else sample.expand(own.weights, 0)
         target = replace(own, codes=sample.expand(own.codes, IGNORED), weights=weights)
         scores = sample.expand(scores, np.nan)
-        if len(fits) > 1:
-            self._class_decision = ClassDecision.fit(scores, target)
-            self._choose_threshold()
-            return
         subjects = self._subjects(problems.groups, own)
         subjects = structure.subjects if subjects is None else subjects
+        if len(fits) > 1:
+            self._class_decision = ClassDecision.fit(scores, target)
+            scored = np.isfinite(scores[sample.rows]).any(axis=1)
+            self._class_subjects = None if subjects is None else subjects[scored]
+            self._choose_threshold()
+            return
         copies, blocks, subjects, costs = (
             None if values is None else sample.expand(values, 0)
             for values in (problems.copies, blocks, subjects, costs)
@@ -568,7 +571,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         if len(self._stacks) == 1:
             super()._hold_out(scores, codes, weights)
             return
-        used = weights > 0
+        used, self._class_subjects = weights > 0, None
         self._class_decision = replace(
             self._class_decision,
             held_out=np.where(used[:, np.newaxis], scores, np.nan),
@@ -616,6 +619,11 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         else:
             sizes = self._importance.shares
         return dict(zip(explainer.names, sizes, strict=True))
+
+    def _held_out_subjects(self) -> Array | None:
+        if len(self._stacks) == 1:
+            return super()._held_out_subjects()
+        return self._class_subjects
 
     def _held_out_answers(self) -> Answers:
         if len(self._stacks) == 1:

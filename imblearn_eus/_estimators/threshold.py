@@ -319,6 +319,9 @@ class BaseThresholdClassifier(BaseRareClassifier):
         losses = wrong * np.where(rows.is_minority, *costs.T)
         return -float(np.average(losses, weights=rows.weights))
 
+    def _held_out_subjects(self) -> Array | None:
+        return self._held_out.subjects
+
     def _held_out_answers(self) -> Answers:
         rows = self._held_out
         probabilities = expit(self._calibration(rows.scores))[:, np.newaxis]

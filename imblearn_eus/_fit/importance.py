@@ -21,8 +21,8 @@ from imblearn_eus._model.encoded import CROWD, EncodedRows
 from imblearn_eus._tables.encoding import ParsedTable
 
 _MOST_COLUMNS = 120
-_SCORED_ROWS = 20_000  # over all columns and stacks
-_FEWEST_ROWS, _MOST_ROWS = 100, 1000  # of each side, for each column
+_SCORED_ROWS = 60_000  # over all columns and stacks
+_FEWEST_ROWS, _MOST_ROWS = 100, 2000  # of each side, for each column
 _MOST_REPEATS = 4  # of a small sample, each time with other donors
 _SURE = 2  # standard errors
 _DECISIVE = 1.0  # about a standard deviation of the scores
@@ -150,7 +150,7 @@ def _score_permuted(
         for side in (is_class, ~is_class)
     )
     rows = np.r_[rare, common[: max(3 * len(rare), _FEWEST_ROWS)]]
-    n_repeats = int(np.clip(size // len(rows), 1, _MOST_REPEATS))
+    n_repeats = int(np.clip(size // (2 * len(rows)), 1, _MOST_REPEATS))
     sources = np.array([-1, *table.encoding.used])
     scores = np.empty((len(sources), n_repeats, len(rows)))
     for number in np.unique(fold_of[rows]):

@@ -73,17 +73,22 @@ def compute_curves(answers: Answers, labels: Sequence[object]) -> list[Curves]:
     return curves
 
 
-def _calibration(rows: HeldOut) -> tuple[Floats, Floats]:
-    """Return the predicted and the observed share of the class, bin by bin.
+def calibration_bins(probabilities: Floats, is_class: Array, weights: Floats) -> Array:
+    """Return each row's bin of probability. A bin may be empty.
 
     Each bin is expected to hold the same number of the class's rows. Bins of equal
     size would put all of a rare class into the last one.
     """
-    n_bins = np.clip(rows.is_minority.sum() // _EVENTS_PER_BIN, 3, _MOST_BINS)
-    distinct, place = np.unique(rows.scores, return_inverse=True)
-    expected = np.bincount(place, rows.weights) * distinct
+    n_bins = np.clip(is_class.sum() // _EVENTS_PER_BIN, 3, _MOST_BINS)
+    distinct, place = np.unique(probabilities, return_inverse=True)
+    expected = np.bincount(place, weights) * distinct
     middle = (expected.cumsum() - expected / 2) / (expected.sum() or 1)
-    bins = np.minimum((middle * n_bins).astype(np.intp), n_bins - 1)[place]
+    return np.asarray(np.minimum((middle * n_bins).astype(np.intp), n_bins - 1)[place])
+
+
+def _calibration(rows: HeldOut) -> tuple[Floats, Floats]:
+    """Return the predicted and the observed share of the class, bin by bin."""
+    bins = calibration_bins(rows.scores, rows.is_minority, rows.weights)
     sizes, predicted, observed = (
         np.bincount(bins, rows.weights * values)
         for values in (1, rows.scores, rows.is_minority)

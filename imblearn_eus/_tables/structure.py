@@ -63,7 +63,7 @@ def read_structure(
     variables = {}
     for place, column in enumerate(schema):
         if place == places.get("time") and not isinstance(column, MeasuredColumn):
-            found = _time_column(cells := frame.cells(place))
+            found = time_column(cells := frame.cells(place))
             kind = "date" if found.kind == "date" else "number"
             variables[place] = _variable(found.parse(cells), kind)
         elif place == places.get("group"):
@@ -118,7 +118,7 @@ def read_times(
         times = to_floats(table.columns[place].take())
         unlearnt = replace(column, median=0)  # type: ignore[call-arg]
         return None if column.kind == "date" else unlearnt, times
-    column = _time_column(cells := Frame(X).cells(place))
+    column = time_column(cells := Frame(X).cells(place))
     return column, column.seconds(cells)
 
 
@@ -145,7 +145,7 @@ def _variable(cells: Cells, kind: str) -> Variable:
     return Variable(cells.name, kind, n_rows, lambda rows: to_floats(cells.take(rows)))
 
 
-def _time_column(cells: Cells) -> MeasuredColumn:
+def time_column(cells: Cells) -> MeasuredColumn:
     """Return how to read dates, or else numbers, even if they only count the rows."""
     column = infer_column(cells)
     if column.kind in ("categorical", "text") and cells.values.dtype.kind == "O":

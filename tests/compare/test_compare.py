@@ -275,6 +275,7 @@ def test_repeats_with_groups_are_different_folds(signal):
         ({"cv": 25}, "Class 1 has 24 rows, fewer than the 25 folds"),
         ({"cv": StratifiedKFold(25)}, "no test row of class 1, which has 24 rows"),
         ({"cv": KFold(2)}, "Fold 0 has no test row of class 1"),
+        ({"y": np.arange(120).clip(0, 4) // 2}, "0 has 2 and 1 has 2 rows.* `cv=2`"),
         ({"cv": 1}, "cv must be an integer of at least 2"),
         ({"cv": 0.2}, "cv must be"),
         ({"cv": []}, "cv must be"),
