@@ -39,6 +39,7 @@ from imblearn_eus._fit.history import (
 )
 from imblearn_eus._fit.importance import Importance, measure_importance
 from imblearn_eus._fit.made_columns import Material
+from imblearn_eus._fit.monotonic import find_directions, usable_families
 from imblearn_eus._fit.objectives import Objective, RowCosts, check_objective
 from imblearn_eus._fit.one_vs_rest import (
     Problems,
@@ -111,6 +112,10 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     group : column name, "auto" or None, default="auto"
         The column that names each row's subject, such as a customer. "auto" looks for
         many values with a few rows each, which agree on other columns or the label.
+    monotonic_cst : dict or list of int, default=None
+        For numeric columns by name, or for every column in turn: 1 if the minority
+        must never get less likely as the column rises, -1 if never more, 0 if either.
+        Only "linear" and "boosting" see such a column. It needs two classes.
     encoder : transformer, default=None
         Turns X into numbers. None means ``TableEncoder()``, or nothing for sparse X.
     n_jobs : int, default=None
@@ -206,6 +211,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         cv: Any = 10,
         time: Hashable | None = "auto",
         group: Hashable | None = "auto",
+        monotonic_cst: Mapping[Any, int] | Sequence[int] | None = None,
         encoder: Estimator | None = None,
         n_jobs: int | None = None,
         random_state: Seed = None,
@@ -216,6 +222,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         self.cv = cv
         self.time = time
         self.group = group
+        self.monotonic_cst = monotonic_cst
         self.encoder = encoder
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -257,10 +264,14 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             self._check_objective()
             reading, sample, rows = self._read(X, target, rng)
             found, costs = reading.structure, self._training_costs(rows)
+            material = Material.find(self._reader, rows)
+            if (directions := self._directions()) is not None:
+                material = material.constrained(directions)
+                families = usable_families(families, directions)
             problems = Problems.plan(
                 self.cv, X, target, groups, sample, rows, found, rng
             )
-            given = families, problems, rows, Material.find(self._reader, rows)
+            given = families, problems, rows, material
             fits = fit_stacks(*given, self.n_jobs, self.verbose, rng)
             self._keep_results(list(families), fits)
             found = found.take(places := target.used_rows.searchsorted(sample.rows))
@@ -398,6 +409,9 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         if len(self.classes_) > 2:
             check_multiclass_objective(self.objective, len(self.classes_))
 
+    def _directions(self) -> Array | None:
+        return find_directions(self.monotonic_cst, self._reader, len(self.classes_))
+
     def _read(
         self, X: Table, target: Target, rng: np.random.RandomState
     ) -> tuple[Reading, Sample, EncodedRows]:
@@ -512,7 +526,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         calibrate = self._calibration if is_binary else self._class_decision.logits
         log_odds, places = calibrate(scores), used.searchsorted(sample.rows)
         has_forest = "forest" in map(str, check_families(self.families).values())
-        encoded = (places, rows) if has_forest else None
+        encoded = (places, rows) if has_forest and self._directions() is None else None
         if not (fitted := fit_history(reading, target, log_odds, encoded, rng)):
             return
         self._history, terms = fitted

@@ -47,13 +47,18 @@ class BoostingLearner(Learner):
     """Boosted trees of depth 2, on the encoded columns."""
 
     n_rounds: int = 60
+    directions: tuple[int, ...] = ()
     ratio = 20
     needs = ("lightgbm",)
 
     def fit(self, data: FoldData) -> Trees:
         """Fit one booster."""
-        booster = _make_booster(data.X.columns, data, _SHALLOW)
-        return _grow(booster, self.n_rounds)
+        shape = _SHALLOW | {"monotone_constraints": list(self.directions)}
+        return _grow(_make_booster(data.X.columns, data, shape), self.n_rounds)
+
+    def monotonic(self, directions: Array) -> Learner:
+        """Leave the constraints to LightGBM."""
+        return replace(self, directions=tuple(directions.tolist()))
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,10 @@ class MadeBoostingLearner(Learner):
         joined = _join(members, rates, target.used_rows, X.shape[1])
         return Learned.pool(joined, training, tested, scores, probed)
 
+    def monotonic(self, directions: Array) -> Learner:
+        """Return this learner, which reads the constraints from its material."""
+        return self
+
 
 class _Run:
     """One fold's choice of made columns, and its booster while that grows."""
@@ -119,6 +128,7 @@ class _Run:
         self.shown = np.delete(np.arange(len(columns), dtype=np.uint32), hidden)
         # Trees that could fall with a rate would learn each row's label from its gap.
         rising = np.repeat([0, 1, 0], [X.shape[1], len(crosses), len(formulas)])
+        rising[: len(material.directions)] = material.directions
         shape = _DEEP | {"monotone_constraints": rising[self.shown].tolist()}
         self.booster = _make_booster(columns[self.shown], data, shape)
 

@@ -6,9 +6,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from sklearn.compose import ColumnTransformer
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.pipeline import make_pipeline
 
 from imblearn_eus._base.aliases import Array, Estimator, Table
 from imblearn_eus._base.parallel import Workers
@@ -45,6 +47,12 @@ class ClassifierLearner(Learner):
         ``remedy`` is the advice to give if the subsets are too large.
         """
         return X
+
+    def without(self, columns: Array) -> "ClassifierLearner":
+        """Return a learner whose classifier is not shown some columns."""
+        dropping = [("constrained", "drop", columns.tolist())]
+        hide = ColumnTransformer(dropping, remainder="passthrough")
+        return ClassifierLearner(make_pipeline(hide, self.estimator))
 
     def runner(self, workers: Workers) -> Callable[..., list[Any]]:
         """Prefer processes, since the classifier may hold the GIL."""

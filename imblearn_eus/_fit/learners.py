@@ -145,6 +145,10 @@ class Learner:
         """Return the learners that a stack should try in place of this one."""
         return [self]
 
+    def monotonic(self, directions: Array) -> "Learner | None":
+        """Return a learner that keeps a direction in each dense column, if this can."""
+        return None
+
     def condense(
         self, member: Any, training: Training, rng: np.random.RandomState
     ) -> Member:

@@ -1,10 +1,10 @@
 """The linear family: logistic regression on z-scores, ranks and sparse columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 from scipy.special import expit
 
 from imblearn_eus._base.aliases import Array, Floats
@@ -22,6 +22,7 @@ class LinearLearner(Learner):
     """A strongly penalised logistic regression; sparse columns have their own C."""
 
     sparse_C: float = 0.3
+    directions: tuple[int, ...] = ()
     ratio = 10
 
     def fit(self, data: FoldData) -> LinearModel:
@@ -33,7 +34,13 @@ class LinearLearner(Learner):
         penalties = np.r_[
             np.full(X.scaled.shape[1], 1 / _C), _sparse_units(X.sparse) / self.sparse_C
         ]
-        return fit_logistic(X.scaled, X.sparse, rare, weights, penalties)
+        return fit_logistic(
+            X.scaled, X.sparse, rare, weights, penalties, self.directions * 2
+        )
+
+    def monotonic(self, directions: Array) -> Learner:
+        """Fix the signs of a column's coefficients: both its views rise with it."""
+        return replace(self, directions=tuple(directions.tolist()))
 
     def variants(self, rows: EncodedRows) -> list[Learner]:
         """Many rare categories want a strong penalty, and words a weak one too."""
@@ -47,8 +54,11 @@ def fit_logistic(
     rare: Array,
     weights: Floats,
     penalties: Floats,
+    signs: tuple[int, ...] = (),
 ) -> LinearModel:
     """Fit a logistic regression with an L2 penalty for each dense and sparse column.
+
+    ``signs`` may hold the first coefficients to one side of zero.
 
     Here each column is scaled by its own curvature. scikit-learn's takes one penalty,
     and with columns scaled to suit that it is 2 to 4 times as slow on large categories.
@@ -69,7 +79,10 @@ def fit_logistic(
         return weights @ losses + pull @ coef / 2, (slopes + pull) * steps
 
     start = np.append(np.zeros(len(steps) - 1), np.log(share / (1 - share)) / steps[-1])
-    coef = minimize(loss, start, method="L-BFGS-B", jac=True, options=_STOP).x * steps
+    padded = np.pad(np.array(signs), (0, len(steps) - len(signs)))
+    limits = np.where(padded > 0, 0, -np.inf), np.where(padded < 0, 0, np.inf)
+    settings = {"bounds": Bounds(*limits) if signs else None, "options": _STOP}
+    coef = minimize(loss, start, method="L-BFGS-B", jac=True, **settings).x * steps
     sparse_coef = np.zeros(wide.shape[1])
     sparse_coef[used] = coef[n_dense:-1]
     return LinearModel(coef[:n_dense], sparse_coef, float(coef[-1]))

@@ -47,6 +47,7 @@ class Material:
     integers: tuple[Key, ...] = ()
     numbers: tuple[int, ...] = ()
     flags: tuple[range, ...] = ()  # the dense 0/1 columns of each category
+    directions: tuple[int, ...] = ()  # of each dense column, if any is constrained
 
     @classmethod
     def find(cls, reader: Reader, rows: EncodedRows) -> "Material":
@@ -69,6 +70,15 @@ class Material:
             ]
             flags += [range(first, first + len(dense))]
         return replace(found, categories=tuple(categories), flags=tuple(flags))
+
+    def constrained(self, directions: Array) -> "Material":
+        """Make nothing from a column that has a direction, which that could break."""
+        return replace(
+            self,
+            integers=tuple(key for key in self.integers if not directions[key.column]),
+            numbers=tuple(column for column in self.numbers if not directions[column]),
+            directions=tuple(directions.tolist()),
+        )
 
     @classmethod
     def _of_numbers(cls, rows: EncodedRows, columns: Sequence[int]) -> "Material":

@@ -33,6 +33,7 @@ from imblearn_eus._data.structure import Structure
 from imblearn_eus._fit.families import make_learners
 from imblearn_eus._fit.learners import Training
 from imblearn_eus._fit.made_columns import Material
+from imblearn_eus._fit.monotonic import constrain
 from imblearn_eus._fit.stack import StackFit, fit_stack, make_probes
 from imblearn_eus._model.encoded import EncodedRows
 
@@ -175,6 +176,8 @@ def fit_stacks(
 ) -> list[StackFit]:
     """Return the fit of each problem, in the order of the class codes."""
     learners = {name: make_learners(f, rows) for name, f in families.items()}
+    if material.directions:
+        learners = constrain(learners, np.array(material.directions))
     workers, fits = Workers(n_jobs, max(verbose - 1, 0)), []
     labels = problems.target.order.by_code.tolist()[: len(problems)]
     for code, label in enumerate(labels):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from imblearn_eus._base.aliases import Floats, Table
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.checks import has_numba
 from imblearn_eus._base.records import check_indices, check_shape, record
 from imblearn_eus._data.rows import dense_rows
@@ -164,6 +164,17 @@ class Centres(Member):
     def view(self, rows: EncodedRows) -> Floats:
         """Return the z-scores and the ranks."""
         return rows.scaled
+
+    def held_at(self, row: EncodedRows, columns: Array) -> "Centres":
+        """Take the columns out of the distances, and their terms into the intercept."""
+        held = np.isin(np.arange(len(self.slopes)) % row.shape[1], columns)
+        return replace(
+            self,
+            feature_weights=self.feature_weights * ~held,
+            centres=self.centres * ~held,
+            slopes=self.slopes * ~held,
+            intercept=self.intercept + float(row.scaled[0] @ (self.slopes * held)),
+        )
 
     def gaussians(self, X: Floats) -> tuple[Floats, Floats]:
         """Return the wide and the narrow Gaussians, with a column per centre."""

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from imblearn_eus._base.aliases import Floats, Table
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.records import check_shape, record
 from imblearn_eus._model.encoded import EncodedRows
 
@@ -37,6 +37,10 @@ class Member:
 
     def contributions(self, rows: EncodedRows, typical: EncodedRows) -> Floats:
         """Return each dense column's part in each row's score, up to a constant."""
+        raise NotImplementedError
+
+    def held_at(self, row: EncodedRows, columns: Array) -> "Member":
+        """Return this without some columns, which were as in ``row`` throughout fit."""
         raise NotImplementedError
 
     def sparse_slopes(self) -> Floats | float:

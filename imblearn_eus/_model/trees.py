@@ -134,6 +134,10 @@ class Trees(Member):
                 f"the children of node {sound.argmin()} are not in its tree"
             )
 
+    def held_at(self, row: EncodedRows, columns: Array) -> "Trees":
+        """Return these trees, which had no reason to split on a constant."""
+        return self
+
     def check_width(self, n_dense: int, n_sparse: int) -> None:
         """Refuse a split on a column that does not exist."""
         check_indices("feature", self.feature, n_dense)

@@ -103,6 +103,12 @@ def test_known_days_and_subjects_keep_their_scores():
     for moved in model.with_base_rate(0.5), model.with_calibration(rows[1:], y[1:]):
         old, new = (m.decision_function(rows) + m.threshold_ for m in (model, moved))
         assert_allclose(new, old, atol=1e-4)
+    # That forest sees every column, so it would break a constraint.
+    model.set_params(monotonic_cst={"risk": 1}).fit(rows, y)
+    assert (
+        model.decision_function(rows.assign(risk=X["risk"] + 0.3))
+        >= model.decision_function(rows) - 1e-9
+    ).all()
 
 
 @pytest.mark.parametrize(
