@@ -19,6 +19,10 @@ def replacing(path: FilePath) -> Iterator[Path]:
     passes on its mode, and its group if the user belongs to that.
     """
     final = Path(path).expanduser().resolve()
+    if not final.parent.is_dir():
+        raise FileNotFoundError(
+            f"There is no folder {final.parent} to write {path} in."
+        )
     with TemporaryDirectory(prefix=".draft-", dir=final.parent) as folder:
         yield (draft := Path(folder, final.name))
         if final.exists():

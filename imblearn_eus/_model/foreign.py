@@ -53,6 +53,7 @@ _PUBLIC = {
         "StratifiedKFold StratifiedShuffleSplit TimeSeriesSplit"
     ),
     "sklearn.neighbors": "BallTree KDTree",
+    "sklearn.utils": "Bunch",
 }
 # The parts of scikit-learn's models and scorers, and plain data.
 _PARTS = [
@@ -101,7 +102,10 @@ def dump_objects(objects: list[Any]) -> bytes:
             )
         loaded = load_objects(content, named)
     except Exception as error:  # skops passes on whatever an object raises
-        raise ValueError(f"The model's {names} cannot be saved: {error}.") from error
+        advice = " Give `cv` as a list of splits." * ("generator" in names)
+        raise ValueError(
+            f"The model's {names} cannot be saved: {error}.{advice}"
+        ) from error
     for before, after in zip(objects, loaded, strict=True):
         if changed := _changed_parameters(before, after):
             raise ValueError(

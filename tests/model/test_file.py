@@ -16,7 +16,7 @@ from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
@@ -233,6 +233,7 @@ def test_columns_may_have_names_of_any_type(names, tmp_path):
         CalibratedClassifierCV(eus(), cv=2),
         CalibratedClassifierCV(eus(), cv=2, method="isotonic"),
         TunedThresholdClassifierCV(eus(), cv=2),
+        VotingClassifier([("a", eus()), ("b", eus_cv())], voting="soft"),
         TunedThresholdClassifierCV(eus(), cv=2, scoring=make_scorer(g_mean_score)),
         GridSearchCV(eus(), {"n_estimators": range(1, 3)}, cv=2),
         GridSearchCV(eus(), {"n_estimators": [2]}, cv=2, scoring="average_precision"),
@@ -438,6 +439,8 @@ def test_a_failed_save_leaves_the_old_file(file):
     unnamed = make_pipeline(FunctionTransformer(lambda X: X), eus()).fit(X, Y)
     with pytest.raises(ValueError, match="<lambda>"):
         save_model(unnamed, file)
+    with pytest.raises(FileNotFoundError, match=r"no folder \S+absent "):
+        save_model(eus().fit(X, Y), file.parent / "absent" / "model.eus")
     with pytest.raises(NotFittedError):
         save_model(eus(), file)
     with pytest.raises(TypeError, match="fitted estimator; got str"):
