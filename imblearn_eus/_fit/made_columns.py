@@ -162,8 +162,8 @@ class LabelRates:
     def table(self, cross: Cross, train: Array) -> Rates:
         """Return the rates among some rows, for rows that are not among them."""
         cells, places = np.unique(self._cells(cross, train), return_inverse=True)
-        sums = (np.bincount(places, terms) for terms in self._terms(cross, train))
-        values = self._shrink(*sums, train)
+        sums = [np.bincount(places, terms) for terms in self._terms(cross, train)]
+        values = self._shrink(sums, train)
         known = np.flatnonzero(values)
         size = self._size(cross)
         return Rates(cross, size, cells[known].astype(np.uint32), values[known])
@@ -188,7 +188,7 @@ class LabelRates:
                 - np.bincount(bins, terms[barred], n_bins)[own * n_cells + wanted]
                 for terms in self._terms(cross, train)
             )
-            out[:] = self._shrink(*sums, train)
+            out[:] = self._shrink(list(sums), train)
         return made
 
     def _size(self, cross: Cross) -> int:
@@ -201,7 +201,7 @@ class LabelRates:
     def _cells(self, cross: Cross, rows: Array) -> Array:
         first, *second = (self.levels[key][rows].astype(np.intp) for key in cross)
         if not second:
-            return first
+            return np.asarray(first)
         return np.asarray((first * cross[1].size + second[0]) % self._size(cross))
 
     def _terms(self, cross: Cross, rows: Array) -> tuple[Floats, Floats]:
@@ -212,8 +212,9 @@ class LabelRates:
             weights = weights * (np.bincount(levels)[levels[rows]] >= _FEWEST_ROWS)
         return weights * self.rare[rows], weights
 
-    def _shrink(self, rare: Floats, total: Floats, train: Array) -> Array:
+    def _shrink(self, sums: Sequence[Array], train: Array) -> Array:
         """Return rates over the usual one, less 1, with a prior of one rare row."""
+        rare, total = sums
         usual = self.weights[train] @ self.rare[train] / self.weights[train].sum()
         lift = (rare / usual - total) / (total + max(1 / usual, 5))
         # Rounding also wipes out the trace that a subtracted label leaves in a sum.
@@ -246,7 +247,7 @@ def choose_formulas(
     )
     odds = np.abs(slopes) + 1e-9
     cuts = rng.choice(len(rows), _CUTS, p=odds / odds.sum())
-    cells = np.ascontiguousarray(X[np.ix_(rows, numbers)].T)
+    cells = np.ascontiguousarray(X[np.ix_(rows, np.array(numbers))].T)
     gains = np.empty((len(OPERATIONS), len(lefts)))
     with np.errstate(over="ignore"):
         for left in range(1, len(numbers)):

@@ -1,5 +1,6 @@
 """Columns that are made from encoded ones, and the trees that read them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +19,7 @@ _LARGEST = 1e30  # well inside the range of a float32
 LARGEST_LEVEL = 2.0**53
 TINY = 1e-15  # stands for a divisor of zero
 
-OPERATIONS = {
+OPERATIONS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "difference": np.subtract,
     "distance": lambda left, right: np.abs(left - right),
     "sum": np.add,
@@ -153,14 +154,14 @@ class Arithmetic:
         groups: dict[str, list[tuple[int, int, int]]] = {}
         for place, each in enumerate(formulas):
             groups.setdefault(each.operation, []).append((place, each.left, each.right))
-        self.groups = [(OPERATIONS[o], *np.transpose(own)) for o, own in groups.items()]
+        self.groups = {name: np.transpose(own) for name, own in groups.items()}
 
     def __call__(self, rows: EncodedRows) -> Array:
         """Return a float32 row for each formula."""
         cells, made = rows.dense.T, np.empty((self.n_formulas, rows.shape[0]))
         with np.errstate(over="ignore"):
-            for operation, places, left, right in self.groups:
-                made[places] = operation(cells[left], cells[right])
+            for name, (places, left, right) in self.groups.items():
+                made[places] = OPERATIONS[name](cells[left], cells[right])
         return _bounded(made, _LARGEST).astype(np.float32)
 
 

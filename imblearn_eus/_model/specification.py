@@ -141,7 +141,7 @@ def _rates(rates: Record, X: Array, sparse: Array) -> Array:
         total = (own @ np.arange(1.0, own.shape[1] + 1)).clip(-(2.0**53), 2.0**53)
         cells = cells * key["size"] + np.floor(total).astype(np.int64) % key["size"]
     table[rates["cells"]] = rates["values"]
-    return table[cells % rates["size"]]
+    return np.asarray(table[cells % rates["size"]])
 
 
 def _formula(formula: Record, X: Array) -> Array:
