@@ -23,7 +23,8 @@ _SAMPLE = 2000  # rows, or pairs of rows, on which a figure is measured
 _WITNESSES = 60  # the most columns on which a subject's rows are compared
 _FEW_ROWS, _SOME_ROWS = 20, 50  # per subject
 
-_BIRTH = re.compile(r"birth|\b(born|dob|bday|bdate)\b")
+_BIRTH = re.compile(r"birth|geburt|geboorte|naiss|nas?ci[mt]|\b(born|dob|bday|bdate)\b")
+_EVENT = re.compile(r"event|order|transact|visit|admi|creat|report|issue|time|^date$")
 _ATTRIBUTE = re.compile(
     r"join|sign ?up|regist|enrol|hire|since|open|first|last|prev|expir|renew|updat"
 )
@@ -40,7 +41,7 @@ _CATEGORY_NAME = re.compile(
     r"\b(area|city|town|zip|post|region|district|county|country|state|location|product"
     r"|item|model|brand|category|type|title|role|dep[at])"
 )
-_KEY_NAME = re.compile(r".* (id|uuid|guid|key)|id .*")
+_KEY_NAME = re.compile(r".* (id|uuid|guid|key|no|nr|ref)|id .*")
 
 
 @dataclass(frozen=True, eq=False)
@@ -281,13 +282,13 @@ def _is_birth_date(date: Variable) -> bool:
     """Know a birth date by its name, or as scattered days over decades long past."""
     if _BIRTH.search(date.words):
         return True
-    if not len(date.present):
+    if _EVENT.search(date.words) or not len(date.present):
         return False
-    early, middle, late = 1970 + np.quantile(date.present, [0.01, 0.5, 0.99]) / YEAR
+    early, late = 1970 + np.quantile(date.present, [0.01, 0.9]) / YEAR
     steps, days = np.diff(date.present), np.unique(date.present // DAY)
     return bool(
         late - early > 20
-        and middle < 2000
+        and late < 2010
         and min(np.mean(steps < 0), np.mean(steps > 0)) > 0.02
         and len(days) > min(0.1 * len(date.present), 1000)
     )
@@ -348,11 +349,19 @@ class _Key:
         """Whether the values are spread evenly, as a measurement's seldom are."""
         sample = self.variable.sample
         values, sizes = np.unique(sample[~np.isnan(sample)], return_counts=True)
-        if len(gaps := np.diff(values)) < 30:
+        if len(gaps := np.diff(values)) < 15:
             return False
+        if np.median(values) >= 1e8:  # Few measurements have so many digits.
+            return True
         apart = [np.median(part) for part in np.array_split(gaps, 5)]
         rows = [part.mean() for part in np.array_split(sizes, 5)]
         return bool(max(apart) <= 2.5 * min(apart) and max(rows) <= 2.5 * min(rows))
+
+    @cached_property
+    def is_dense(self) -> bool:
+        """Whether the values take most of the equal steps between the extremes."""
+        gaps = np.diff(np.unique(self.variable.present))
+        return bool(gaps.min() >= 0.7 * gaps.mean())
 
     @cached_property
     def is_regular(self) -> bool:
@@ -398,42 +407,59 @@ class _Key:
             return None
         if self.is_named:
             return "its name says so"
-        if len(self.variable.present) < len(self.codes) / 2:
-            return None
-        if len(self.pairs[0]) < min(0.02 * len(self.codes), 100):
-            return None
-        n_values, size = len(self.sizes), self.typical_size
-        is_large = size > min(_SOME_ROWS, len(self.codes) / 25)
-        if (is_large or _CATEGORY_NAME.search(self.variable.words)) and not (
-            self.is_regular
+        n_rows, words = len(self.codes), self.variable.words
+        if (
+            len(self.variable.present) < n_rows / 2
+            or len(self.pairs[0]) < min(0.02 * n_rows, 100)
+            or (_CATEGORY_NAME.search(words) and not self.is_regular)
         ):
             return None
-        is_text = self.variable.kind == "text"
-        shared = self.shared(0.98 if is_text else 0.4)
-        if len(shared) >= (1 if size <= _FEW_ROWS and not is_text else 2):
-            return f"the rows of each agree on {', '.join(map(repr, shared[:3]))}"
-        if is_text or size > _FEW_ROWS or n_values < 30:
+        # A subject's income repeats as its key does, but its order has a meaning.
+        if not (self.is_code or self.is_dense) and 0 < self.order_effect < 0.4:
             return None
-        labels = self.labels[np.array(self.pairs)]
-        if self._agreement(labels, ordered=False) >= 0.08:
+        return self._why_by_columns() or self._why_by_label()
+
+    def _why_by_columns(self) -> str | None:
+        n_values, size = len(self.sizes), self.typical_size
+        if self.variable.kind == "text":
+            shared, least = self.shared(0.98), 2
+        elif size <= min(_SOME_ROWS, len(self.codes) / 25) or self.is_regular:
+            shared, least = self.shared(0.4), 1 + (size > _FEW_ROWS or n_values < 30)
+        elif n_values >= 200 and np.median(self.sizes) <= 5:  # A few are very active.
+            shared, least = self.shared(0.85), 2
+        else:
+            return None
+        names = ", ".join(map(repr, shared[:3]))
+        return f"the rows of each agree on {names}" if len(shared) >= least else None
+
+    def _why_by_label(self) -> str | None:
+        if self.variable.kind == "text" or len(self.sizes) < 30:
+            return None
+        # Large categories differ in their rates too, but seldom as much.
+        size, labels = self.typical_size, self.labels[np.array(self.pairs)]
+        least = 0.08 if size <= _FEW_ROWS else 0.3 if size <= _SOME_ROWS else 0.8
+        if self._agreement(labels, ordered=False) >= least:
             return "the rows of each agree on the label"
+        if self.is_code or len(self.sizes) < 50 or self.order_effect < 0.2:
+            return None
         # Neighbouring numbers agree on the label too, if they were given out by it.
-        if not self.is_code and n_values >= 100 and self.follows_label:
-            is_dense = n_values >= 0.8 * np.ptp(self.variable.present)
-            mixed = np.mean(labels[0] != labels[1]) / np.mean(self.labels == 0)
-            if self.is_regular or (is_dense and mixed < 0.02):
-                return "it counts them off in the order of the label"
+        is_pure = np.mean(labels[0] != labels[1]) < 0.02 * np.mean(self.labels == 0)
+        signs = self.is_regular, size <= _FEW_ROWS and len(self.sizes) >= 100, is_pure
+        if self.is_dense and sum(map(bool, signs)) >= 2:
+            return "it counts them off in the order of the label"
         return None
 
     @cached_property
-    def follows_label(self) -> bool:
-        """Whether the order of the values alone tells much of some class."""
+    def order_effect(self) -> float:
+        """How far from 0.5 the values' ROC AUC is for some class; 0 if by chance."""
         known = ~np.isnan(self.variable.values)
         ranks, labels = rankdata(self.variable.present), self.labels[known]
         counts = np.bincount(labels)
         excess = np.bincount(labels, ranks - ranks.mean()) / np.maximum(counts, 1)
-        auc_gap = np.abs(excess) / np.maximum(len(ranks) - counts, 1)
-        return bool(((auc_gap > 0.2) & (auc_gap * np.sqrt(12 * counts) > 5)).any())
+        gaps = np.abs(excess) / np.maximum(len(ranks) - counts, 1)
+        # The rows of one value may all have one label, and then count only once.
+        n_values = np.maximum(counts / self.sizes.mean(), 1)
+        return float(gaps[gaps * np.sqrt(12 * n_values) > 3.5].max(initial=0))
 
     def why_unsafe(self, subjects: Array | None) -> str | None:
         """Say why a column that is not the subject must not be a feature either."""
@@ -445,7 +471,7 @@ class _Key:
             if is_as_fine and is_fixed(self.variable.values, subjects):
                 return "it is another name for the subject"
         is_id = _KEY_NAME.fullmatch(self.variable.words) or self.why_subject
-        if is_id and self.typical_size <= _FEW_ROWS and self.follows_label:
+        if is_id and self.typical_size <= _FEW_ROWS and self.order_effect > 0.2:
             return "it is an identifier whose order follows the label"
         return None
 
@@ -495,7 +521,7 @@ def _choose_subject(
             other is not key
             and len(other.sizes) >= len(key.sizes) / 4
             and other.typical_size > 1
-            and (other.variable.kind == "category" or other.shared(0.4))
+            and (other.shared(0.4) or other.why_subject)
             and not is_fixed(other.variable.values, key.codes)
             for other in keys
         )

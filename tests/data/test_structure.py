@@ -56,6 +56,21 @@ def test_a_subject_is_found_under_any_name_and_type(rng, spell, evidence):
     assert pd.crosstab(who, found.subjects).astype(bool).sum().eq(1).all()
 
 
+@pytest.mark.parametrize("sizes", ["few and long", "very uneven"])
+def test_subjects_may_have_many_rows(rng, sizes):
+    who = np.arange(N) % 20 if sizes == "few and long" else rng.zipf(1.3, N) % 900
+    traits = {name: rng.normal(size=900)[who] for name in "ab"}
+    key = who if sizes == "few and long" else [f"k{n}" for n in who]
+    assert find({"v": key, **traits}).group == "v"
+
+
+def test_a_trait_that_tells_of_the_label_stays_a_feature(rng):
+    who = rng.integers(600, size=N)
+    income, height = rng.integers(2 * 10**4, 9 * 10**4, 600), rng.normal(size=600)
+    y = income[who] / 2e4 + rng.logistic(size=N) > 4
+    assert find({"income": income[who], "height": height[who]}, y).group is None
+
+
 def test_a_name_is_enough_even_with_few_returning_rows(rng):
     ids = [f"C{n}" for n in rng.integers(10 * N, size=N)]
     assert find({"Customer ID": ids}).group == "Customer ID"
@@ -80,7 +95,8 @@ def test_measurements_and_categories_are_no_subjects(rng):
 def test_several_large_categories_give_no_subject(rng):
     manager, resource = rng.integers(300, size=(2, N))
     unit = np.where(rng.random(N) < 0.9, manager % 9, 0)
-    names = {"a": manager, "b": resource, "c": unit}
+    kind = np.where(rng.random(N) < 0.8, resource % 9, 0)
+    names = {"a": manager, "b": resource, "c": unit, "d": kind}
     assert find({k: [f"c{n}" for n in v] for k, v in names.items()}).group is None
 
 
@@ -131,6 +147,7 @@ def test_a_birth_date_alone_is_an_age(rng):
         dates = {name: START - rng.integers(*span, N)}
         assert find(dates).time is None
         assert (name, "trend") in seen_by_members(dates, y)
+    assert find({"event": START - rng.integers(18 * 365, 80 * 365, N)}).time == "event"
 
 
 def test_members_see_no_calendar_and_no_clock(rng):
