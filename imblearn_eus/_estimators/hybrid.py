@@ -284,7 +284,7 @@ class HybridSVMClassifier(BaseRareClassifier):
             raise ValueError("rule is no rule of a hybrid")
         if len(self._svms.members) != 2:
             raise ValueError("svms are not two")
-        width = self.n_features_in_  # type: ignore[attr-defined]
+        width = self.n_features_in_
         self._svms.check_width(width, 0)
         if isinstance(self.ann_, Network):
             check_shape("hidden_weights", self.ann_.hidden_weights, width, None)

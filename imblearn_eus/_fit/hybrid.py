@@ -196,7 +196,11 @@ def _cut_for_recall(outputs: Outputs, target: Target) -> Intervals:
         np.r_[0, np.bincount(places, (weights * side)[disputed]).cumsum()]
         for side in (rare, ~rare)
     )
-    allowed = (1 - _KEPT_RECALL) * (weights @ (rare & (outputs.votes >= 0)))
+    # A cut just under the k-th lowest of n rows is expected to miss k / (n + 1) of new
+    # ones, so a few rows do not justify any cut.
+    found = weights[rare & (outputs.votes >= 0)]
+    one_more = found.mean() if len(found) else 1.0
+    allowed = (1 - _KEPT_RECALL) * (found.sum() + one_more) - one_more
     best = int(np.where(missed <= allowed, spared - missed, -np.inf).argmax())
     if best in (0, len(levels)):
         return Intervals(target.order, np.empty(0), np.array([best == 0]))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import Bounds, minimize
+from scipy.optimize import minimize
 from scipy.special import expit
 
 from imblearn_eus._base.aliases import Array, Floats
@@ -81,7 +81,7 @@ def fit_logistic(
     start = np.append(np.zeros(len(steps) - 1), np.log(share / (1 - share)) / steps[-1])
     padded = np.pad(np.array(signs), (0, len(steps) - len(signs)))
     limits = np.where(padded > 0, 0, -np.inf), np.where(padded < 0, 0, np.inf)
-    settings = {"bounds": Bounds(*limits) if signs else None, "options": _STOP}
+    settings = {"bounds": np.transpose(limits) if signs else None, "options": _STOP}
     coef = minimize(loss, start, method="L-BFGS-B", jac=True, **settings).x * steps
     sparse_coef = np.zeros(wide.shape[1])
     sparse_coef[used] = coef[n_dense:-1]

@@ -41,7 +41,9 @@ def find_directions(constraints: Any, reader: Reader, n_classes: int) -> Array |
                 f"monotonic_cst[{name!r}] must be -1, 0 or 1; got {direction!r}."
             )
         if direction or name not in names:
-            directions[reader.locate_number(name, "monotonic_cst")[0]] = direction
+            directions[reader.locate_number(name, "monotonic_cst")[0]] = constraints[
+                name
+            ]
     if directions.any() and n_classes > 2:
         raise ValueError(f"monotonic_cst needs two classes, but y has {n_classes}.")
     return directions if directions.any() else None

@@ -158,7 +158,7 @@ class RowCosts:
     def break_even(costs: Floats) -> Floats:
         """Return the log-odds at which both answers have the same expected loss."""
         logs = np.log(costs.clip(1e-12))
-        return logs[..., 1] - logs[..., 0]
+        return np.asarray(logs[..., 1] - logs[..., 0])
 
 
 class Constraint(Objective):
@@ -399,7 +399,7 @@ def check_objective(objective: Any, *others: str) -> Objective:
     names = [name for name, cls in _OBJECTIVES.items() if not is_dataclass(cls)]
     if isinstance(objective, str) and objective in names:
         return _OBJECTIVES[objective]()  # type: ignore[no-any-return]
-    *classes, last = (c.__name__ for c in _OBJECTIVES.values() if is_dataclass(c))
+    *classes, last = (c.__name__ for n, c in _OBJECTIVES.items() if n not in names)
     raise ValueError(
         f"objective must be {', '.join(map(repr, [*others, *names]))}, or an instance "
         f"of {', '.join(classes)} or {last}; got {objective!r}."

@@ -159,11 +159,19 @@ def test_the_default_cut_is_the_most_accurate_that_keeps_the_recall(seed):
     p = expit(rng.normal(size=600) + seed * rare).round(2)
     outputs, target = Outputs(votes, np.zeros(600), p), encode_target(rare, weights)
     rules = [(votes > 0) | (votes == 0) & (p >= cut) for cut in np.unique(p)]
-    least = 0.95 * weights @ (rare & (votes >= 0))
+    found = weights[rare & (votes >= 0)]
+    least = 0.95 * (found.sum() + found.mean())
     allowed = [rule for rule in rules if weights @ (rule & rare) >= least]
     best = max(allowed, key=lambda rule: weights @ (rule == rare))
     rule = learn_arbitration(None, outputs, target, keep_recall=True)
     assert_array_equal(rule.scores(outputs) >= 0, best)
+
+
+def test_a_few_minority_rows_justify_no_cut():
+    rare, p = np.arange(100) >= 90, np.linspace(0, 1, 100)
+    outputs = Outputs(np.zeros(100), np.zeros(100), p)
+    rule = learn_arbitration(None, outputs, encode_target(rare), keep_recall=True)
+    assert (rule.scores(outputs) >= 0).all()
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])

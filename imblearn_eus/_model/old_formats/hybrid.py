@@ -18,7 +18,8 @@ _DERIVED = (
 
 @converts("Arbitration")
 def _arbitration(old: dict[str, Any]) -> Arbitration:
-    return Arbitration(**{"compressed": False} | old)  # format 1 lacks the field
+    old.setdefault("compressed", False)  # format 1 lacks the field
+    return Arbitration(**old)
 
 
 @converts("ScoreRule")
