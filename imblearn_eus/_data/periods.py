@@ -79,7 +79,7 @@ def find_immature(times: Floats, target: Target) -> Array | None:
     """Tell which rows are so new that their rare labels seem not to be in yet.
 
     They are the last rows, over which the share of the rarer classes falls away to
-    less than it was in any earlier stretch of that length.
+    less than it was in any earlier stretch of that length. A long decline is a trend.
     """
     order = np.argsort(-times, kind="stable")
     found = np.cumsum(target.codes[order] < len(target.counts) - 1)
@@ -95,6 +95,8 @@ def find_immature(times: Floats, target: Target) -> Array | None:
     length = lengths[best]
     earlier = found[2 * length - 1 :] - found[length - 1 : -length]
     fades = found[length // 3] <= 0.25 * expected[best] / 3
-    if evidence[best] < 6 or not fades or earlier.min() <= 1.5 * seen[best] + 1:
+    is_sudden = earlier[0] >= 0.6 * expected[best]
+    is_lowest = earlier.min() > 1.5 * seen[best] + 2
+    if evidence[best] < 10 or not (fades and is_sudden and is_lowest):
         return None
     return np.asarray(times >= times[order[length - 1]])

@@ -25,8 +25,13 @@ _FEW_ROWS, _SOME_ROWS = 20, 50  # per subject
 
 _BIRTH = re.compile(r"birth|geburt|geboorte|naiss|nas?ci[mt]|\b(born|dob|bday|bdate)\b")
 _EVENT = re.compile(r"event|order|transact|visit|admi|creat|report|issue|time|^date$")
-_ATTRIBUTE = re.compile(
-    r"join|sign ?up|regist|enrol|hire|since|open|first|last|prev|expir|renew|updat"
+_TENURE = re.compile(
+    r"\b(join|sign(ed)? ?up|hire|enrol|since|first|last|prev|expir|renew)"
+)
+_SIDE_EVENT = re.compile(rf"{_TENURE.pattern}|regist|open|updat")
+_MEASURE = re.compile(
+    r"\b(amount|amt|price|cost|income|salary|balance|score|value|total|count|qty|age"
+    r"|quantity|size|weight|length|distance|duration|days|hours|minutes)\b"
 )
 _STAMP = re.compile(r"time|date|epoch|\b(ts|dt|day|at)$")
 _KEY = r"(id|uuid|guid|key|no|nr|num|number|code|ref|hash|name)"
@@ -224,6 +229,8 @@ def _choose_time(
         v
         for v in variables
         if len(v.present) >= 0.7 * len(codes) and _spreads_classes(v, codes, 3)
+        # In a snapshot, such a date measures how long a subject has been there or away.
+        if not _TENURE.search(v.words)
     ]
     if not dates:
         return None, ""
@@ -232,7 +239,7 @@ def _choose_time(
         steps = np.diff(date.present)
         return (
             is_fixed(date.values, subjects),
-            bool(_ATTRIBUTE.search(date.words)),
+            bool(_SIDE_EVENT.search(date.words)),
             bool((steps < 0).any() and (steps > 0).any()),
             date.present.std(),
         )
@@ -349,7 +356,7 @@ class _Key:
         """Whether the values are spread evenly, as a measurement's seldom are."""
         sample = self.variable.sample
         values, sizes = np.unique(sample[~np.isnan(sample)], return_counts=True)
-        if len(gaps := np.diff(values)) < 15:
+        if len(gaps := np.diff(values)) < 15 or _MEASURE.search(self.variable.words):
             return False
         if np.median(values) >= 1e8:  # Few measurements have so many digits.
             return True
@@ -367,8 +374,9 @@ class _Key:
     def is_regular(self) -> bool:
         """Whether most values have equally many rows, or their rows lie together."""
         often = np.bincount(self.sizes)[2:].max(initial=0) >= 0.7 * len(self.sizes)
-        runs = np.count_nonzero(np.diff(self.variable.present)) + 1
-        return bool(often or runs <= 1.05 * len(self.sizes))
+        n_repeats = self.sizes.sum() - len(self.sizes)
+        n_adjacent = np.count_nonzero(np.diff(self.variable.present) == 0)
+        return bool(often or n_adjacent >= max(0.95 * n_repeats, len(self.sizes) / 2))
 
     @cached_property
     def pairs(self) -> tuple[Array, Array, Array]:
@@ -443,9 +451,10 @@ class _Key:
         if self.is_code or len(self.sizes) < 50 or self.order_effect < 0.2:
             return None
         # Neighbouring numbers agree on the label too, if they were given out by it.
-        is_pure = np.mean(labels[0] != labels[1]) < 0.02 * np.mean(self.labels == 0)
-        signs = self.is_regular, size <= _FEW_ROWS and len(self.sizes) >= 100, is_pure
-        if self.is_dense and sum(map(bool, signs)) >= 2:
+        mixed = np.mean(labels[0] != labels[1]) / np.mean(self.labels == 0)
+        is_panel = 1 < size <= _FEW_ROWS and len(self.sizes) >= 100
+        signs = self.is_regular, is_panel, mixed < 0.02
+        if self.is_dense and mixed < 0.5 and sum(map(bool, signs)) >= 2:
             return "it counts them off in the order of the label"
         return None
 

@@ -38,7 +38,7 @@ from imblearn_eus._tables.columns import BY_REQUEST
 from imblearn_eus._tables.frames import Frame
 from imblearn_eus._tables.structure import read_times
 
-_STEPS = 2048  # the most that a date's range is cut into
+_STEPS = 4096  # about the most that a date's range is cut into
 _VARIANCES = 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0  # of a date's effect on the log-odds
 _LEAST_GAIN = 1.5  # in log-likelihood, for a term to be kept
 _RETURNS = 2000  # made-up rows of known subjects
@@ -223,8 +223,10 @@ def _fit_date(
     dated = np.flatnonzero(~np.isnan(times))
     if len(distinct := np.unique(times[dated])) < 2:
         return None
-    step = float(max(np.diff(distinct).min(), np.ptp(distinct) / (_STEPS - 1)))
-    start = float(distinct[0] - step / 2)
+    # Both are round, so that they do not give away the first or the last row's time.
+    finest = 2 ** np.ceil(np.log2(np.ptp(distinct) / _STEPS))
+    step = float(max(np.diff(distinct).min(), finest))
+    start = float((np.floor(distinct[0] / step + 0.5) - 0.5) * step)
     steps = np.floor((times[dated] - start) / step).astype(np.intp)
     lengths = 0.2 * 4.0 ** np.arange(9)
     lengths = lengths[

@@ -83,7 +83,7 @@ def test_only_labels_that_fade_to_none_are_immature(seed):
     fading = luck < 0.1 * np.clip((299 - days) / 40, 0, 1)
     assert 255 < days[find_immature(days, encode_target(fading))].min() < 290
     bursts = luck < 0.3 * (days // 10 % 3 == 0)
-    for y in luck < 0.1, bursts, luck < 0.2 - days / 3000:
+    for y in luck < 0.1, bursts, luck < 0.2 - days / 3000, luck < 0.8 ** (days / 10):
         assert find_immature(days, encode_target(y)) is None
 
 

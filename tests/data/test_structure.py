@@ -92,6 +92,16 @@ def test_measurements_and_categories_are_no_subjects(rng):
     assert find(columns, risk > 7).reasons == []
 
 
+@pytest.mark.parametrize("span", [600, 20_000])
+@pytest.mark.parametrize("arrange", [np.sort, np.asarray])
+def test_an_even_measurement_with_a_strong_effect_is_no_subject(rng, span, arrange):
+    values = arrange(rng.integers(span, size=N))
+    assert (
+        find({"v": values}, 6 * values / span + rng.logistic(size=N) > 6).reasons == []
+    )
+    assert find({"amount": values}, values > 0.9 * span).reasons == []
+
+
 def test_several_large_categories_give_no_subject(rng):
     manager, resource = rng.integers(300, size=(2, N))
     unit = np.where(rng.random(N) < 0.9, manager % 9, 0)
@@ -148,6 +158,13 @@ def test_a_birth_date_alone_is_an_age(rng):
         assert find(dates).time is None
         assert (name, "trend") in seen_by_members(dates, y)
     assert find({"event": START - rng.integers(18 * 365, 80 * 365, N)}).time == "event"
+
+
+@pytest.mark.parametrize("name", ["joined", "LastLogin", "signup_date"])
+def test_the_dates_of_a_snapshot_stay_features(rng, name):
+    dates = {name: START - rng.integers(900, size=N)}
+    assert find(dates).time is None
+    assert (name, "trend") in seen_by_members(dates, rng.random(N) < 0.1)
 
 
 def test_members_see_no_calendar_and_no_clock(rng):
