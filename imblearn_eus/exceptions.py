@@ -38,7 +38,7 @@ class CellWarning(UserWarning):
 
 
 class SchemaDriftWarning(UserWarning):
-    """A column of new rows has many unseen categories, or has become empty."""
+    """A column of new rows has unseen categories or gaps, or has changed grossly."""
 
 
 class LabelLeakWarning(UserWarning):

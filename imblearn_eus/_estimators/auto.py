@@ -50,6 +50,12 @@ from imblearn_eus._fit.one_vs_rest import (
 )
 from imblearn_eus._fit.stack import StackFit
 from imblearn_eus._model.encoded import EncodedRows
+from imblearn_eus._model.histograms import (
+    FEWEST_CHECKED,
+    GrossChanges,
+    Histograms,
+    tabulate_drift,
+)
 from imblearn_eus._model.history import KNOWN_SUBJECT, History, KnownRows
 from imblearn_eus._model.reader import (
     ParsedMatrix,
@@ -65,6 +71,7 @@ from imblearn_eus._model.reasons import (
     choose_classes,
 )
 from imblearn_eus._report.curves import Answers
+from imblearn_eus._tables import drift
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.frames import is_empty
@@ -199,6 +206,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     _cohorts: dict[int, Floats]  # the held-out scores, were the rows of each cohort
     _history_sizes: dict[int, float]  # its mean absolute part, by a column's place
     _periods: Periods | None
+    _histograms: Histograms | None = None
     _importance: Importance | None = None  # if it was measured on held-out rows
     _class_subjects: Array | None = None  # of the held-out rows, with several classes
     _cautions: Sequence[str] = ()  # the warnings about the table, for reports
@@ -349,6 +357,43 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         parts[codes != stacks] *= -1
         return explainer.to_frame(parts, X)
 
+    def drift(self, X: Table) -> Any:
+        """Tell which columns of new rows are distributed unlike the training rows.
+
+        Parameters
+        ----------
+        X : table, array-like or sparse matrix of shape (n_samples, n_features)
+            Rows with the columns that ``fit`` was given. They need no labels.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each column, and then ``score``. ``psi`` is the population
+            stability index. ``drifted`` is true if that is 0.1 or more and the change
+            is beyond chance, for a batch of this size and for so many columns.
+            ``detail`` then says what has changed most.
+        """
+        check_is_fitted(self)
+        require("auto", "pandas")
+        if self._histograms is None and isinstance(self._reader.encoder, TableEncoder):
+            raise ValueError(
+                "This model was fitted by an earlier release, which kept no histograms "
+                "of its columns. Fit it again to use drift."
+            )
+        if is_empty(X := self._reader.accept(X)):
+            raise ValueError("X has no rows.")
+        with collect_warnings():  # The table that is returned says it all.
+            table = self._reader.parse(X, quickly=False)
+
+        def probabilities(rows: Array) -> Floats:
+            # The held-out rows have no history, so these get none either.
+            block = encode(table, slice(rows[0], rows[-1] + 1), self._scaler)
+            return self._probabilities(block)[:, self._order.positions[0]]
+
+        new = map_blocks(probabilities, np.arange(len(table)), self.n_jobs, None)
+        _, _, old, weights = self._held_out_answers()[:4]
+        return tabulate_drift(self._histograms, table, old[:, 0], weights, new)
+
     @property
     def feature_importances_(self) -> Floats:
         """Each source column's share of the permutation importance."""
@@ -394,6 +439,8 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         if self._history is not None:
             check_shape("forests", self._history.forests, len(self._stacks))
             self._history.check_fits(self._reader.encoder, rows.shape[1])
+        if self._histograms is not None:
+            self._histograms.check_fits(self._reader.encoder)
         if self._offsets is not None:
             check_shape("offsets", self._offsets, 4)
         if self._row_costs is not None:
@@ -438,7 +485,10 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             self.feature_names_in_ = np.array(names, dtype=object)
         sample = Sample.draw(target, table.n_dense, rng)
         rows = fit_encode(table, target.used_rows.searchsorted(sample.rows), rng)
-        self._scaler = rows.scaler
+        self._scaler, self._histograms = rows.scaler, None
+        if isinstance(table, ParsedTable):
+            weights = target.given_weights(target.used_rows)
+            self._histograms = Histograms.learn(table, weights, structure.subjects)
         self._reference = Reference.draw(X, sample, rows, self._reader)
         report(self.verbose, f"Read {X.shape[0]:,} rows of {X.shape[1]:,} columns")
         for reason in self.structure_:
@@ -661,9 +711,16 @@ class AutoEUSClassifier(BaseThresholdClassifier):
             if is_empty(X := self._reader.accept(X)):
                 return method(self._reference.encoded[:1])[:0]
             table, found = self._reader.parse(X), None
+            if isinstance(table, ParsedTable) and len(table) >= FEWEST_CHECKED:
+                self._warn_of_gross_changes(table)
             if self._history is not None and not isinstance(table, ParsedMatrix):
                 found = self._history.find(X.toarray() if issparse(X) else X, table)
             return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
+
+    def _warn_of_gross_changes(self, table: ParsedTable) -> None:
+        if self._histograms is not None:
+            shares = None if self._importance is None else self._importance.shares
+            drift.report([GrossChanges.count(self._histograms, table, shares)])
 
     def _raw_scores(self, block: EncodedRows | KnownRows) -> Floats:
         if isinstance(block, KnownRows):

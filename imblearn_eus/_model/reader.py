@@ -215,15 +215,15 @@ class Reader:
         is_ours = self.transformer is None and isinstance(self.encoder, TableEncoder)
         return X.to_pandas() if isinstance(X, frames.Records) and not is_ours else X
 
-    def parse(self, X: Table) -> Parsed:
-        """Read and check all the cells of new rows."""
+    def parse(self, X: Table, quickly: bool = True) -> Parsed:
+        """Read and check all the cells of new rows; ``quickly``, a record's alone."""
         if self.transformer is not None:
             X = self.transformer.transform(X)
         if isinstance(self.encoder, SparseEncoder):
             return self.encoder.parse(X)
         encoding = self.encoder._encoding
         is_one = isinstance(X, frames.Records) and len(X.rows) == 1
-        if is_one and (encoded := encoding.encode_record(X.rows[0])):
+        if quickly and is_one and (encoded := encoding.encode_record(X.rows[0])):
             return encoded
         return encoding.parse(X.toarray() if issparse(X) else X, "AutoEUSClassifier")
 

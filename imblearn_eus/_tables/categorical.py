@@ -35,6 +35,7 @@ from imblearn_eus._tables.numbers import TRUTH
 UNSEEN = -1
 PLAIN = r"-?[0-9]{1,99}(?:\.[0-9]{1,99})?"  # a number, in Python's and RE2's syntax
 
+_COMMON = 30  # rows, among many categories
 _MAX_LEVELS = 30_000
 _NO_KEY = (*GAPS, "nan")
 _WRITTEN_GAPS = ("nan", "NaN", "NaT")  # what str() makes of a gap
@@ -62,6 +63,7 @@ class CategoryColumn(Column):
     """
 
     kind = "categorical"
+    has_scale = False
 
     keep_case: bool
     levels: tuple[str | None, ...] = ()  # by rank; "" is missing, and None is hidden
@@ -281,14 +283,14 @@ class CategoryColumn(Column):
         return out + flags.get(level, flags[UNSEEN])
 
     def prepare(self, place: int, table: Parsed) -> Cells:
-        """Return the level of each value beside its rank."""
+        """Return the level of each value, its rank, and whether it is missing."""
         cells = table[place]
-        found = [self.match(text) for text in cells.values]
-        return Cells(None, np.array(found, dtype=np.int32).reshape(-1, 2), cells.codes)
+        found = [(*self.match(text), not text) for text in cells.values]
+        return Cells(None, np.array(found, dtype=np.int32).reshape(-1, 3), cells.codes)
 
     def write(self, prepared: Cells, rows: slice | Array, out: Floats) -> None:
         """Write the rank, the frequency and the 0/1 outputs."""
-        levels, ranks = prepared.take(rows).T
+        levels, ranks, _ = prepared.take(rows).T
         if self.is_ranked:
             out[:, 0] = ranks
         if self.is_many:
@@ -316,6 +318,19 @@ class CategoryColumn(Column):
         if unseen.any():
             tally.add_values(cells.values[unseen], cells.counts()[unseen])
         yield tally
+
+    def measure(self, prepared: Any, rows: slice | Array, is_training: bool) -> Array:
+        """Return a common category's level, -1 for a rare one, -2 for a new one."""
+        levels, _, is_missing = prepared.take(rows).T
+        return np.where(is_missing, np.nan, self._measures[int(is_training)][levels])
+
+    def name_measure(self, number: float) -> str:
+        """Name a category, unless it is hidden."""
+        name = self.levels[int(number)] if number >= 0 else None
+        spelt = dict(zip(self.flagged.tolist(), self.flag_names, strict=True))
+        if name is None:
+            return "a new category" if number == -2 else "a rare category"
+        return repr(spelt.get(int(number), name))
 
     def check(self) -> None:
         """Refuse counts or flags that do not fit the levels."""
@@ -378,6 +393,17 @@ class CategoryColumn(Column):
             + [float(level == UNSEEN)] * self.flags_others
             for level in (*flagged, UNSEEN)
         }
+
+    @cached_property
+    def _measures(self) -> Array:
+        """What ``measure`` gives for each level: in new rows, and in training rows.
+
+        A training row counts as new if its level would be lost without it.
+        """
+        counts = np.append(self.counts, 0)  # UNSEEN takes the last.
+        is_common = counts >= max(_COMMON * self.is_many, 2)
+        known = np.where(is_common, np.arange(len(counts)), -1)
+        return np.where(counts > self.is_many + np.arange(2)[:, None], known, -2)
 
     def _find_key(self, key: str) -> int | None:
         level = self._by_key.get(key)

@@ -19,7 +19,7 @@ from sklearn.utils import murmurhash3_32
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import record
 from imblearn_eus._tables.cells import MISSING, CellError, Cells, tidy
-from imblearn_eus._tables.drift import Tally
+from imblearn_eus._tables.drift import NEW_GAPS, Tally
 
 VERSION = 3  # of the rules by which cells are parsed
 BY_REQUEST = "left out by request"
@@ -131,6 +131,7 @@ class Column:
     """How one column is read and encoded. Each kind is a subclass."""
 
     kind: ClassVar[str]
+    has_scale: ClassVar[bool] = True  # whether what ``measure`` gives has an order
 
     name: Hashable
     missing: tuple[str, ...]  # the marks of a missing cell, in lower case
@@ -214,7 +215,15 @@ class Column:
     def tally(self, cells: Cells, prepared: Any, n_rows: int) -> Iterator[Tally]:
         """Count the ways in which new rows may differ from those that were learnt."""
         count = cells.count(cells.find_missing())
-        yield Tally(self.name, "missing", self.missing_share, 0.5, n_rows, count)
+        yield Tally(self.name, "missing", self.missing_share, NEW_GAPS, n_rows, count)
+
+    def measure(self, prepared: Any, rows: slice | Array, is_training: bool) -> Array:
+        """Return a number for each row, or NaN, whose distribution should not drift."""
+        return np.asarray(prepared.take(rows), dtype=float)
+
+    def name_measure(self, number: float) -> str:
+        """Say what such a number stands for."""
+        return f"{round(number, 20) + 0.0:,.5g}"
 
     def check(self) -> None:
         """Refuse a column that was saved with rules that this release lacks."""

@@ -80,6 +80,7 @@ class DateColumn(MeasuredColumn):
 
     kind = "date"
     noun = "dates"
+    has_scale = False
 
     order: str  # of day, month and year where text leaves it open; "" if not known
     last_year: int  # the latest that two digits can mean
@@ -316,6 +317,16 @@ class DateColumn(MeasuredColumn):
             else:
                 out.append(float(time - start) / _MICROSECONDS_A_DAY)
         return out
+
+    def measure(self, prepared: Any, rows: slice | Array, is_training: bool) -> Array:
+        """Tell which dates have a time of day. That they are later is no drift."""
+        dates = prepared[0].take(rows)
+        has_time = dates.view(np.int64) % _MICROSECONDS_A_DAY != 0
+        return np.where(np.isnat(dates), np.nan, has_time)
+
+    def name_measure(self, number: float) -> str:
+        """Say whether there is a time of day."""
+        return "a date with a time of day" if number else "a date without a time of day"
 
     def check(self) -> None:
         """Refuse an order or a part that does not exist."""

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from scipy.special import bdtrc
@@ -14,6 +14,8 @@ from imblearn_eus._base.aliases import Array
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._tables import cells
 from imblearn_eus.exceptions import SchemaDriftWarning
+
+NEW_GAPS = 0.5  # the excess share of missing cells that is worth a warning
 
 _CHANCE = 1e-6
 CLOSED = 0.002  # with a smaller share of unseen rows to expect, even one is news
@@ -28,12 +30,17 @@ class Tally:
     """How many rows of a column have a problem, and what share was to be expected."""
 
     column: Hashable
-    problem: Literal["missing", "unseen"]
+    problem: Literal["missing", "unseen", "blank"]
     expected: float
     margin: float  # the excess over that share that is worth a warning
     n_rows: int
     count: int
     values: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def key(self) -> Hashable:
+        """What the tallies of one column's problem have in common."""
+        return self.column, self.problem, self.expected
 
     def add_values(self, values: Array, counts: Array) -> None:
         """Count the rows that hold these values, and keep the commonest of them."""
@@ -51,6 +58,8 @@ class Tally:
 
     def is_drift(self) -> bool:
         """Tell whether the excess is large, and too large to be chance."""
+        if self.problem == "blank":
+            return self.count > 0
         fewest = _FEWEST_MISSING if self.problem == "missing" else _FEWEST_UNSEEN
         is_large = self.count >= min(self.expected + self.margin, 1) * self.n_rows
         if self.problem == "unseen" and self.expected < CLOSED:
@@ -65,6 +74,8 @@ class Tally:
         """Say what has changed, and what follows from it."""
         rows = f"{self.count:,} of {self.n_rows:,} rows"
         values = ", ".join(repr(v) for v, _ in self.values.most_common(_VALUES_SHOWN))
+        if self.problem == "blank":
+            return f"Every cell is missing in {rows}, so their results mean little."
         if self.problem == "missing":
             return (
                 f"Column {self.column!r} is empty in {rows}, against "
@@ -77,7 +88,24 @@ class Tally:
         )
 
 
-_Pool = tuple[dict[Hashable, Tally], list[cells.Fault]]
+class Check(Protocol):
+    """Counts from a batch that may deserve a warning, such as a ``Tally``."""
+
+    @property
+    def key(self) -> Hashable:
+        """What the checks have in common whose counts may be added up."""
+
+    def add(self, other: Any) -> None:
+        """Count the rows of another batch as well."""
+
+    def is_drift(self) -> bool:
+        """Tell whether a warning is due."""
+
+    def describe(self) -> str:
+        """Return the warning."""
+
+
+_Pool = tuple[dict[Hashable, Check], list[cells.Fault]]
 _pool: ContextVar[_Pool | None] = ContextVar("pool", default=None)
 
 
@@ -93,15 +121,14 @@ def pooled_drift() -> Iterator[None]:
     report(pool[0].values(), pool[1])
 
 
-def report(tallies: Iterable[Tally], faults: Sequence[cells.Fault]) -> None:
+def report(tallies: Iterable[Check], faults: Sequence[cells.Fault] = ()) -> None:
     """Warn of odd cells and of drift, or keep them for the end of ``pooled_drift``."""
     if (pool := _pool.get()) is None:
         cells.report(faults)
-        for tally in filter(Tally.is_drift, tallies):
+        for tally in (tally for tally in tallies if tally.is_drift()):
             warn(tally.describe(), SchemaDriftWarning)
         return
     pool[1].extend(faults)
     for tally in tallies:
-        key = tally.column, tally.problem, tally.expected
-        if (kept := pool[0].setdefault(key, tally)) is not tally:
+        if (kept := pool[0].setdefault(tally.key, tally)) is not tally:
             kept.add(tally)

@@ -1,9 +1,10 @@
 """All that a fitted encoder knows, and a table that has been parsed with it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from imblearn_eus._tables.frames import Frame
 
 _BLOCK_CELLS = 500_000
 _FEWEST_BLOCK_ROWS = 1024
+_RARELY_BLANK = 1e-4
 _NAMES_SHOWN = 20
 
 
@@ -81,7 +83,7 @@ class Encoding:
             for place, column in self.used.items()
             for tally in column.tally(parsed[place], table.prepared[place], len(table))
         )
-        drift.report(tallies, faults)
+        drift.report(chain(tallies, self._tally_blank_rows(table)), faults)
         return table
 
     def encode_record(self, record: Mapping[Any, Any]) -> "EncodedRecord | None":
@@ -123,6 +125,17 @@ class Encoding:
             and names != list(range(len(names)))
         ):
             raise ValueError("the columns of an array must be named by their places")
+
+    def _tally_blank_rows(self, table: "ParsedTable") -> Iterator[drift.Tally]:
+        """Count the rows without any value, unless they were to be expected."""
+        is_blank, expected = np.ones(len(table), dtype=bool), 1.0
+        for place, cells in table.columns.items():
+            if not (missing := cells.find_missing()).any():
+                return
+            is_blank &= cells.with_values(missing).take()
+            expected *= self.columns[place].missing_share
+        if expected < _RARELY_BLANK:
+            yield drift.Tally(None, "blank", 0, 0, len(table), int(is_blank.sum()))
 
     def _locate(self, frame: Frame, owner: str) -> dict[int, int]:
         """Return the place in a table of each column in use."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack, vstack
@@ -157,6 +158,15 @@ class TextColumn(Column):
         row.sparse.update(zip(places, weights.data.tolist(), strict=True))
         topics = weights.astype(np.float32) @ self.directions
         return [*topics[0].tolist(), *_form(text)[: 3 + self.flags_missing]]
+
+    def measure(self, prepared: Any, rows: slice | Array, is_training: bool) -> Array:
+        """Return the length of each text."""
+        lengths = _lengths(prepared[0].take(rows))
+        return np.where(lengths, lengths, np.nan)
+
+    def name_measure(self, number: float) -> str:
+        """Give a length."""
+        return f"{number:,.0f} characters"
 
     def check(self) -> None:
         """Refuse directions that do not fit the terms."""
