@@ -275,7 +275,7 @@ def _describe_batch(model: Estimator, X: Table, labels: list[Any]) -> dict[str, 
 
 
 def _describe_drift(model: Estimator, X: Table) -> list[dict[str, Any]] | None:
-    if not hasattr(model, "drift") or getattr(model, "_profile", None) is None:
+    if getattr(model, "_histograms", None) is None:
         return None
     table = model.drift(X).sort_values(["drifted", "psi"], ascending=False)
     return [

@@ -157,3 +157,12 @@ def test_a_model_that_flags_nothing_is_reported_as_such():
 def test_bad_input_is_refused(model, call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(model, *make_customers(1))
+
+
+def test_a_column_in_other_units_is_marked_and_said(model):
+    X, _ = make_customers(1)
+    contents = make_report(model, X.assign(calls=X["calls"] * 30)).to_dict()
+    marked = [row["column"] for row in contents["drift"] if row["drifted"]]
+    assert "calls" in marked
+    assert COLUMN not in marked
+    assert any("differ from the training rows in" in t for t in contents["findings"])
