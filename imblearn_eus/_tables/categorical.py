@@ -203,17 +203,19 @@ class CategoryColumn(Column):
             level = max(alike, key=self.counts.__getitem__)
         if level is None and self._by_hash and (plain := _canonical(key)) != key:
             level = self._by_hash.get(self.hash(plain))
-        if level is not None:
-            return level, level
+        return (UNSEEN, self.rank_of_new(key)) if level is None else (level, level)
+
+    def rank_of_new(self, key: str) -> int:
+        """Return the rank of a key that is no level: that of its neighbours."""
         middle = len(self.levels) // 2
         if self.is_ordered or not (key and (self.is_many or _NUMBER.search(key))):
-            return UNSEEN, middle
+            return middle
         # These are the orders that an ONNX graph can also work out.
         if self.version < 3 or re.fullmatch(re.escape(self.stem) + PLAIN, key):
             order, ranks = self._order
-            return UNSEEN, ranks[bisect(order, self._natural_order(key)[:-1])]
+            return ranks[bisect(order, self._natural_order(key)[:-1])]
         texts, ranks = self.text_ranks
-        return UNSEEN, ranks[bisect(texts, key)] if texts else middle
+        return ranks[bisect(texts, key)] if texts else middle
 
     @cached_property
     def stem(self) -> str:

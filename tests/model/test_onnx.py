@@ -360,7 +360,7 @@ def test_dates_over_centuries_with_their_gaps(zone):
         ([str(7 * i) for i in range(60)], ["8", "-1", "1000", "014", "1.5", ""]),
         (
             [f"SKU-{7 * i}" for i in range(60)],
-            ["SKU-8", "sku-0.5", "SKU-999", "A1", "z"],
+            ["SKU-8", "SKU-014", "sku-0.5", "SKU-999", "A1", "z"],
         ),
         ([f"{a}{i}.5" for a in "AV" for i in range(30)], ["A9.7", "V9.7", "B", "5"]),
         ([f"S{a}{b}" for a in "AÃOÔUÚ" for b in "ABCDEF"], ["SÃO", "SÉ", "SÔZ", "SB"]),

@@ -106,7 +106,7 @@ def _rank(column: CategoryColumn, key: Tensor, level: Tensor) -> Tensor:
         edges = np.union1d(np.nextafter(steps, -np.inf), steps)
         probes = np.append(edges, 2 * edges.max(initial=0) + 1)
         probes = np.where(np.abs(probes) < 1e-60, np.sign(probes) * 1e-60, probes)
-        ranks = np.array([column.match(column.stem + _write(p))[1] for p in probes])
+        ranks = np.array([column.rank_of_new(column.stem + _write(p)) for p in probes])
         changes = np.diff(ranks) != 0
         number = _read_number(key, column.stem)
         of_code = number.search([edges[changes]]).pick(ranks[np.append(changes, True)])

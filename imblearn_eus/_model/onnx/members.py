@@ -105,7 +105,7 @@ def centres(member: Centres, rows: Rows) -> Tensor:
     X = rows.scaled.clip(-REMOTE, REMOTE) * member.feature_weights
     wide = _rbf(X, member.centres, 1.0)
     squared = wide * wide
-    total = wide @ member.coef[0] + (squared * squared) @ member.coef[1]
+    total: Tensor = wide @ member.coef[0] + (squared * squared) @ member.coef[1]
     return total + rows.scaled @ member.slopes + member.intercept
 
 
@@ -187,7 +187,7 @@ def _rates(tables: list[Rates], rows: Rows) -> Tensor:
     values = np.concatenate(
         [*(rates.values for rates in tables), [0]], dtype=np.float32
     )
-    cells = (first * strides + last).op("Mod", sizes) + starts
+    cells: Tensor = (first * strides + last).op("Mod", sizes) + starts
     return cells.look_up(places, -1).pick(values).cast()
 
 
@@ -213,7 +213,7 @@ def _rbf(X: Tensor, vectors: Array, gamma: float) -> Tensor:
     norms = (X * X).reduce("Sum")
     X = X.graph.hstack([X, norms]).op("Pad", [0, 0, 0, 1], 1.0)
     factors = [2 * vectors.T, -np.ones(len(vectors)), -(vectors**2).sum(axis=1)]
-    exponent = X @ (gamma * np.vstack(factors))
+    exponent: Tensor = X @ (gamma * np.vstack(factors))
     return exponent.op("Clip", float(UNDERFLOW), 0.0).op("Exp")
 
 
