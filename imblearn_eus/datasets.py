@@ -1,4 +1,4 @@
-"""Reading a table from a file, and the synthetic problems of Kang and Cho (2006)."""
+"""Reading a table from a file, generated customers, and Kang and Cho's problems."""
 
 from collections.abc import Iterable
 from numbers import Real
@@ -11,7 +11,7 @@ from imblearn_eus._base.checks import check_count, require
 from imblearn_eus._base.seeds import make_generator
 from imblearn_eus._io.options import ReadOptions
 
-__all__ = ["make_checkerboard", "make_spiral", "read_table"]
+__all__ = ["make_checkerboard", "make_customers", "make_spiral", "read_table"]
 
 
 def read_table(
@@ -142,6 +142,60 @@ def _as_list(values: object) -> list[object]:
     """Take a single name or number for a list of one."""
     many = isinstance(values, Iterable) and not isinstance(values, str)
     return list(values) if many else [values]  # type: ignore[call-overload]
+
+
+def make_customers(
+    n_samples: int = 5000, *, random_state: Seed = None
+) -> tuple[Table, Table]:
+    """Generate 300 days of bills, a few of which the customer fails to pay.
+
+    The risk is higher with a monthly contract, more complaints and fewer logins, and
+    each customer has a lasting risk of their own. ``spend`` has no effect. This
+    function needs pandas.
+
+    Parameters
+    ----------
+    n_samples : int, default=5000
+        The number of bills. A customer has five or six on average.
+    random_state : int, RandomState or None, default=None
+        The seed. None takes fresh entropy.
+
+    Returns
+    -------
+    X : pandas.DataFrame of shape (n_samples, 6)
+        ``customer``, ``billed``, ``contract``, ``complaints``, ``logins`` and
+        ``spend``, in the order of the dates. Some ``logins`` are missing.
+    y : pandas.Series of shape (n_samples,)
+        ``missed``, which is "yes" for about one bill in fifteen, and else "no".
+
+    Examples
+    --------
+    >>> from imblearn_eus.datasets import make_customers
+    >>> X, y = make_customers(1000, random_state=0)
+    >>> X.shape, y.name
+    ((1000, 6), 'missed')
+    """
+    require("files", "pandas")
+    import pandas as pd
+
+    n, rng = check_count("n_samples", n_samples), make_generator(random_state)
+    n_customers = n * 2 // 11 + 1
+    who, day = rng.randint(n_customers, size=n), np.sort(rng.randint(300, size=n))
+    contracts = rng.choice(["monthly", "one year", "two years"], n_customers)
+    X = pd.DataFrame(
+        {
+            "customer": [f"C{number:03}" for number in who],
+            "billed": np.datetime64("2024-01-01") + day,
+            "contract": contracts[who],
+            "complaints": rng.poisson(0.6, n),
+            "logins": np.where(rng.uniform(size=n) < 0.05, np.nan, rng.poisson(12, n)),
+            "spend": rng.lognormal(6, 0.7, n).round(),
+        }
+    )
+    risk = 2 * X["contract"].eq("monthly") + 1.3 * X["complaints"]
+    risk += 1.8 * rng.normal(size=n_customers)[who] - 0.3 * X["logins"].fillna(12)
+    missed = np.where(risk + rng.logistic(size=n) > 2.5, "yes", "no")
+    return X, pd.Series(missed, name="missed")
 
 
 def make_checkerboard(

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields
 from math import inf
 from pathlib import Path
@@ -40,7 +41,7 @@ def make_parser() -> argparse.ArgumentParser:
     for name, usage, text, add_arguments in [
         (
             "fit",
-            "FILE --target COLUMN --model OUT",
+            "[FILE --target COLUMN] --model OUT",
             "Fit a model on a table, say how well it does, and save it.",
             _fit,
         ),
@@ -50,7 +51,12 @@ def make_parser() -> argparse.ArgumentParser:
             "Score the rows of a table with a saved model.",
             _predict,
         ),
-        ("evaluate", "MODEL FILE", "Measure a saved model against labels.", _evaluate),
+        (
+            "evaluate",
+            "MODEL FILE",
+            "Measure a saved model against labels, and look for drift.",
+            _evaluate,
+        ),
         ("export", "MODEL --output FILE", "Write a saved model as ONNX.", _export),
         (
             "compare",
@@ -78,47 +84,54 @@ def read_options(options: argparse.Namespace) -> dict[str, Any]:
 
 def _fit(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", type=Path, metavar="FILE", help=_FORMATS)
+    text = f"{_FORMATS} (default: generated customers)"
+    add("file", nargs="?", type=Path, metavar="FILE", help=text)
     text = "where to save the model, such as churn.eus"
-    add("--model", type=Path, required=True, metavar="OUT", help=text)
-    _add_plot(add)
+    add("--model", type=Path, metavar="OUT", help=text)
+    _add_report(add)
     _add_seed_and_jobs(add)
-    _add_columns(parser)
+    add = _add_columns(parser)
+    for flag, word in ("--increasing", "less"), ("--decreasing", "more"):
+        text = f"as these numbers rise, the class to find never gets {word} likely"
+        add(flag, **_MANY, metavar="COLUMN", help=text)
     flagging = parser.add_argument_group("which rows to flag (choose one)")
     add = flagging.add_mutually_exclusive_group().add_argument
     text = "the best g_mean (default), f1 or mcc"
     add("--objective", choices=["g_mean", "f1", "mcc"], metavar="NAME", help=text)
-    text = "the lowest cost, given that of a missed row and of a false alarm"
-    add("--cost", nargs=2, type=_positive, metavar=("FN", "FP"), help=text)
+    text = "the lowest cost, given that of a miss and a false alarm: numbers or columns"
+    add("--cost", nargs=2, type=_cost, metavar=("FN", "FP"), help=text)
     for flag, name, text in [
         ("--min-recall", "R", "find at least this share of the class, such as 0.8"),
         ("--min-precision", "P", "be right about at least this share of flagged rows"),
         ("--max-flagged", "SHARE", "flag this share of the rows, such as 0.05 or 5%%"),
     ]:
         add(flag, type=_share, metavar=name, help=text)
+    add = parser.add_argument_group("scoring the rows that have no label").add_argument
+    _add_list(add, "write those rows here", "columns to copy (default: all)")
     _add_reading(parser)
 
 
 def _predict(parser: argparse.ArgumentParser) -> None:
-    add, count = parser.add_argument, _at_least(1)
+    add = parser.add_argument
     _add_model_and_file(parser)
-    text = "write here, as .csv or .parquet (default: CSV on standard output)"
-    add("--output", type=Path, metavar="FILE", help=text)
-    text = "columns to copy to the output, such as an identifier"
-    add("--keep", **_MANY, metavar="COLUMN", help=text)
-    add("--top", type=count, metavar="N", help="only the N highest rows, sorted")
-    text = "the N columns that most raise each row's probability, with their values"
-    add("--reasons", type=count, metavar="N", help=text)
-    text = "add expected_value, the probability times this column; --top sorts by it"
-    add("--value", metavar="COLUMN", help=text)
+    keep = "columns to copy to the output, such as an identifier"
+    _add_list(add, "write here, and not to standard output", keep)
+    text = "the share of these rows that you expect in the class, if it has changed"
+    add("--base-rate", type=_share, metavar="R", help=text)
 
 
 def _evaluate(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     _add_model_and_file(parser)
     text = "the column of class labels (default: as in fit)"
-    parser.add_argument("--target", metavar="COLUMN", help=text)
-    _add_unlabelled(parser.add_argument)
-    _add_plot(parser.add_argument)
+    add("--target", metavar="COLUMN", help=text)
+    _add_unlabelled(add)
+    _add_report(add)
+    add("--json", type=Path, metavar="FILE", help="write the report's contents (.json)")
+    text = "also give the results for each value or range of these columns"
+    add("--by", **_MANY, metavar="COLUMN", help=text)
+    text = "save a copy whose probabilities and threshold suit these rows"
+    add("--recalibrate", type=Path, metavar="NEW_MODEL", help=text)
 
 
 def _export(parser: argparse.ArgumentParser) -> None:
@@ -177,7 +190,19 @@ def _add_model_and_file(parser: argparse.ArgumentParser) -> None:
     _add_reading(parser, "The model remembers these from fit, but for --drop-lines.")
 
 
-def _add_plot(add: _Add) -> None:
+def _add_list(add: _Add, output: str, keep: str) -> None:
+    add("--output", type=Path, metavar="FILE", help=f"{output} (.csv, .xlsx, .parquet)")
+    add("--keep", **_MANY, metavar="COLUMN", help=keep)
+    text = "only the highest rows, sorted: a number, or a share such as 5%%"
+    add("--top", type=_count_or_share, metavar="N", help=text)
+    text = "the N columns that most raise each row's probability, with their values"
+    add("--reasons", type=_at_least(1), metavar="N", help=text)
+    text = "add expected_value, the probability times this column; --top sorts by it"
+    add("--value", metavar="COLUMN", help=text)
+
+
+def _add_report(add: _Add) -> None:
+    add("--report", type=Path, metavar="FILE", help="write a page to hand over (.html)")
     text = "draw precision, recall, calibration and importance (.pdf, .png, .svg)"
     add("--plot", type=Path, metavar="FILE", help=text)
 
@@ -198,7 +223,7 @@ def _add_unlabelled(add: _Add) -> None:
     add("--drop-unlabelled", action="store_true", help=text)
 
 
-def _add_columns(parser: argparse.ArgumentParser) -> None:
+def _add_columns(parser: argparse.ArgumentParser) -> _Add:
     group = parser.add_argument_group("columns")
     add = group.add_argument
     add("--target", metavar="COLUMN", help="the column of class labels")
@@ -213,6 +238,7 @@ def _add_columns(parser: argparse.ArgumentParser) -> None:
     add("--drop", **_MANY, metavar="COLUMN", help="columns to ignore")
     text = "columns to read as categories, even if they look like numbers"
     add("--categorical", **_MANY, metavar="COLUMN", help=text)
+    return add
 
 
 def _add_reading(parser: argparse.ArgumentParser, note: str | None = None) -> None:
@@ -247,16 +273,26 @@ def _at_least(least: int) -> Callable[[str], int]:
     return integer
 
 
-def _positive(text: str) -> float:
-    """Parse a finite number above zero."""
-    if not 0 < float(text) < inf:
+def _cost(text: str) -> float | str:
+    """Parse a finite number above zero. Any other text is a column's name."""
+    try:
+        cost = float(text)
+    except ValueError:
+        return text
+    if not 0 < cost < inf:
         raise argparse.ArgumentTypeError(f"must be above 0, not {text}")
-    return float(text)
+    return cost
+
+
+def _count_or_share(text: str) -> int | float:
+    return _at_least(1)(text) if text.lstrip("+-").isdecimal() else _share(text)
 
 
 def _share(text: str) -> float:
     """Parse a share, as 0.05 or as 5%."""
-    value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    value = 0.0
+    with suppress(ValueError):
+        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
     if not 0 < value <= 1:
         problem = f"must be a share such as 0.05 or 5%, not {text}"
         raise argparse.ArgumentTypeError(problem)

@@ -14,6 +14,7 @@ from imblearn_eus._io.options import ReadOptions
 
 PROGRAM = "imblearn-eus"
 FIGURE_SUFFIXES = ".pdf", ".png", ".svg"
+PAGE_SUFFIXES = ".html", ".htm"
 
 _ARGUMENT = re.compile(r"`([a-z_]+)(?:=([^`]*))?`")
 _FLAGS = {
@@ -24,6 +25,7 @@ _FLAGS = {
             *(option.name for option in fields(ReadOptions)),
             *("pos_label", "group", "time", "methods", "rank_by", "memory"),
             *("reference", "objective", "keep", "value", "classifier", "scoring"),
+            *("by", "cost", "increasing", "decreasing"),
         )
     },
 }

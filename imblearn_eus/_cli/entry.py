@@ -64,9 +64,11 @@ def _run(argv: Sequence[str] | None) -> int:
     ReadOptions(**read_options(options))  # refuse a contradiction before a slow import
     if vars(options).get("jobs") == 0:
         raise ValueError("--jobs cannot be 0. Use -1 for all cores.")
-    if options.command == "compare" and options.target and not options.files:
+    given = vars(options)
+    if given.get("target") and not (given.get("files") or given.get("file")):
         raise ValueError(
-            "--target needs a file. Put it first: compare FILE --target COLUMN."
+            f"--target needs a file. Put it first: {options.command} FILE --target "
+            "COLUMN."
         )
     if options.command != "export":
         extra = "compare" if options.command == "compare" else "auto"

@@ -4,6 +4,7 @@ import io
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._cli.arguments import read_options
 from imblearn_eus._cli.console import check_paths
 from imblearn_eus._cli.scoring import (
+    check_feature,
     find_positive,
     load_classifier,
     name_column,
@@ -25,33 +27,64 @@ from imblearn_eus._cli.scoring import (
 )
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._io.new_rows import Batch, open_batch
-from imblearn_eus._io.options import PARQUET_SUFFIXES
-from imblearn_eus._io.writing import write_tables
+from imblearn_eus._io.writing import TABLE_SUFFIXES, write_tables
 from imblearn_eus._tables.cells import tidy
 from imblearn_eus._tables.drift import pooled_drift
 
 _Rows = tuple[Any, Table]  # of the output, as an Arrow table, and the same rows of X
 
+_DIGITS = {"probability": 4, "expected_value": 6}  # significant ones, for people
 _LONGEST_VALUE = 60
 _CELLS_AT_ONCE = 2_000_000
 
 
 def run(options: Namespace) -> int:
     """Write the predictions, and return the exit status."""
-    suffixes = ".csv", *PARQUET_SUFFIXES
-    check_paths([(options.output, suffixes)], [options.model, options.file])
+    check_paths([(options.output, TABLE_SUFFIXES)], [options.model, options.file])
     model = load_classifier(options.model, options.jobs)
     _check_model(model, options)
+    if options.base_rate is not None:
+        model = _at_base_rate(model, options.base_rate)
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # the same bytes as --output gives
-    given = read_options(options)
-    with open_batch(options.file, model, given, options.keep) as batch, pooled_drift():
-        parts = _tabulate(model, batch, options)
-        if options.top:
-            parts = _highest(parts, options.top)
-        tables = (_add_reasons(model, *part, options.reasons) for part in parts)
-        write_tables(tables, options.output)
+    with open_batch(options.file, model, read_options(options), options.keep) as batch:
+        write_list(model, batch, options)
     return 0
+
+
+def write_list(model: Estimator, batch: Batch, options: Namespace) -> None:
+    """Score a batch, and write its rows as the options ask."""
+    with pooled_drift():
+        count = options.top
+        if isinstance(count, float):
+            count = max(int(round(count * batch.count_rows(), 6)), 1)
+        parts = _tabulate(model, batch, options)
+        parts = _highest(parts, count) if count else parts
+        tables = (_add_reasons(model, *part, options.reasons) for part in parts)
+        write_tables(tables, options.output, _DIGITS)
+
+
+def check_kept(names: Iterable[str], options: Namespace) -> None:
+    """Refuse to copy a column that has the name of one of the output's own."""
+    own = ["prediction", "probability", *["expected_value"] * bool(options.value)]
+    own += [f"reason_{number + 1}" for number in range(options.reasons or 0)]
+    if clash := set(own).intersection(names):
+        raise ValueError(
+            f"`keep` cannot copy {min(clash)!r}, since the output has a column of "
+            "that name. Rename it in the file."
+        )
+
+
+def _at_base_rate(model: Estimator, rate: float) -> Estimator:
+    check_feature(model, "with_base_rate", "--base-rate")
+    if (positive := find_positive(model)) is None:
+        raise ValueError(
+            "--base-rate needs a model of two classes. With more, use evaluate "
+            "--recalibrate."
+        )
+    if rate == 1:
+        raise ValueError("--base-rate must be below 100%.")
+    return model.with_base_rate(rate if positive == model.minority_class_ else 1 - rate)
 
 
 def _check_model(model: Estimator, options: Namespace) -> None:
@@ -70,19 +103,18 @@ def _tabulate(model: Estimator, batch: Batch, options: Namespace) -> Iterator[_R
     keep = {batch.find(name, "keep"): name for name in options.keep}
     if batch.source.options.header is not False:
         keep = {name: name for name in keep}
-    own = ["prediction", "probability", *["expected_value"] * bool(options.value)]
-    own += [f"reason_{number + 1}" for number in range(options.reasons or 0)]
-    if clash := set(own).intersection(keep.values()):
-        raise ValueError(
-            f"`keep` cannot copy {min(clash)!r}, since the output has a column of "
-            "that name. Rename it in the file."
-        )
+    check_kept(keep.values(), options)
+    is_sheet = options.output and options.output.suffix.lower() == ".xlsx"
     value = options.value and batch.find(options.value, "value")
     for scored in score_batch(model, batch, [*keep, *filter(None, [value])]):
         amounts = batch.read_amounts(scored.written, value) if value else None
         if scored.labels is None or batch.source.faults.are_fatal:
             continue
         columns = {name: scored.written.cells[column] for column, name in keep.items()}
+        for column in filter(batch.is_number, keep) if is_sheet else ():
+            with suppress(pa.ArrowException):  # Cells such as "$5" stay as written.
+                if batch.source.is_text:
+                    columns[keep[column]] = columns[keep[column]].cast(pa.float64())
         columns["prediction"] = scored.labels
         if scored.probabilities is not None:
             columns["probability"] = _pick(model, scored.probabilities, scored.labels)

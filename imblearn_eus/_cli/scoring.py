@@ -44,6 +44,15 @@ def load_classifier(path: Path, n_jobs: int) -> Estimator:
     return model
 
 
+def check_feature(model: Estimator, method: str, flag: str) -> None:
+    """Refuse an option that needs a model with held-out scores."""
+    if not hasattr(model, method):
+        raise ValueError(
+            f"{flag} needs an AutoEUSClassifier or an EUSClassifierCV. This model is a "
+            f"{type(model).__name__}."
+        )
+
+
 def find_positive(model: Estimator) -> Any:
     """Return the class that a model of two classes is to find, or None with more."""
     classes = model.classes_.tolist()

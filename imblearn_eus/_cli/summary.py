@@ -1,6 +1,6 @@
 """What ``fit`` and ``evaluate`` print."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from textwrap import wrap
 from typing import Any
 
@@ -27,6 +27,7 @@ class Outcomes:
     labels: Array
     probabilities: Floats | None
     weights: Floats
+    costs: Floats | None = None  # of a miss and a false alarm, if each row has its own
 
 
 def describe_fit(model: Estimator, goal: str) -> list[str]:
@@ -42,7 +43,7 @@ def describe_fit(model: Estimator, goal: str) -> list[str]:
         f"The model is set for {goal}.",
         *wrap(_describe_scoring(model), _WIDTH),
         "",
-        *describe_outcomes(model, _held_out_outcomes(model)),
+        *describe_outcomes(model, held_out_outcomes(model)),
         *_describe_periods(model),
         "",
         "What mattered:",
@@ -63,16 +64,43 @@ def describe_outcomes(model: Estimator, outcomes: Outcomes) -> list[str]:
         return _describe_flagging(model, positive, counts, outcomes)
 
 
-def _held_out_outcomes(model: Estimator) -> Outcomes:
+def describe_report(contents: dict[str, Any]) -> list[str]:
+    """Return a report's subgroups, its drift, and what else it found."""
+    lines = []
+    if batch := contents["new_rows"]:
+        label = str(contents["labels"][0])
+        lines += ["", f"The model flags {batch['share_flagged']:.1%} as {label!r}."]
+    for one in contents["results"]["classes"]:
+        for column, groups in one["subgroups"].items():
+            rows = [
+                [column, "rows", str(one["label"]), "flagged", "precision", "recall"]
+            ]
+            for group in groups:
+                names = "rate", "share_flagged", "precision", "recall"
+                shares = np.array([group[name]["value"] for name in names], float)
+                rows.append(
+                    [group["name"], f"{group['rows']:,}", *map(_percent, shares)]
+                )
+            lines += ["", *_indented(rows)]
+    if drifted := [row for row in contents["drift"] or () if row["drifted"]]:
+        lines += ["", "What has drifted:"]
+        lines += [one_line(f"  {row['column']}: {row['detail']}") for row in drifted]
+    elif contents["drift"]:
+        lines += ["", "No column has drifted."]
+    for text in contents["findings"]:
+        lines += ["", *wrap(text, _WIDTH, break_on_hyphens=False)]
+    return lines
+
+
+def held_out_outcomes(model: Estimator) -> Outcomes:
     """Return the answers for the training rows, from members that never saw them."""
     codes, predicted, by_code, weights = model._held_out_answers()
     if by_code.shape[1] == 1:
         by_code = np.column_stack([by_code, 1 - by_code])
     order = model._order
     probabilities = by_code[:, np.argsort(order.positions)]
-    return Outcomes(
-        order.by_code[codes], order.by_code[predicted], probabilities, weights
-    )
+    y, labels = order.by_code[codes], order.by_code[predicted]
+    return Outcomes(y, labels, probabilities, weights, model._known_costs())
 
 
 def _describe_scoring(model: Estimator) -> str:
@@ -140,8 +168,14 @@ def _describe_flagging(
         ("recall", _percent(recall), f"{fn:,.0f} of {tp + fn:,.0f} {name} are missed"),
     ]
     if isinstance(cost := getattr(model, "objective", None), Cost):
-        per_row = -cost.score(tp, fn, fp, tn) / n_rows
-        none, every = cost.false_negative * base, cost.false_positive * (1 - base)
+        costs = outcomes.costs
+        costs = np.array([astuple(cost)]) if costs is None else costs
+        is_rare = outcomes.y == positive
+        at_stake = np.where(is_rare, *costs.T) * outcomes.weights / n_rows
+        per_row, none, every = (
+            at_stake[wrong].sum()
+            for wrong in (outcomes.y != outcomes.labels, is_rare, ~is_rare)
+        )
         others = f"per row; flagging none costs {none:.4g}, and all {every:.4g}"
         rows.append(("cost", f"{per_row:.4g}", others))
     roc_auc, average_precision = _rank_scores(outcomes, positive, place)

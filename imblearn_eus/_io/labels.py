@@ -24,17 +24,16 @@ def read_labels(column: pd.Series, source: Source, *, verbatim: bool) -> pd.Seri
     Labels that are ``verbatim`` were declared as categories: "NA" is then a label,
     and "a" is not "A".
     """
-    counts = column.value_counts().loc[lambda counts: counts > 0]
-    marks = [cell for cell in counts.index if _is_mark(cell, source, verbatim)]
-    is_gap = column.isna() | column.isin(marks)
+    is_gap = find_gaps(column, source, verbatim=verbatim)
     if not source.options.drop_unlabelled:
         _note_gaps(column[is_gap], source)
     if is_gap.all():
         raise ValueError(f"Column {column.name!r} holds no labels.")
     if is_gap.any():
-        column, counts = column[~is_gap].infer_objects(), counts.drop(marks)
+        column = column[~is_gap].infer_objects()
     if column.dtype == bool:
         return column
+    counts = column.value_counts().loc[lambda counts: counts > 0]
     labels: dict[Any, Any] = {cell: unquote(tidy(str(cell))) for cell in counts.index}
     keys = {cell: _label_key(cell) for cell in labels}
     merges = len(set(keys.values())) < len(set(labels.values()))
@@ -53,6 +52,12 @@ def read_labels(column: pd.Series, source: Source, *, verbatim: bool) -> pd.Seri
     codes, cells = pd.factorize(column)
     distinct = pd.Series([labels[cell] for cell in cells], name=column.name)
     return distinct.take(codes).set_axis(column.index)
+
+
+def find_gaps(column: pd.Series, source: Source, *, verbatim: bool) -> pd.Series:
+    """Tell which rows have no label."""
+    marks = [c for c in column.dropna().unique() if _is_mark(c, source, verbatim)]
+    return column.isna() | column.isin(marks)
 
 
 def drop_lone_labels(y: pd.Series, source: Source) -> pd.Series:

@@ -1,6 +1,6 @@
 """Reading new rows for a fitted model, in the way that its own file was read."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -12,11 +12,11 @@ from imblearn_eus._base.aliases import Estimator, Table
 from imblearn_eus._base.user_warnings import warn
 from imblearn_eus._io.formats import open_table
 from imblearn_eus._io.header import find_column, find_name, listing
-from imblearn_eus._io.labels import match_label
+from imblearn_eus._io.labels import find_gaps, match_label
 from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.source import Chunk, Source
 from imblearn_eus._io.table import Totals, convert, read_chunks, spelling_of, to_frame
-from imblearn_eus._tables.cells import CellError
+from imblearn_eus._tables.cells import CellError, is_missing
 from imblearn_eus._tables.columns import Column
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.frames import match_names
@@ -72,6 +72,7 @@ class Batch:
         self._names = dict(zip(self._rename(), source.names, strict=True))
         self._features: dict[str, str] = {}  # the model's name: the file's
         self._columns: dict[str, Column] = {}  # by the file's name
+        self.blank: str | None = None  # If set, only rows without this label are read.
         if source.matrix is not None:
             if _needed_names(model):
                 raise ValueError("It is a LIBSVM file, but the model needs a table.")
@@ -81,6 +82,10 @@ class Batch:
             self._columns = {self._features[str(c.name)]: c for c in used}
         else:
             self._features = self._match_by_position(unused)
+
+    def has(self, name: str | None) -> bool:
+        """Tell whether the file has a column."""
+        return find_name(list(self._names), name) is not None
 
     def find(self, name: str | None, argument: str) -> str:
         """Return the file's name for a column that an argument names."""
@@ -93,12 +98,27 @@ class Batch:
         matrix = None if source.matrix is None else self._fit_matrix()
         names = list(dict.fromkeys([*features, *others]))
         numeric = {n for n in features if self._kind(n) == "numeric"} - set(others)
-        for block in read_chunks(source, names, numeric):
+        for block in self._blocks(names, numeric):
             X = matrix if matrix is not None else self._to_features(block, totals)
             for start in range(0, len(block.index), size):
                 rows = slice(start, start + size)
                 yield X[rows], Chunk(block.cells[rows], block.index[rows])
         totals.warn_if_last()
+
+    def count_rows(self) -> int:
+        """Return how many rows ``chunks`` gives."""
+        with self.source.faults.ignoring():
+            blocks = self._blocks(self.source.names[:1], ())
+            return sum(len(block.index) for block in blocks)
+
+    def has_mark_for_class(self) -> bool:
+        """Tell whether a class is spelt like a missing label, as "NA" is."""
+        labels = [*self._model.classes_.tolist(), *self._training.labels]
+        return any(is_missing(str(label)) for label in labels)
+
+    def is_number(self, name: str) -> bool:
+        """Tell whether the model is known to read a column as numbers."""
+        return name in self._columns and self._kind(name) == "numeric"
 
     def read_amounts(self, chunk: Chunk, name: str) -> Any:
         """Return a column's numbers, read as the model reads them if it uses them."""
@@ -112,6 +132,15 @@ class Batch:
                 advice = "`value` must name a column of numbers."
                 self.source.faults += [replace(f, advice=advice) for f in error.faults]
             return None
+
+    def _blocks(
+        self, names: Sequence[str], numeric: Collection[str]
+    ) -> Iterator[Chunk]:
+        if self.blank is None:
+            return read_chunks(self.source, names, numeric)
+        return read_unlabelled(
+            self.source, self.blank, names, numeric, self.has_mark_for_class()
+        )
 
     def _kind(self, name: str) -> str:
         """Return how the model reads a column. An unknown one may be numbers."""
@@ -241,6 +270,20 @@ def open_batch(
             raise
         used = " ".join(f"`{name}={value!r}`" for name, value in kept.items())
         raise ValueError(f"{error} It was read as in fit, with {used}.") from error
+
+
+def read_unlabelled(
+    source: Source,
+    target: str,
+    names: Sequence[str] = (),
+    numeric: Collection[str] = (),
+    verbatim: bool = False,
+) -> Iterator[Chunk]:
+    """Yield the rows that have no label, in chunks that are not empty."""
+    for block in read_chunks(source, list(dict.fromkeys([*names, target])), numeric):
+        labels = to_frame(block.select([target]), source)[target]
+        if (is_gap := find_gaps(labels, source, verbatim=verbatim)).any():
+            yield block.where(is_gap.to_numpy())
 
 
 def chunk_size(n_columns: int) -> int:

@@ -41,10 +41,7 @@ class Histograms:
         cls, table: ParsedTable, weights: Floats | None, subjects: Array | None
     ) -> "Histograms":
         """Count a sample of the rows."""
-        rows = np.arange(len(table))
-        if len(rows) > _ROWS_LEARNT:
-            rows = np.random.default_rng(0).choice(rows, _ROWS_LEARNT, replace=False)
-        used = table.encoding.used
+        rows, used = _sample(table), table.encoding.used
         return cls.of(
             {p: c.measure(table.prepared[p], rows, True) for p, c in used.items()},
             [column.has_scale for column in used.values()],
@@ -103,6 +100,19 @@ class Histograms:
         """Return how many of some rows each bin of one histogram has."""
         column = table.schema[source := self.sources[place]]
         return self.count(place, column.measure(table.prepared[source], rows, False))
+
+    def are_of(self, table: ParsedTable) -> bool:
+        """Tell whether a table gives the very counts that were learnt."""
+        rows = _sample(table)
+        return all(
+            np.array_equal(
+                self.counts[place],
+                self.count(
+                    place, table.schema[i].measure(table.prepared[i], rows, True)
+                ),
+            )
+            for place, i in enumerate(self.sources)
+        )
 
     def compare(self, place: int, new: Array, column: Column | None) -> "Change":
         """Return how some counts differ from one histogram. None is the score."""
@@ -251,6 +261,13 @@ def tabulate_drift(
         rows.append((psi, drifted, detail if drifted or place not in changes else ""))
     index = pd.Index([*names, last], dtype=object, tupleize_cols=False)
     return pd.DataFrame(rows, index, ["psi", "drifted", "detail"])
+
+
+def _sample(table: ParsedTable) -> Array:
+    rows = np.arange(len(table))
+    if len(rows) <= _ROWS_LEARNT:
+        return rows
+    return np.random.default_rng(0).choice(rows, _ROWS_LEARNT, replace=False)
 
 
 def _cut(

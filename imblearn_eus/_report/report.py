@@ -161,8 +161,8 @@ def _find_outcomes(
             f"Every row has the label {own._order.by_code.tolist()[present[0]]!r}. A "
             "report needs rows of at least two classes, or no y."
         )
-    groups, manifest = _subgroups(X, by), getattr(own, "_manifest", {})
-    if not is_training_table(manifest, X, codes, own._most_hashed_cells):
+    groups = _subgroups(X, by)
+    if not is_trained_on(model, X, codes):
         return _answer(model, X, codes), groups, "new rows"
     if hasattr(own, "cv_decision_function_"):
         scored = ~np.isnan(
@@ -176,6 +176,19 @@ def _find_outcomes(
             }
             return held_out, kept, "training table"
     return _answer(model, X, codes), groups, "fitted rows"
+
+
+def is_trained_on(model: Estimator, X: Table, codes: Array) -> bool:
+    """Know the table by its hash; or in other types and order, by its histograms."""
+    own = final_step(model)[1]
+    manifest = getattr(own, "_manifest", {})
+    if is_training_table(manifest, X, codes, own._most_hashed_cells):
+        return True
+    return (
+        getattr(model, "_histograms", None) is not None
+        and sorted(np.bincount(codes)) == sorted(manifest["class_rows"])
+        and model._histograms.are_of(model._reader.parse(X, quickly=False))
+    )
 
 
 def _held_out(model: Estimator) -> Outcomes:
@@ -365,7 +378,8 @@ def _find_concerns(contents: dict[str, Any]) -> list[str]:
                 f"{rate['value']:.1%} of the rows are {label!r}, where the model "
                 f"expected {predicted:.1%}. Its probabilities are too "
                 f"{'low' if predicted < rate['value'] else 'high'}. If the new rate "
-                "will last, update the model with with_calibration or with_base_rate."
+                "will last, recalibrate the model: with_calibration in Python, or the "
+                "command evaluate --recalibrate."
             )
         if figures["roc_auc"]["low"] <= 0.5:
             found.append(

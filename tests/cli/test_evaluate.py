@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -67,5 +68,54 @@ def test_a_bad_label_is_located(label, message):
     assert message in evaluate(table=table).refusal()
 
 
-def test_a_file_without_labels_is_refused():
-    assert "'churn' is not a column" in evaluate(table=NEW.iloc[:, :-1]).refusal()
+@pytest.mark.parametrize("table", [NEW.iloc[:, :-1], NEW.assign(churn="")])
+def test_a_file_without_labels_gets_its_drift(table):
+    run = evaluate(table=table)
+    assert (run.status, run.err) == (0, "")
+    assert "with no labels" in run.out
+    assert "No column has drifted" in run.out
+    run = evaluate("--json out.json", table.assign(calls=table["calls"] + "00"))
+    assert re.search(r"What has drifted:.*\n  calls: from", run.out, re.DOTALL)
+    rows = json.loads(Path("out.json").read_text())["drift"]
+    assert {row["column"] for row in rows if row["drifted"]} == {"calls", "score"}
+
+
+@pytest.mark.parametrize(
+    "option", ["--target churn", "--by plan", "--recalibrate a.eus"]
+)
+def test_an_option_that_needs_labels_asks_for_them(option):
+    assert "'churn' is not a column" in evaluate(option, NEW.iloc[:, :-1]).refusal()
+
+
+def test_subgroups_may_be_columns_that_the_model_never_saw():
+    pytest.importorskip("jinja2")
+    table = NEW.assign(region=["<b>north</b>", "south", "south"] * 20)
+    run = evaluate("--by REGION plan --report out.html --json out.json", table)
+    assert (run.status, run.err) == (0, "")
+    south = table[table["region"] == "south"]
+    left = south["churn"] == "left"
+    recall = (load_model("model.eus").predict(south)[left] == "left").mean()
+    assert re.search(rf"\n  south +40 +{left.mean():.1%} .* {recall:.1%}\n", run.out)
+    [found] = json.loads(Path("out.json").read_text())["results"]["classes"]
+    assert list(found["subgroups"]) == ["region", "plan"]
+    assert "&lt;b&gt;north" in Path("out.html").read_text(encoding="utf-8")
+
+
+def test_the_training_file_is_named_and_gets_its_held_out_figures(fit_run):
+    table = customers(0, 300)
+    run = evaluate(table=table)
+    assert "training table" in run.out
+    assert re.search(r"  ROC AUC.*", run.out)[0] in fit_run.out
+    assert "too good" in evaluate(table=table[::-1]).out.replace("\n", " ")
+    assert "training table" not in evaluate(table=customers(2, 300)).out
+    assert "not fitted on" in evaluate("--recalibrate new.eus", table).refusal()
+
+
+def test_a_new_rate_is_said_and_recalibrating_follows_it():
+    table = customers(2, 900)
+    table = table[(table["churn"] == "left") | (table.index % 5 == 0)]
+    run = evaluate("--recalibrate new.eus", table)
+    assert re.search(r"too\s+low.*--recalibrate", run.out, re.DOTALL)
+    mean = load_model("new.eus").predict_proba(table)[:, 0].mean()
+    assert mean == pytest.approx((table["churn"] == "left").mean(), abs=0.01)
+    assert "too low" not in command("evaluate new.eus new.csv").out.replace("\n", " ")

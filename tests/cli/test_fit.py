@@ -45,7 +45,7 @@ def test_fit_says_how_it_read_how_it_does_and_what_mattered(fit_run):
     assert f"{flagged.sum()} of 300 rows" in out
     assert re.search(rf"precision +{left[flagged].mean():.1%}", out)
     assert re.search(rf"ROC AUC +{roc_auc_score(left, -scores):.3f}", out)
-    mattered = re.findall(r"^  (\w+) .*#$", out, re.MULTILINE)
+    mattered = re.findall(r"^  (\w+) .*#", out, re.MULTILINE)
     assert set(mattered[:3]) == {"calls", "plan", "branch"}
 
 
@@ -91,9 +91,10 @@ def test_the_model_remembers_how_its_file_was_written(fit):
 
 
 def test_fit_says_which_time_it_used_and_how_each_block_did(fit):
-    out, model = fit().out, load_model("own.eus")
-    assert model.time_ == "joined"
-    assert "'joined'" in out
+    billed = OLD.rename(columns={"joined": "billed"})
+    out, model = fit(table=billed).out, load_model("own.eus")
+    assert model.time_ == "billed"
+    assert "'billed'" in out
     assert "never saw its block of time" in " ".join(out.split())
     blocks = re.findall(r"(?m)^  20\S+ to 20\S+ +(\d+) +\S+ +(\S+)", out)
     periods = model.cv_periods_
@@ -101,7 +102,7 @@ def test_fit_says_which_time_it_used_and_how_each_block_did(fit):
     assert [share for _, share in blocks] == [
         f"{s:.1%}" for s in periods["share_flagged"]
     ]
-    assert "block of time" not in fit("--no-time").out
+    assert "block of time" not in fit("--no-time", billed).out
     assert load_model("own.eus").time_ is None
 
 
@@ -121,7 +122,7 @@ def test_the_group_reaches_the_model_at_fit_and_at_predict(fit):
     X = table.drop(columns="churn")
     expected = QUICK(time=None, group="id", random_state=0).fit(X, table["churn"])
     found = listed(command("predict own.eus old.csv"))["probability"]
-    assert_allclose(found, expected.predict_proba(X)[:, 0], atol=1e-9)
+    assert_allclose(found, expected.predict_proba(X)[:, 0], rtol=6e-4)
     assert "subject" not in fit("--no-group --no-time", table).out
     assert load_model("own.eus").group_ is None
 
@@ -140,10 +141,11 @@ def test_several_classes_get_the_probability_of_the_predicted_one(fit):
     places = model.classes_.searchsorted(model.predict(TIERS))
     assert_array_equal(found["prediction"], model.classes_[places])
     expected = model.predict_proba(TIERS)[np.arange(300), places]
-    assert_allclose(found["probability"], expected, atol=1e-9)
+    assert_allclose(found["probability"], expected, rtol=6e-4)
     top = listed(command("predict own.eus old.csv --top 3 --reasons 1"))
     assert top["reason_1"].notna().all()
-    accuracy = np.mean(found["prediction"] == TIERS["churn"])
+    TIERS[1:].to_csv("old.csv", index=False)
+    accuracy = np.mean((found["prediction"] == TIERS["churn"])[1:])
     assert f", accuracy {accuracy:.3f}" in command("evaluate own.eus old.csv").out
 
 
@@ -167,7 +169,7 @@ def test_a_libsvm_batch_may_lack_the_first_and_last_columns(fit, zero_based):
     assert command("fit old.txt --model own.eus").status == 0
     found = listed(command("predict own.eus new.txt --reasons 1"))
     expected = load_model("own.eus").predict_proba(X)[:, 1]
-    assert_allclose(found["probability"], expected, atol=1e-9)
+    assert_allclose(found["probability"], expected, rtol=6e-4)
     best = f"column {2 - zero_based} = {X[:, 1].max()}"
     assert found["reason_1"][X[:, 1].argmax()] == best
 
@@ -293,3 +295,74 @@ def test_a_very_wide_libsvm_file_takes_memory_for_its_non_zeros_only(fit):
         tracemalloc.stop()
     assert re.search(r"column 2 .*#", run.out)
     assert peak < 50_000_000
+
+
+def test_a_cost_may_be_a_column(fit):
+    run = fit("--cost SPEND 600")
+    model = load_model("own.eus")
+    assert model.objective == Cost("spend", 600)
+    assert re.search(rf"cost +{-model.best_score_:.4g}  per row", run.out)
+    new = customers(1, 60).assign(spend=lambda table: table["spend"].replace("", "950"))
+    new.to_csv("new.csv", index=False)
+    left, spend = new["churn"] == "left", new["spend"].astype(float)
+    losses = np.where(left, spend, 600) * (model.predict(new) != new["churn"])
+    out = command("evaluate own.eus new.csv").out
+    assert re.search(rf"cost +{losses.mean():.4g}  per row", out)
+    assert "--cost 'price' is not a column" in fit("--cost price 600").refusal()
+
+
+@pytest.mark.parametrize(("label", "sign"), [("", 1), ("--pos-label stayed", -1)])
+def test_constraints_speak_of_the_class_to_find(fit, label, sign):
+    assert fit(f"--increasing CALLS --decreasing spend {label}").status == 0
+    assert load_model("own.eus").monotonic_cst == {"calls": sign, "spend": -sign}
+    assert "both" in fit("--increasing calls --decreasing Calls").refusal()
+
+
+@pytest.mark.parametrize("name", ["old.csv", "old.xlsx"])
+def test_one_command_scores_the_blank_rows_of_a_sheet(fit, name):
+    openpyxl = pytest.importorskip("openpyxl")
+    table = OLD.assign(churn=OLD["churn"].mask(OLD.index % 6 == 0), note="=1+1")
+    table = table.astype({"calls": int})
+    (table.to_csv if name == "old.csv" else table.to_excel)(name, index=False)
+    if name == "old.xlsx":  # pandas writes such text as a formula
+        book = openpyxl.load_workbook(name)
+        for cell in book.active["H"]:
+            cell.data_type = "s"
+        book.save(name)
+    run = command(
+        f"fit {name} --target churn --output list.xlsx --top 10% --model a.eus"
+    )
+    assert (run.status, run.err) == (0, "")
+    assert "250 rows" in run.out
+    blank = table[table["churn"].isna()]
+    scores = load_model("a.eus").predict_proba(blank)[:, 0]
+    best = np.argsort(-scores, kind="stable")[:5]
+    found = pd.read_excel("list.xlsx", dtype=object)
+    assert list(found) == [*table.drop(columns="churn"), "prediction", "probability"]
+    for column in "id", "calls", "note":
+        assert found[column].tolist() == blank[column].iloc[best].tolist()
+    assert_allclose(found["probability"].astype(float), scores[best], rtol=6e-4)
+
+
+def test_with_no_file_it_fits_generated_customers(fit):
+    pytest.importorskip("jinja2")
+    run = command("fit --output list.csv --top 3 --reasons 1 --report report.html")
+    assert (run.status, run.err) == (0, "")
+    found = pd.read_csv("list.csv")
+    assert found["prediction"].tolist() == ["yes"] * 3
+    assert found["billed"].min() > "2024-09"
+    assert "complaints" in Path("report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--output out.csv", "the file has none"),
+        ("--top 5", "needs --output"),
+        ("--output out.csv --keep nothing", "'nothing' is not a column"),
+        ("--report out.pdf", "end it in .html"),
+    ],
+)
+def test_an_output_that_cannot_be_made_is_refused_before_the_fit(fit, options, message):
+    assert message in fit(options).refusal()
+    assert not Path("own.eus").exists()

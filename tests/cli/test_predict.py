@@ -20,6 +20,7 @@ __all__ = ["fit_run"]
 pytestmark = pytest.mark.usefixtures("fit_run")
 
 delimited = pytest.importorskip("imblearn_eus._io.delimited")
+DIGITS = 6e-4  # A probability is written with four significant digits.
 NEW = customers(1, 60)
 
 
@@ -32,7 +33,7 @@ def predict(options="", table=None):
 def assert_as_library(found, table=NEW):
     model = load_model("model.eus")
     expected = model.predict_proba(table)[:, 0]  # "left" is the first class
-    assert_allclose(found["probability"], expected, rtol=0, atol=1e-9)
+    assert_allclose(found["probability"], expected, rtol=DIGITS)
     assert_array_equal(found["prediction"], model.predict(table))
 
 
@@ -115,7 +116,9 @@ def test_top_gives_the_highest_rows_sorted(value):
     expected = expected.sort_values(expected.columns[-1], ascending=False)
     for count in 7, 100:
         found = listed(predict(f"--keep id --top {count}" + value * " --value spend"))
-        pd.testing.assert_frame_equal(found, expected[:count].reset_index(drop=True))
+        pd.testing.assert_frame_equal(
+            found, expected[:count].reset_index(drop=True), rtol=DIGITS
+        )
 
 
 @pytest.mark.usefixtures("small_chunks")
@@ -138,7 +141,9 @@ def test_the_output_file_holds_what_standard_output_would():
         run = predict(f"{options} --output {name}")
         assert (run.status, run.out, run.err) == (0, "", "")
     assert Path("out.csv").read_bytes() == printed.out.encode()
-    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet"), listed(printed))
+    pd.testing.assert_frame_equal(
+        pd.read_parquet("out.parquet"), listed(printed), rtol=DIGITS
+    )
 
 
 @pytest.mark.usefixtures("small_chunks")
@@ -184,7 +189,7 @@ def test_a_model_from_python_is_served_too(make, named):
     assert_array_equal(found["prediction"], model.predict(X))
     assert ("probability" in found) == hasattr(model, "predict_proba")
     if "probability" in found:
-        assert_allclose(found["probability"], model.predict_proba(X)[:, 1], atol=1e-9)
+        assert_allclose(found["probability"], model.predict_proba(X)[:, 1], rtol=DIGITS)
     assert "needs an AutoEUSClassifier" in predict("--reasons 1").refusal()
 
 
@@ -201,7 +206,7 @@ def test_a_model_from_python_is_served_too(make, named):
         ("model.eus clash.csv --keep prediction", "Rename it"),
         ("model.eus new.csv --top 0", "at least 1"),
         ("model.eus new.csv --output new.csv", "it is an input"),
-        ("model.eus new.csv --output out.xlsx", "end it in .csv, .parquet"),
+        ("model.eus new.csv --output out.xls", "end it in .csv, .xlsx, .parquet"),
         ("model.eus new.csv --output none/out.csv", "Cannot write"),
     ],
 )
@@ -240,14 +245,14 @@ def test_value_is_read_as_the_model_reads_its_column():
         [row] = listed(
             predict("--value spend", NEW[:1].assign(spend="1,200"))
         ).itertuples()
-        assert row.expected_value == pytest.approx(row.probability * expected)
+        assert row.expected_value == pytest.approx(row.probability * expected, DIGITS)
 
 
 def test_a_value_with_two_readings_is_refused_if_the_model_lacks_the_column():
     run = predict("--value worth", NEW.assign(worth="1,200"))
     assert "could be a decimal mark or a thousands mark" in run.refusal()
     found = listed(predict("--value worth --thousands ,"))
-    assert_allclose(found["expected_value"], 1200 * found["probability"])
+    assert_allclose(found["expected_value"], 1200 * found["probability"], DIGITS)
 
 
 @pytest.mark.usefixtures("small_chunks")
@@ -295,3 +300,22 @@ def test_a_signal_while_the_file_is_read_leaves_no_draft(name, status, monkeypat
     assert (run.status, "error" in run.err) == (status, False)
     assert {file.name for file in Path().iterdir()} == {"model.eus", "new.csv"}
     assert signal_module.getsignal(signal_module.SIGTERM) == signal_module.SIG_DFL
+
+
+@pytest.mark.parametrize(("share", "count"), [("5%", 3), ("0.35", 21), ("0.1%", 1)])
+def test_top_takes_a_share(share, count, small_chunks):
+    assert predict(f"--top {share}").out == predict(f"--top {count}").out
+
+
+def test_a_new_base_rate_moves_the_probabilities():
+    expected = load_model("model.eus").with_base_rate(0.02).predict_proba(NEW)[:, 0]
+    assert_allclose(listed(predict("--base-rate 2%"))["probability"], expected, DIGITS)
+    assert "below 100%" in predict("--base-rate 1").refusal()
+
+
+def test_people_get_few_digits_and_parquet_gets_all():
+    cells = [line.split(",")[1] for line in predict().out.splitlines()[1:]]
+    assert max(len(cell.partition("e")[0].lstrip("0.")) for cell in cells) <= 5
+    predict("--output out.parquet")
+    expected = load_model("model.eus").predict_proba(NEW)[:, 0]
+    assert_allclose(pd.read_parquet("out.parquet")["probability"], expected, 1e-9)
