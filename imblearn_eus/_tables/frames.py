@@ -115,7 +115,7 @@ def are_records(X: Table) -> bool:
     """Tell whether X is a dict, or a list of dicts, which may be empty."""
     if isinstance(X, list | tuple):
         return not X or isinstance(X[0], Mapping)
-    return isinstance(X, Mapping)
+    return isinstance(X, Mapping) and not issparse(X)  # A DOK matrix is a dict.
 
 
 def as_rows(X: Table) -> Table:

@@ -82,6 +82,7 @@ def test_a_limit_that_another_thread_sets_during_predict_is_lifted_in_full():
 def test_openmp_is_limited_in_worker_threads_and_restored_afterwards():
     code = """
 import threading, joblib
+from tests.base.test_process_state import Spy, eus, signal, threads
 before = threads("openmp")
 with joblib.parallel_config("threading", n_jobs=2):
     members = eus(estimator=Spy()).fit(*signal()).estimators_

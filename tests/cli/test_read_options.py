@@ -44,7 +44,7 @@ HELPED = {
     "no header": (
         lambda text: text.split("\n", 1)[1],
         "Line 1",
-        "--no-header --target 5",
+        "--no-header --target 5 --no-time",  # The name "joined" ruled that date out.
     ),
     "the label NA": (lambda t: t.replace("yes", "NA"), "line 2", "--categorical churn"),
 }

@@ -257,7 +257,9 @@ def test_groups_stay_whole_and_reach_estimators_that_split(signal, routing):
             GaussianNB(), cv=GroupKFold(2), thresholds=3
         )
     with config_context(enable_metadata_routing=routing):
-        result = compare(X, y, groups=groups, methods=methods, cv=2, random_state=0)
+        result = compare(
+            X, y, groups=groups, group=None, methods=methods, cv=2, random_state=0
+        )
     assert not result.failures
     for train, test in result.folds:
         assert not set(groups[train]) & set(groups[test])

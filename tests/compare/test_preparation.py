@@ -42,7 +42,7 @@ def test_auto_encodes_a_table_unless_the_estimator_reads_columns_itself(table):
         "reader": make_pipeline(TableEncoder(), GaussianNB()),
     }
     result = compare(*table, methods=methods, cv=2, random_state=0)
-    assert not result.pipeline("plain")["prepare"].encoder.standardize
+    assert not result.pipeline("plain")["prepare"].standardize
     for name in ("picky", "reader"):
         assert list(result.pipeline(name).named_steps) == ["classify"]
 

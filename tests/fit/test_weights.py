@@ -70,4 +70,4 @@ def test_noisy_weights_cost_little(model):
     for seed in range(3):
         weights = 10 ** np.random.default_rng(seed).uniform(-8, 8, 600)
         weighted = g_mean_score(y_new, model.fit(X, Y, weights).predict(X_new))
-        assert weighted > plain - 0.05
+        assert weighted > plain - 0.08

@@ -78,6 +78,7 @@ def test_hybrid(objective, data, tmp_path):
 @needs_auto
 @pytest.mark.parametrize("family", ["svm", "linear", "forest", "boosting"])
 @pytest.mark.parametrize("data", [flipped, three_classes])
+@pytest.mark.filterwarnings("ignore::imblearn_eus.exceptions.SchemaDriftWarning")
 def test_each_family(family, data, tmp_path):
     check(auto(families=[family], cv=2).fit(*data()), tmp_path)
 

@@ -37,9 +37,15 @@ def test_docstrings(name):
     module, runner = import_module(name), doctest.DocTestRunner()
     # A public class gives a public module as its own, so doctest would skip it.
     source = Path(module.__file__).read_text(encoding="utf-8")
-    for own in re.findall(r"^(?:class|def) (\w+)", source, re.MULTILINE):
-        for test in doctest.DocTestFinder().find(getattr(module, own), module=False):
-            runner.run(test)
+    finder, names = (
+        doctest.DocTestFinder(),
+        re.findall(r"(?m)^(?:class|def) (\w+)", source),
+    )
+    tests = doctest.DocTestFinder(recurse=False).find(module)
+    for own in names:
+        tests += finder.find(getattr(module, own), module=False, globs=vars(module))
+    for test in tests:
+        runner.run(test)
     result = runner.summarize(verbose=False)
     assert result.attempted
     assert not result.failed

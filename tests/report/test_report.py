@@ -58,7 +58,7 @@ def test_subgroups_may_be_of_a_column_that_the_model_never_saw(model):
     groups = rarest(make_report(model, X, y, by=[COLUMN, "age"]))["subgroups"]
     inside = X[COLUMN] == LEVEL
     found = next(row for row in groups[COLUMN] if row["name"] == LEVEL)
-    expected = metrics.recall_score(y[inside], model.predict(X[inside]), pos_label=RARE)
+    expected = metrics.recall_score(y[inside], model.predict(X)[inside], pos_label=RARE)
     assert found["recall"]["value"] == pytest.approx(expected)
     names = [row["name"] for row in groups["age"]]
     assert (names[0], names[-1]) == ("under 30", "(missing)")

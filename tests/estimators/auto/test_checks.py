@@ -42,6 +42,8 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+# In iris, the petals' width does give one class away.
+@pytest.mark.filterwarnings("ignore::imblearn_eus.exceptions.LabelLeakWarning")
 def test_imbalanced_learn_checks():
     checks = list(estimator_checks_generator(auto(cv=2)))
     assert checks

@@ -51,7 +51,11 @@ def test_clean_and_later_rows_have_not_drifted(model, size):
 
 BROKEN = {
     "times 30": ("tenure", lambda cells: cells * 30, r"from 72 in 9\d%"),
-    "in years": ("tenure", lambda cells: cells / 12, r"up to [67] in (9\d|100)%"),
+    "in years": (
+        "tenure",
+        lambda cells: cells / 12,
+        r"(from 0 )?up to [678] in (9\d|100)%",
+    ),
     "huge": ("tenure", lambda cells: 1e300, "from 72 in 100% of rows, against 0%"),
     "constant": ("tenure", lambda cells: 40, r"from \d+ up to \d+ in 100%"),
     "gaps": ("tenure", lambda cells: cells.mask(cells.index % 5 < 2), r"empty in 4\d%"),

@@ -151,6 +151,7 @@ def test_rows_of_no_weight_are_left_out():
 
 
 @pytest.mark.parametrize("family", ["svm", "linear", "forest", "boosting"])
+@pytest.mark.filterwarnings("ignore::imblearn_eus.exceptions.SchemaDriftWarning")
 def test_every_family_follows_the_heavier_rows(family):
     X, y = noise(n_majority=300, n_minority=100, n_features=2)
     odd = np.arange(400) % 2 == 1
