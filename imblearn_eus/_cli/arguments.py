@@ -83,7 +83,7 @@ def read_options(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _fit(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add: _Add = parser.add_argument
     text = f"{_FORMATS} (default: generated customers)"
     add("file", nargs="?", type=Path, metavar="FILE", help=text)
     text = "where to save the model, such as churn.eus"
@@ -144,7 +144,7 @@ def _compare(parser: argparse.ArgumentParser) -> None:
     text = f"{_FORMATS} (default: scikit-learn's digits)"
     parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help=text)
     _add_columns(parser)
-    add = parser.add_argument_group("comparison").add_argument
+    add: _Add = parser.add_argument_group("comparison").add_argument
     text = (
         f"any of {', '.join(METHODS)} (default: all), or a sampler of "
         "imbalanced-learn, such as ADASYN"

@@ -94,7 +94,7 @@ def _to_features(dataset: Dataset) -> Table:
     X = dataset.X
     if issparse(X):
         return X.toarray() if X.nnz >= _DENSE * X.shape[0] * X.shape[1] else X
-    with_units = [c for c in dataset.schema if c.kind == "numeric" and c.unit]
+    with_units = [c for c in dataset.schema if getattr(c, "unit", "")]
     X = X.assign(**{str(c.name): read_values(X[c.name], c) for c in with_units})
     if dataset.time in dataset.source.options.drop:
         X = X.drop(columns=dataset.time)

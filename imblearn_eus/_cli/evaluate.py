@@ -59,7 +59,7 @@ def run(options: Namespace) -> int:
             f"is a {type(model).__name__}."
         )
     X, outcomes, by = _score(model, options)
-    y, remarks = outcomes and outcomes.y, []
+    y, remarks = None if outcomes is None else outcomes.y, []
     with collect_warnings(), pooled_drift():  # Scoring these rows has given them.
         if is_wanted or (hasattr(model, "drift") and (y is None or len(set(y)) > 1)):
             report = make_report(model, X, y, by or None)

@@ -104,7 +104,7 @@ def own_steps(
 ) -> Steps:
     """Return the steps around a classifier or a sampler of the user's."""
     if isinstance(method, AutoEUSClassifier) and takes_raw_table(method, prepare):
-        own = method.get_params()
+        own = vars(method)
         unset = {k: name for k, name in data.auto_settings.items() if own[k] == "auto"}
         return [("classify", clone(method).set_params(**unset))]
     if not is_sampler(method):

@@ -104,7 +104,7 @@ def _for_sheet(value: object) -> object:
     """Return a value that a cell holds exactly, which is text if nothing else does."""
     if isinstance(value, float) and not isfinite(value):
         return None if isnan(value) else str(value)
-    if isinstance(value, int | Decimal) and abs(value) >= _SHEET_INTEGERS:
+    if isinstance(value, int | Decimal) and abs(float(value)) >= _SHEET_INTEGERS:
         return str(value)
     if isinstance(value, dt.date | dt.time | dt.timedelta):
         is_odd = getattr(value, "tzinfo", None) or getattr(value, "year", 1900) < 1900
