@@ -16,14 +16,18 @@ HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("format-*/*/*.*"))
 
 # Each file is loaded in a child process that has never imported imblearn_eus. The
-# children fork, where they can, to spare each the import of scikit-learn.
+# children fork, where they can, to spare each the start of the other libraries.
 LOAD_EACH_AFRESH = """
-import multiprocessing, sys
+import contextlib, multiprocessing, sys
 import imblearn.pipeline, pandas
+with contextlib.suppress(ImportError):
+    import numba
+    numba.njit(lambda: 0)()
 if sys.argv[1].endswith(("skops", "eus")):
     import skops.io
 from tests.saved.fresh import load_and_check
 
+sys.pycache_prefix, sys.dont_write_bytecode = sys.argv.pop(), False
 context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
 for file in sys.argv[1:]:
     child = context.Process(target=load_and_check, args=[file])
@@ -38,14 +42,15 @@ for file in sys.argv[1:]:
     "pattern",
     sorted({f"{f.parent.relative_to(HERE).as_posix()}/*{f.suffix}" for f in FILES}),
 )
-def test_saved_models_load_first_thing_and_answer_as_recorded(pattern):
+def test_saved_models_load_first_thing_and_answer_as_recorded(pattern, tmp_path):
     files = sorted(HERE.glob(pattern))
     if (version := files[0].parent.name) != sklearn.__version__:
         pytest.skip(f"needs scikit-learn {version}")
     pytest.importorskip("pandas")
     if pattern.endswith(("skops", "eus")):
         pytest.importorskip("skops")
-    assert run_python(LOAD_EACH_AFRESH, *files).split() == [f.name for f in files]
+    loaded = run_python(LOAD_EACH_AFRESH, *files, tmp_path).split()
+    assert loaded == [file.name for file in files]
 
 
 @pytest.mark.parametrize("suffix", ["pkl", "eus"])
