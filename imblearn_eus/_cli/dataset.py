@@ -1,20 +1,26 @@
 """A labelled file as ``fit`` and ``compare`` use it: checked, and described."""
 
+import sys
 from argparse import Namespace
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from rich.console import Console
+from rich.progress import Progress
 from sklearn.datasets import load_digits
 
 from imblearn_eus._base.aliases import Table
 from imblearn_eus._cli.arguments import read_options
+from imblearn_eus._data.sample import Draw, sampling_seed
 from imblearn_eus._io.formats import open_table
 from imblearn_eus._io.header import find_column, listing
 from imblearn_eus._io.labels import drop_lone_labels, match_label
+from imblearn_eus._io.large_files import Sampler, guess_rows, list_files, open_tables
 from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.source import Chunk, Source
 from imblearn_eus._io.table import read_whole, spelling_of
@@ -35,12 +41,26 @@ class Dataset:
     group: str | None
     schema: list[Column]
     source: Source
+    draw: Draw | None = None  # if the rows are a sample
+    n_files: int = 1
+
+    def count_classes(self) -> pd.Series:
+        """Return the rows that the whole table has of each label, commonest first."""
+        if self.draw is None:
+            return self.y.value_counts()
+        totals = pd.Series(self.draw.weights).groupby(self.y.to_numpy()).sum()
+        return totals.round().astype(int).sort_values(ascending=False, kind="stable")
 
     def describe(self, name: str) -> list[str]:
         """Return lines that say how the table was read."""
-        counts = self.y.value_counts().items()
+        counts, sampled = self.count_classes(), self.y.value_counts()
         kinds: dict[str, list[str]] = {
-            "classes": [f"{label} ({count:,})" for label, count in counts],
+            "classes": [f"{label} ({count:,})" for label, count in counts.items()],
+            "sampled": [
+                f"{label} ({'all' if sampled[label] == n else f'{sampled[label]:,}'})"
+                for label, n in counts.items()
+                if self.draw is not None
+            ],
             **{kind: [] for kind in ("numeric", "categorical", "date", "text")},
             "dropped": [],
         }
@@ -52,12 +72,13 @@ class Dataset:
         if not self.schema:
             kinds["numeric"].append(f"{self.X.shape[1]:,} sparse columns")
         kinds["dropped"] += [f"{column} (by `drop`)" for column in dropped]
-        lines = [f"{name}: {len(self.y):,} rows"]
+        files = f" in {self.n_files:,} files" if self.n_files > 1 else ""
+        lines = [f"{name}: {counts.sum():,} rows{files}"]
         for kind, items in kinds.items():
             # The other kinds are where a misread column would show: list them all.
             if kind == "numeric" and len(items) > _SHOWN:
                 items = [*items[:_SHOWN], f"and {len(items) - _SHOWN:,} more"]
-            if items or kind != "text":
+            if items or kind not in ("text", "sampled"):
                 lines.append(f"  {kind + ':':13}{', '.join(items) or 'none'}")
         return lines
 
@@ -68,6 +89,19 @@ def load_file(path: Path, options: Namespace) -> Dataset:
         return _load(source, options)
 
 
+def load_any_size(path: Path, options: Namespace) -> Dataset:
+    """Return the data set in a file or a folder; of a large one, a weighted sample."""
+    if path.is_fifo():  # The subjects of a sample are counted in a second pass.
+        return load_file(path, options)
+    seed, watch = sampling_seed(options.seed), partial(_show_progress, path)
+    sampler = Sampler(path, seed, options.pos_label, watch)
+    with open_tables(path, ReadOptions(**read_options(options))) as source:
+        sampler.attach(source)
+        dataset = _load(source, options)
+    draw = sampler.draw_of(dataset.y.index)
+    return replace(dataset, draw=draw, n_files=len(list_files(path)))
+
+
 def load_example(options: Namespace) -> Dataset:
     """Return scikit-learn's digits, with 8 against the rest."""
     digits = load_digits(as_frame=True)
@@ -76,6 +110,19 @@ def load_example(options: Namespace) -> Dataset:
     chunk = Chunk(cells.replace_schema_metadata(), y.index.rename("row"))
     reading = ReadOptions(**read_options(options))
     return _load(Source.of(chunk, reading, target="digit"), options)
+
+
+def _show_progress(path: Path, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Yield the chunks, with a bar on the terminal, if there is one."""
+    if not sys.stderr.isatty():
+        yield from chunks
+        return
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task, n_rows = bar.add_task("Reading", total=guess_rows(path)), 0
+        for chunk in chunks:
+            n_rows += len(chunk.index)
+            bar.update(task, completed=n_rows, description=f"Read {n_rows:,} rows")
+            yield chunk
 
 
 def _load(source: Source, options: Namespace) -> Dataset:

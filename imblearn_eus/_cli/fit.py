@@ -2,7 +2,7 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,10 +13,11 @@ import pandas as pd
 from imblearn_eus._base.checks import require
 from imblearn_eus._cli.arguments import read_options
 from imblearn_eus._cli.console import FIGURE_SUFFIXES, PAGE_SUFFIXES, check_paths, show
-from imblearn_eus._cli.dataset import Dataset, load_file
+from imblearn_eus._cli.dataset import Dataset, load_any_size
 from imblearn_eus._cli.predict import check_kept, write_list
 from imblearn_eus._cli.summary import describe_fit
 from imblearn_eus._data.labels import MINORITY, encode_target
+from imblearn_eus._data.sample import Draw
 from imblearn_eus._estimators.auto import AutoEUSClassifier
 from imblearn_eus._io.formats import open_table
 from imblearn_eus._io.header import find_column
@@ -62,6 +63,11 @@ def _check_outputs(options: Namespace) -> None:
     for name in "keep", "top", "reasons", "value":
         if vars(options)[name] and options.output is None:
             raise ValueError(f"--{name} is about the list, so it needs --output.")
+    if options.output and options.file and options.file.expanduser().is_dir():
+        raise ValueError(
+            "--output scores the unlabelled rows of one file, not of a folder. Fit "
+            "with --drop-unlabelled, and give each file to predict."
+        )
     if options.plot is not None:
         require("compare", "matplotlib")
     if options.report is not None:
@@ -70,19 +76,20 @@ def _check_outputs(options: Namespace) -> None:
 
 def _run(options: Namespace) -> int:
     options.drop_unlabelled |= options.output is not None
-    dataset = load_file(options.file, options)
+    dataset = load_any_size(options.file, options)
     objective, words = _objective(options, dataset.source.names)
     if options.output is not None:
         _plan_list(dataset, options)
     show(dataset.describe(options.file.name))
     model = _fit(dataset, objective, options)
     show(describe_fit(model, words))
-    for name, path, save in [
+    outputs: list[tuple[str, Path | None, Callable[[Path], object]]] = [
         ("model", options.model, partial(save_model, model)),
         ("list", options.output, lambda _: _write_unlabelled(model, options)),
         ("report", options.report, lambda path: make_report(model).save(path)),
         ("plot", options.plot, model.plot),
-    ]:
+    ]
+    for name, path, save in outputs:
         if path is not None:
             save(path)
             print(f"Saved the {name} as {path}.")
@@ -119,19 +126,22 @@ def _fit(dataset: Dataset, objective: Any, options: Namespace) -> AutoEUSClassif
     """Return the model, which remembers how the file was read."""
     source, X = dataset.source, dataset.X
     y, rest_label = _set_against_rest(dataset.y, dataset.pos_label)
-    _check_objective(objective, y, dataset.pos_label)
+    rarest = _find_rarest(y, dataset.draw)
+    _check_objective(objective, y, dataset.pos_label, rarest)
+    sign = 1 if _is_rarest(dataset.pos_label, rarest) else -1
     kinds = {column.name: column for column in dataset.schema}
     model = AutoEUSClassifier(
         objective=objective,
         time=dataset.time,
         group=dataset.group,
-        monotonic_cst=_directions(options, source.names, y, dataset.pos_label),
+        monotonic_cst=_directions(options, source.names, sign),
         encoder=TableEncoder(kinds=kinds) if kinds else None,
         n_jobs=options.jobs,
         random_state=options.seed,
         verbose=int(X.size > _LONG_FIT_CELLS or sys.stderr.isatty()),
     )
-    model.fit(X, y).set_params(n_jobs=None, verbose=0)  # They served this run alone.
+    model._fit(X, y, draw=dataset.draw)
+    model.n_jobs, model.verbose = None, 0  # They served this run alone.
     TrainingFile(
         TrainingFile.pick_options(source.options),
         source.names,
@@ -164,9 +174,9 @@ def _objective(options: Namespace, names: Sequence[str]) -> tuple[Any, str]:
 
 
 def _directions(
-    options: Namespace, names: Sequence[str], y: pd.Series, pos_label: Any
+    options: Namespace, names: Sequence[str], sign: int
 ) -> dict[str, int] | None:
-    """Return ``monotonic_cst``, which speaks of the rarer class."""
+    """Return ``monotonic_cst``. ``sign`` is -1 if the commoner class is sought."""
     rising, falling = (
         {find_column(names, name, flag) for name in vars(options)[flag]}
         for flag in ("increasing", "decreasing")
@@ -175,14 +185,18 @@ def _directions(
         raise ValueError(f"{min(both)!r} is both `increasing` and `decreasing`.")
     if not rising | falling:
         return None
-    sign = 1 if _is_rarest(pos_label, y) else -1
     return {
         name: sign if name in rising else -sign for name in sorted(rising | falling)
     }
 
 
-def _is_rarest(pos_label: Any, y: pd.Series) -> bool:
-    return str(pos_label) in ("None", str(encode_target(y).order.by_code[MINORITY]))
+def _find_rarest(y: pd.Series, draw: Draw | None) -> Any:
+    target = encode_target(y)
+    return (target if draw is None else draw.weigh(target)).order.by_code[MINORITY]
+
+
+def _is_rarest(pos_label: Any, rarest: Any) -> bool:
+    return str(pos_label) in ("None", str(rarest))
 
 
 def _set_against_rest(y: pd.Series, pos_label: Any) -> tuple[pd.Series, str | None]:
@@ -193,7 +207,7 @@ def _set_against_rest(y: pd.Series, pos_label: Any) -> tuple[pd.Series, str | No
     return y.eq(pos_label).map({True: str(pos_label), False: rest_label}), rest_label
 
 
-def _check_objective(objective: Any, y: pd.Series, pos_label: Any) -> None:
+def _check_objective(objective: Any, y: pd.Series, pos_label: Any, rarest: Any) -> None:
     """Refuse, in the command's words, an objective that does not suit the classes."""
     if y.nunique() > 2 and objective not in ("g_mean", "f1"):
         raise ValueError(
@@ -201,8 +215,7 @@ def _check_objective(objective: Any, y: pd.Series, pos_label: Any) -> None:
             "two. Name the class to find with `pos_label`, or use `objective=g_mean` "
             "or `objective=f1`."
         )
-    if objective not in ("g_mean", "mcc") and not _is_rarest(pos_label, y):
-        rarest = y.value_counts().index[-1]
+    if objective not in ("g_mean", "mcc") and not _is_rarest(pos_label, rarest):
         raise ValueError(
             f"This objective is about the rarer class, {str(rarest)!r}, but "
             f"`pos_label` is {str(pos_label)!r}. Leave one of the two out."

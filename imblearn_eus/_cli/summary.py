@@ -114,10 +114,10 @@ def _describe_scoring(model: Estimator) -> str:
     ]
     held_out = "its " + " or its ".join(unseen) if unseen else "it"
     members = f"members that never saw {held_out}"
-    if n_scored == len(scores):
+    if n_scored == (n_rows := model._manifest["rows"]):
         return f"To estimate how it does, each row was scored by {members}:"
     return (
-        f"To estimate how it does, a sample of {n_scored:,} of the {len(scores):,} "
+        f"To estimate how it does, a sample of {n_scored:,} of the {n_rows:,} "
         f"rows was scored, each by {members}. A table this large has its largest "
         "classes sampled, and the sample is weighted to stand for all of their rows:"
     )
@@ -128,6 +128,9 @@ def _describe_periods(model: Estimator) -> list[str]:
     if model.cv_periods_ is None:
         return []
     periods = pd.DataFrame(model.cv_periods_)
+    # A sample's rows are weighted, and stand for those of the file.
+    weights = model._held_out_answers().weights
+    periods["rows"] = np.bincount(model._periods.blocks, weights)
     ends = periods[["start", "end"]]
     is_dated = ends["start"].dtype.kind == "M"
     is_short = is_dated and ends["start"].dt.normalize().duplicated().any()

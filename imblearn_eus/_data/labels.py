@@ -269,7 +269,7 @@ def _as_array(values: ArrayLike) -> Array:
 
 def _check_floats(labels: Floats, name: str) -> None:
     if len(bad := np.flatnonzero(~np.isfinite(labels))):
-        raise _missing_label(name, bad[0], labels[bad[0]])
+        raise missing_label(name, bad[0], labels[bad[0]])
     if len(bad := np.flatnonzero(labels != np.floor(labels))):
         raise ValueError(
             f"Unknown label type: {name} is continuous (row {bad[0]} is "
@@ -284,7 +284,7 @@ def _check_objects(labels: Array, name: str) -> Array:
         return labels
     for row, label in enumerate(labels):
         if is_missing(label):
-            raise _missing_label(name, row, label)
+            raise missing_label(name, row, label)
     if all(issubclass(kind, int | float | np.number | np.bool_) for kind in kinds):
         return np.array(labels.tolist())
     names = ", ".join(sorted(kind.__name__ for kind in kinds))
@@ -302,7 +302,8 @@ def is_missing(value: Any) -> bool:
     )
 
 
-def _missing_label(name: str, row: int | np.integer, label: object) -> ValueError:
+def missing_label(name: str, row: int | np.integer, label: object) -> ValueError:
+    """Return the error for a row that has no label."""
     return ValueError(
         f"Input {name} contains NaN, infinity or a missing label: row {row} is "
         f"{label}. Drop or label such rows."

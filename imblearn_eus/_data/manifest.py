@@ -39,6 +39,15 @@ def describe_fit(
     }
 
 
+def describe_whole(target: Target) -> dict[str, Any]:
+    """Return the manifest's counts for the table that weighted rows stand for."""
+    counts = np.bincount(target.codes, target.weights).round().astype(np.int64)
+    return {
+        "rows": int(counts.sum()),
+        "class_rows": counts[np.argsort(target.order.positions)].tolist(),
+    }
+
+
 def is_training_table(
     manifest: dict[str, Any], X: Table, codes: Array, most_cells: int | None
 ) -> bool:

@@ -93,7 +93,7 @@ def find_immature(times: Floats, target: Target) -> Array | None:
     evidence = np.where(ratios < 0.5, seen * np.log(ratios) + expected - seen, 0)
     best = evidence.argmax()
     length = lengths[best]
-    earlier = found[2 * length - 1 :] - found[length - 1 : -length]
+    earlier: Array = found[2 * length - 1 :] - found[length - 1 : -length]
     fades = found[length // 3] <= 0.25 * expected[best] / 3
     is_sudden = earlier[0] >= 0.6 * expected[best]
     is_lowest = earlier.min() > 1.5 * seen[best] + 2

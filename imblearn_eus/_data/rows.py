@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 from narwhals.dependencies import (
+    is_dask_dataframe,
     is_into_dataframe,
     is_pandas_like_dataframe,
     is_pandas_series,
+    is_polars_lazyframe,
     is_pyarrow_table,
 )
 from scipy import sparse
@@ -27,6 +29,12 @@ def check_table(estimator: BaseEstimator, X: Table, *, reset: bool) -> Table:
 
     Frames stay frames, sparse formats become CSR, and the rest becomes an array.
     """
+    if is_lazy(X):
+        raise TypeError(
+            f"{type(estimator).__name__} needs X in memory, but got a lazy "
+            f"{type(X).__name__}. Call its collect() or compute() first. "
+            "AutoEUSClassifier fits lazy frames of any size."
+        )
     if isinstance(X, np.memmap):
         X = np.asarray(X)
     if isinstance(X, list | tuple):
@@ -70,8 +78,9 @@ def check_numeric(X: Table) -> Table:
 def take_rows(X: Table, rows: Array | slice) -> Table:
     """Return some rows in the container of X."""
     if isinstance(X, np.ndarray):
-        quick = X.flags.c_contiguous and type(rows) is not slice
-        return X.take(rows, axis=0) if quick else X[rows]  # several times as fast
+        if X.flags.c_contiguous and not isinstance(rows, slice):
+            return X.take(rows, axis=0)  # several times as fast
+        return X[rows]
     if is_pandas_like_dataframe(X) or is_pandas_series(X):
         return X.iloc[rows]
     if is_pyarrow_table(X) and not isinstance(rows, slice):
@@ -127,6 +136,11 @@ _CELL_TESTS = is_missing, lambda cell: isinstance(cell, float) and np.isinf(cell
 def is_frame(X: Table) -> bool:
     """Tell whether X is a table of pandas, polars, Arrow or a library like them."""
     return bool(is_into_dataframe(X))
+
+
+def is_lazy(X: Table) -> bool:
+    """Tell whether X is a Dask DataFrame or a polars LazyFrame."""
+    return bool(is_dask_dataframe(X) or is_polars_lazyframe(X))
 
 
 def frame_columns(X: Table) -> list[Any]:

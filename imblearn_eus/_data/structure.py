@@ -75,8 +75,7 @@ class Variable:
     @cached_property
     def words(self) -> str:
         """The name in lower case, with spaces between its words."""
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(self.name))
-        return " ".join(re.split(r"[\W_]+", spaced)).strip().lower()
+        return _words(self.name)
 
     @cached_property
     def present(self) -> Floats:
@@ -162,6 +161,24 @@ def find_structure(
     return found
 
 
+def are_subjects(name: Hashable, sizes: Array, sampled: Array) -> bool:
+    """Tell whether values with so many rows each can be subjects, not categories.
+
+    In a sample, a category has as few rows as a subject. ``sizes`` are those in the
+    whole table, and ``sampled`` has the code of each row of the sample.
+    """
+    if _SUBJECT_NAME.fullmatch(_words(name)):
+        return True
+    sizes = np.sort(sizes)[:-1]  # The largest may be a key such as "guest".
+    if not len(sizes):
+        return False
+    typical = sizes[sizes.cumsum().searchsorted(sizes.sum() / 2)]
+    often = np.unique(sizes, return_counts=True)[1].max() >= 0.7 * len(sizes)
+    n_repeats = len(sampled) - len(np.unique(sampled))
+    lie_together = np.count_nonzero(np.diff(sampled) == 0) >= 0.95 * n_repeats
+    return bool(typical <= _SOME_ROWS or np.median(sizes) <= 5 or often or lie_together)
+
+
 def is_fixed(values: Floats, subjects: Array | None) -> bool:
     """Tell whether there are subjects, and each all but always has one value."""
     if subjects is None:
@@ -202,6 +219,11 @@ def recurs(phases: Array, cycles: Array, times: Floats, codes: Array) -> bool:
         if fdtrc(n_phases - 1, n_cells - n_phases, between / within) < 0.02 / n_tests:
             return True
     return False
+
+
+def _words(name: Hashable) -> str:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return " ".join(re.split(r"[\W_]+", spaced)).strip().lower()
 
 
 def _is_clock(number: Variable, time: Variable) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,8 @@ from imblearn_eus._base.user_warnings import collect_warnings, warn
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.labels import IGNORED, Target
 from imblearn_eus._data.periods import Periods, as_dates, find_immature
-from imblearn_eus._data.rows import column_names
-from imblearn_eus._data.sample import Sample
+from imblearn_eus._data.rows import column_names, is_lazy
+from imblearn_eus._data.sample import Draw, Sample, sampling_seed
 from imblearn_eus._data.structure import Structure
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
 from imblearn_eus._fit.calibration import (
@@ -166,6 +167,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         Each training row's held-out score, on the scale of ``decision_function``. It
         is NaN for a row that was never held out. A table of more than 200,000 rows,
         or fewer if they are wide, has its largest classes sampled; the rest get NaN.
+        If a lazy frame was sampled, only the rows of its sample are here.
     best_score_ : float
         The objective on the held-out rows, which get no term for their history.
     threshold_ : float or ndarray of shape (n_classes,)
@@ -239,7 +241,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     def fit(
         self,
         X: Table,
-        y: ArrayLike,
+        y: ArrayLike | str,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> "AutoEUSClassifier":
@@ -249,9 +251,11 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         ----------
         X : table, array-like or sparse matrix of shape (n_samples, n_features)
             A pandas, polars or Arrow table may hold numbers, categories, dates, free
-            text and missing cells.
-        y : array-like of shape (n_samples,)
-            Labels of up to 100 classes. With two, each needs at least three rows.
+            text and missing cells. So may a Dask DataFrame or a polars LazyFrame, which
+            can be of any size: a large one is sampled as its engine runs it.
+        y : array-like of shape (n_samples,), or column name
+            Labels of up to 100 classes. With two, each needs at least three rows. With
+            a lazy X, the name of its column of labels, or a lazy series or frame.
         sample_weight : array-like of shape (n_samples,), default=None
             Weighs rows within their class in each member, and counts in full towards
             the objective and the probabilities. Rows of weight zero are left out.
@@ -264,13 +268,45 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         AutoEUSClassifier
             This estimator, fitted.
         """
+        if not is_lazy(X):
+            return self._fit(X, y, sample_weight, groups)
+        self._check_lazy_fit(sample_weight, groups)
+        require("auto", "pandas", "pyarrow")
+        from imblearn_eus._io.lazy import read_lazy
+
+        X, labels, draw = read_lazy(X, y, sampling_seed(self.random_state))
+        return self._fit(X, labels, draw=draw)
+
+    def _check_lazy_fit(self, sample_weight: Any, groups: Any) -> None:
+        """Refuse what lists rows, and bad parameters, before a long pass."""
+        check_families(self.families)
+        check_objective(self.objective)
+        is_rule = self.cv is None or isinstance(self.cv, Integral)
+        is_rule |= hasattr(self.cv, "split") and not hasattr(self.cv, "test_fold")
+        for is_given, what, advice in [
+            (sample_weight is not None, "sample_weight", "Collect X first."),
+            (groups is not None, "groups", "Name their column with `group`."),
+            (not is_rule, "a cv of given rows", "Pass a number or a splitter."),
+        ]:
+            if is_given:
+                raise ValueError(f"A lazy X cannot be fitted with {what}. {advice}")
+
+    def _fit(
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        draw: Draw | None = None,
+    ) -> "AutoEUSClassifier":
+        """Fit rows that are in memory. With ``draw``, they stand for a larger table."""
         with self._all_or_nothing():
             families, X = check_families(self.families), as_table(X)
             rng = make_generator(self.random_state)
-            target = self._check_target(X, y, sample_weight)
+            target = self._check_target(X, y, sample_weight, draw)
             check_classes(target)
             self._check_objective()
-            reading, sample, rows = self._read(X, target, rng)
+            reading, sample, rows = self._read(X, target, draw, rng)
             found, costs = reading.structure, self._training_costs(rows)
             material = Material.find(self._reader, rows)
             if (directions := self._directions()) is not None:
@@ -460,13 +496,13 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         return find_directions(self.monotonic_cst, self._reader, len(self.classes_))
 
     def _read(
-        self, X: Table, target: Target, rng: np.random.RandomState
+        self, X: Table, target: Target, draw: Draw | None, rng: np.random.RandomState
     ) -> tuple[Reading, Sample, EncodedRows]:
         """Fit the encoder, and encode the rows that the members will draw from."""
         [seed] = draw_seeds(rng, 1)
         given = self.encoder, X, target, self.time, self.group
         with collect_warnings() as caught:
-            self._reader, reading = Reader.fit_parse(*given, seed)
+            self._reader, reading = Reader.fit_parse(*given, seed, draw)
         for warning in caught:
             warn(warning)
         # Other warnings may quote cells, which a model must not keep.
@@ -577,7 +613,15 @@ class AutoEUSClassifier(BaseThresholdClassifier):
         log_odds, places = calibrate(scores), used.searchsorted(sample.rows)
         has_forest = "forest" in map(str, check_families(self.families).values())
         encoded = (places, rows) if has_forest and self._directions() is None else None
-        if not (fitted := fit_history(reading, target, log_odds, encoded, rng)):
+        # Without scores of their own, a subject's other rows can only be counted.
+        has_subjects = reading.structure.subjects is not None
+        is_cut = len(places) < len(used) and has_subjects and target.weights is None
+        weights = None
+        if is_cut or reading.is_sample:
+            weights = sample.expand(sample.target.weights_of(np.arange(len(places))), 0)
+        if not (
+            fitted := fit_history(reading, target, log_odds, encoded, rng, weights)
+        ):
             return
         self._history, terms = fitted
         shifts = self._shifts(np.nan_to_num(scores), np.nan_to_num(terms))
@@ -725,7 +769,7 @@ class AutoEUSClassifier(BaseThresholdClassifier):
     def _raw_scores(self, block: EncodedRows | KnownRows) -> Floats:
         if isinstance(block, KnownRows):
             scores = self._raw_scores(block.encoded)
-            return scores + self._history_parts(block, scores).sum(axis=0)
+            return np.asarray(scores + self._history_parts(block, scores).sum(axis=0))
         if len(self._stacks) == 1:
             return self._stacks[0].values(block)
         scores = np.column_stack([stack.values(block) for stack in self._stacks])

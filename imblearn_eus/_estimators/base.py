@@ -24,8 +24,9 @@ from imblearn_eus._data.labels import (
     encode_target,
     warn_if_misaligned,
 )
-from imblearn_eus._data.manifest import describe_fit
+from imblearn_eus._data.manifest import describe_fit, describe_whole
 from imblearn_eus._data.rows import check_column_names, check_table, column_names
+from imblearn_eus._data.sample import Draw
 from imblearn_eus._fit.weights import temper_weights
 from imblearn_eus._svm.diagnostics import warn_if_distant
 from imblearn_eus._tables.frames import Records, are_records
@@ -106,9 +107,14 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
         return X, target
 
     def _check_target(
-        self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None
+        self,
+        X: Table,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        draw: Draw | None = None,
     ) -> Target:
         target = encode_target(y, sample_weight)
+        target = target if draw is None else draw.weigh(target)
         if X.shape[0] != len(target.codes):
             raise ValueError(
                 "X and y have inconsistent numbers of samples: "
@@ -118,7 +124,10 @@ class BaseRareClassifier(ClassifierMixin, SavedEstimator):
         self._order, self.classes_ = target.order, target.order.classes
         self.minority_class_ = target.order.by_code[MINORITY]
         self._manifest = describe_fit(X, y, target, self._most_hashed_cells)
-        return temper_weights(X, target)
+        if draw is None:
+            return temper_weights(X, target)
+        self._manifest |= describe_whole(target)
+        return target
 
     def _split(
         self, cv: Any, X: Table, target: Target, groups: ArrayLike | None, seed: int

@@ -1,12 +1,15 @@
 """Fitting the history to what the members' held-out scores leave unexplained."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve_banded, cholesky_banded
 from scipy.optimize import minimize
 from scipy.special import expit, log_softmax, logit
+from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import field_values
@@ -35,7 +38,7 @@ from imblearn_eus._model.members import Stack
 from imblearn_eus._model.reader import Reading
 from imblearn_eus._model.trees import Trees
 from imblearn_eus._tables.columns import BY_REQUEST
-from imblearn_eus._tables.frames import Frame
+from imblearn_eus._tables.frames import Frame, to_cells
 from imblearn_eus._tables.structure import read_times
 
 _STEPS = 4096  # about the most that a date's range is cut into
@@ -43,6 +46,7 @@ _VARIANCES = 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0  # of a date's effect on the l
 _LEAST_GAIN = 1.5  # in log-likelihood, for a term to be kept
 _RETURNS = 2000  # made-up rows of known subjects
 _FEWEST_ROWS = 10  # of each class, for a forest or a threshold
+_KEYS_AT_ONCE = 100_000
 _FOREST_FOLDS, _FOREST_TREES, _FOREST_ROWS = 5, 20, 20_000
 
 
@@ -68,17 +72,26 @@ class Outcomes:
         return float(self.weights @ losses)
 
 
+class _Sums(NamedTuple):
+    """Three series each: the rows, the hits, and the hits that the members expected."""
+
+    by_subject: Floats
+    by_row: Floats
+
+
 def fit_history(
     reading: Reading,
     target: Target,
     log_odds: Floats,
     sample: tuple[Array, EncodedRows] | None,
     rng: np.random.RandomState,
+    sample_weights: Floats | None = None,
 ) -> tuple[History, Floats] | None:
     """Return the effects that raise the likelihood of held-out rows, if any does.
 
     ``log_odds`` has a column for each stack, and NaN for a row that was not held out.
     ``sample`` has some rows' numbers and encodings, if dated forests are wanted.
+    With ``sample_weights``, the rows that have any stand for all rows of their class.
 
     Beside the history come the terms that each row gets from the other rows alone, by
     part, row and stack. They are NaN where a subject has no other row.
@@ -88,8 +101,13 @@ def fit_history(
         return None
     log_odds, n_stacks = _fill(log_odds, target, structure.subjects), log_odds.shape[1]
     weights = target.weights_of(np.arange(len(log_odds)))
-    weights = weights * weights.sum() / (weights @ weights)  # Kish's effective rows
-    odds = against_rest(log_odds)
+    weights = weights if sample_weights is None else sample_weights
+    odds, spread = against_rest(log_odds), np.ones(1)
+    if sample_weights is not None:  # The heavy rows are those with small residuals.
+        is_hit = target.codes[:, np.newaxis] == np.arange(n_stacks)
+        spread = ((is_hit - expit(odds)) ** 2).sum(axis=1)
+    # Kish's effective rows
+    weights = weights * (weights * spread).sum() / ((weights * spread) @ weights)
     classes = [
         Outcomes(target.codes == c, odds[:, c], weights) for c in range(n_stacks)
     ]
@@ -116,7 +134,13 @@ def fit_history(
         held_out.append(terms)
     if structure.group is not None and structure.group in places:
         [salt], place = draw_seeds(rng, 1), places[structure.group]
-        if found := _fit_subjects(hash_keys(Frame(X).cells(place), salt), classes):
+        hashes, whole = hash_keys(Frame(X).cells(place), salt), None
+        if (counts := reading.subject_counts) is not None:
+            keys = _hash_all(counts.keys, salt)
+            whole = _count_rows(keys, counts.codes, counts.rows, n_stacks)
+        elif sample_weights is not None:
+            whole = _count_rows(hashes, target.codes, np.ones(len(hashes)), n_stacks)
+        if found := _fit_subjects(hashes, classes, whole):
             history = replace(history, subject=SubjectEffect(place, salt, *found[:2]))
             held_out.append(found[2])
     if not held_out:
@@ -254,7 +278,7 @@ def _smooth(
     n_steps, hits, weights = steps.max() + 1, outcomes.hits, outcomes.weights
     effect = np.zeros(n_steps)
 
-    def solve(prior: Floats, information: Floats) -> tuple[Floats, Floats]:
+    def solve(prior: Floats, information: Array) -> tuple[Floats, Floats]:
         bands = np.array([prior[0] + information, prior[1]])
         factor = cholesky_banded(bands, lower=True, check_finite=False)
         return factor[0], cho_solve_banded((factor, True), pulls, check_finite=False)
@@ -337,36 +361,87 @@ def _fit_forest(
     return DatedForest(Trees.mean(grown), best.x), terms
 
 
+def _hash_all(keys: Any, salt: int) -> Array:
+    """Hash a pandas series in batches, since each key becomes a Python string."""
+    batches = gen_batches(len(keys), _KEYS_AT_ONCE) if len(keys) else [slice(0)]
+    parts = (to_cells(keys.iloc[rows], None) for rows in batches)
+    return np.concatenate([hash_keys(cells, salt) for cells in parts])
+
+
+def _count_rows(
+    hashes: Array, codes: Array, rows: Array, n_stacks: int
+) -> tuple[Array, Array]:
+    """Return the distinct hashes, and the rows that each has of each class."""
+    named = hashes != UNKNOWN
+    known, subjects = np.unique(hashes[named], return_inverse=True)
+    table = np.zeros((len(known), max(n_stacks, 2)))
+    np.add.at(table, (subjects, codes[named]), rows[named])
+    return known, table
+
+
 def _fit_subjects(
-    hashes: Array, classes: list[Outcomes]
+    hashes: Array, classes: list[Outcomes], whole: tuple[Array, Array] | None
 ) -> tuple[Array, Floats, Floats] | None:
-    """Return the subjects' hashes, effects and leave-one-out terms, or None."""
-    named = np.flatnonzero(hashes != UNKNOWN)
-    known, subjects, sizes = np.unique(
-        hashes[named], return_inverse=True, return_counts=True
-    )
+    """Return the subjects' hashes, effects and leave-one-out terms, or None.
+
+    If the rows are a sample, ``whole`` is what ``_count_rows`` makes of all rows.
+    """
+    known = np.unique(hashes[hashes != UNKNOWN]) if whole is None else whole[0]
+    if not (is_known := np.isin(hashes, known)).any():
+        return None
+    named = np.flatnonzero(is_known)
+    subjects = known.searchsorted(hashes[named])
+    sizes = np.bincount(subjects) if whole is None else whole[1].sum(axis=1)
     effects = np.zeros((len(known), len(classes)))
     terms = np.zeros((len(hashes), len(classes)))
     for code, outcomes in enumerate(classes):
-        if shrunk := _shrink(subjects, outcomes.take(named)):
+        own, sums = outcomes.take(named), None
+        if whole is not None:
+            sums = _sum_all_rows(subjects, own, sizes, whole[1][:, code])
+        if shrunk := _shrink(subjects, own, sums):
             effects[:, code], terms[named, code] = shrunk
     if not effects.any():
         return None
-    terms[hashes == UNKNOWN] = terms[named[sizes[subjects] == 1]] = np.nan
+    terms[~is_known] = terms[named[sizes[subjects] == 1]] = np.nan
     return known.astype(np.uint32), effects.astype(np.float32), terms
 
 
-def _shrink(subjects: Array, outcomes: Outcomes) -> tuple[Floats, Floats] | None:
+def _sum_rows(subjects: Array, outcomes: Outcomes) -> _Sums:
+    by_row = outcomes.weights * np.array(
+        [np.ones(len(subjects)), outcomes.hits, expit(outcomes.log_odds)]
+    )
+    return _Sums(np.array([np.bincount(subjects, row) for row in by_row]), by_row)
+
+
+def _sum_all_rows(
+    subjects: Array, outcomes: Outcomes, sizes: Array, hits: Floats
+) -> Iterator[_Sums]:
+    """Yield guesses at the sums over all rows, of which only a sample has scores.
+
+    The other rows of a subject are expected to lie between its sampled rows and the
+    usual row. Where, depends on how much of a score comes from the subject's traits.
+    """
+    p, weights = expit(outcomes.log_odds), outcomes.weights
+    n_seen, seen, mass, weighted = (
+        np.bincount(subjects, each, len(sizes))
+        for each in (weights > 0, p * (weights > 0), weights, weights * p)
+    )
+    usual = np.average(p, weights=weights)
+    own = np.divide(weighted, mass, out=np.full(len(sizes), usual), where=mass > 0)
+    for share in 0, 0.1, 0.3, 1:
+        expected = seen + (sizes - n_seen) * (usual + share * (own - usual))
+        by_row = np.array([np.ones(len(p)), outcomes.hits, p])
+        yield _Sums(np.array([sizes, hits, expected]), by_row)
+
+
+def _shrink(
+    subjects: Array, outcomes: Outcomes, guesses: Iterable[_Sums] | None = None
+) -> tuple[Floats, Floats] | None:
     """Return a random effect for each subject, and for each row with that left out.
 
     This is the beta-binomial model. A subject's rate is shrunk towards the rate that
     the members expected of its rows, by a strength that minimises the log loss.
     """
-    by_row = outcomes.weights * np.array(
-        [np.ones(len(subjects)), outcomes.hits, expit(outcomes.log_odds)]
-    )
-    sums = np.array([np.bincount(subjects, row) for row in by_row])
-    others = sums[:, subjects] - by_row
 
     def effects(totals: Floats, strength: float) -> Floats:
         rows, hits, expected = totals.clip(0)
@@ -375,8 +450,12 @@ def _shrink(subjects: Array, outcomes: Outcomes) -> tuple[Floats, Floats] | None
         shrunk = ((hits + prior * rate) / (rows + prior)).clip(1e-9, 1 - 1e-9)
         return np.asarray(logit(shrunk) - logit(rate))
 
-    losses = {k: outcomes.plus(effects(others, k)).loss() for k in 2.0 ** np.r_[-6:7]}
-    best = min(losses, key=losses.__getitem__)
-    if outcomes.loss() - losses[best] < _LEAST_GAIN:
+    def trials() -> Iterator[tuple[Floats, float, Floats]]:
+        for sums, by_row in guesses or [_sum_rows(subjects, outcomes)]:
+            others = sums[:, subjects] - by_row
+            yield from ((sums, k, effects(others, k)) for k in 2.0 ** np.r_[-6:7])
+
+    sums, strength, terms = min(trials(), key=lambda t: outcomes.plus(t[2]).loss())
+    if outcomes.loss() - outcomes.plus(terms).loss() < _LEAST_GAIN:
         return None
-    return effects(sums, best), effects(others, best)
+    return effects(sums, strength), terms

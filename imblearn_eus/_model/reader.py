@@ -1,6 +1,6 @@
 """From the user's X to encoded rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +14,8 @@ from imblearn_eus._base.records import check_indices, check_shape, record
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.labels import Target
 from imblearn_eus._data.rows import take_rows
-from imblearn_eus._data.structure import Structure
+from imblearn_eus._data.sample import Draw, SubjectCounts
+from imblearn_eus._data.structure import Structure, are_subjects
 from imblearn_eus._model.encoded import EncodedRows, Scaler
 from imblearn_eus._tables import frames
 from imblearn_eus._tables.encoder import TableEncoder
@@ -127,6 +128,10 @@ class Reading:
     table: Parsed  # as the members see it
     structure: Structure
     full_table: ParsedTable | None = None  # with the calendar and the identifiers
+    is_sample: bool = (
+        False  # whether the rows' weights stand for rows that are not here
+    )
+    subject_counts: SubjectCounts | None = None  # in the table that was sampled
 
 
 @record("reader")
@@ -139,7 +144,14 @@ class Reader:
 
     @classmethod
     def fit_parse(
-        cls, given: Any, X: Table, target: Target, time: Any, group: Any, seed: int
+        cls,
+        given: Any,
+        X: Table,
+        target: Target,
+        time: Any,
+        group: Any,
+        seed: int,
+        draw: Draw | None = None,
     ) -> tuple["Reader", Reading]:
         """Fit the ``encoder`` parameter on the rows that have weight; parse those."""
         used, transformer = target.used_rows, None
@@ -153,20 +165,21 @@ class Reader:
             rows, given = transformer.fit_transform(X, labels), None
         if issparse(rows):
             summary = SparseEncoder.fit(rows)
-            structure = read_structure(X, target, time, group)
+            structure, _ = _read_structure(X, target, time, group, None, draw)
             return cls(transformer, summary), Reading(X, summary.parse(rows), structure)
         encoder = _table_encoder(given)
         table = encoder._fit_parse(rows)
         # What the user's own transformer makes of a column cannot be told or undone.
         whole = table if transformer is None else None
-        structure = read_structure(X, target, time, group, whole)
+        structure, counts = _read_structure(X, target, time, group, whole, draw)
         if whole is not None:
             table = for_members(whole, structure, target.codes)
         table = table.hide_rare(structure.subjects)
         encoder._encoding = table.encoding
         warn_of_leaks(table, target.codes)
         warn_of_ordered_identifiers(rows, table, target.codes)
-        return cls(transformer, encoder), Reading(X, table, structure, whole)
+        reading = Reading(X, table, structure, whole, draw is not None, counts)
+        return cls(transformer, encoder), reading
 
     def check(self) -> None:
         """Refuse a transformer that is none."""
@@ -245,6 +258,27 @@ def fit_encode(table: Parsed, rows: Array, rng: np.random.RandomState) -> Encode
     dense = table.dense(rows)
     scaler = Scaler.fit(dense, np.arange(len(dense)), rng, private=True)
     return EncodedRows(dense, table.sparse(rows), scaler, _is_wide(table))
+
+
+def _read_structure(
+    X: Table,
+    target: Target,
+    time: Any,
+    group: Any,
+    table: ParsedTable | None,
+    draw: Draw | None,
+) -> tuple[Structure, SubjectCounts | None]:
+    """Return the structure; of a sample, also its subjects' rows in the whole table."""
+    found = read_structure(X, target, time, group, table)
+    if draw is None or found.subjects is None:
+        return found, None
+    counts = draw.count_subjects(found.group, target)
+    sizes = np.bincount(counts.keys.factorize()[0], counts.rows)
+    if group == "auto" and not are_subjects(found.group, sizes, found.subjects):
+        return read_structure(X, target, time, None, table), None
+    # The reason counts the values and the rows that it has seen.
+    reasons = [r.replace(" rows, and ", " sampled rows, and ") for r in found.reasons]
+    return replace(found, reasons=reasons), counts
 
 
 def _is_wide(table: Parsed) -> bool:
