@@ -1,5 +1,6 @@
 """Compiling loops with numba. Importing this module needs numba."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
@@ -7,11 +8,33 @@ from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: Any = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
+
+
+class _Notice(event.Listener):
+    """Explains the wait, once in a process. Code from the cache raises no event."""
+
+    is_given = False
+
+    def on_start(self, started: event.Event) -> None:
+        module = getattr(started.data["dispatcher"].py_func, "__module__", None) or ""
+        if module.startswith("imblearn_eus.") and not self.is_given:
+            self.is_given = True
+            logging.getLogger("imblearn_eus").warning(
+                "imblearn-eus: compiling its loops for this machine, which takes some "
+                "seconds. Later runs reuse them if numba can write its cache."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def compiled(function: Function) -> Function:

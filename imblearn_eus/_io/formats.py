@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from sklearn.datasets import load_svmlight_file
 
 from imblearn_eus._base.atomic_writes import FilePath
 from imblearn_eus._io import options as limits
@@ -153,6 +152,8 @@ def _is_libsvm(head: list[str]) -> bool:
 
 def _open_libsvm(path: Path, options: ReadOptions) -> Source:
     """Read the file. Column j of the matrix holds index j, whichever is the first."""
+    from sklearn.datasets import load_svmlight_file  # slow to import
+
     check_bytes(path)
     lines, content, dropped = [], BytesIO(), set(options.drop_lines)
     with open_text(path, options.encoding) as file:
@@ -179,6 +180,8 @@ def _open_libsvm(path: Path, options: ReadOptions) -> Source:
 
 def _find_bad_lines(content: BytesIO, lines: list[int], faults: Faults) -> None:
     """Note each line at which the loader stops, and let it go on from there."""
+    from sklearn.datasets import load_svmlight_file
+
     rows = content.getvalue().splitlines(keepends=True)
     ends, bad = np.cumsum(list(map(len, rows))), {}
     content.seek(0)

@@ -1,11 +1,14 @@
 """numba's cache is a convenience: a fit goes on whatever is wrong with it."""
 
 import errno
+import os
 import runpy
 import sys
 from types import ModuleType
 
 import pytest
+
+from tests.samples import run_python
 
 numba = pytest.importorskip("numba")
 
@@ -49,3 +52,17 @@ def test_a_full_disk_stops_nothing(start_afresh, monkeypatch):
     monkeypatch.setattr("os.replace", refuse)
     assert (double(2), double(2.5)) == (4, 5)
     assert refused
+
+
+def test_compiling_is_announced_once_and_the_cache_is_not(tmp_path):
+    code = """
+import logging, sys, numpy
+from imblearn_eus._model.row_loops import centre_row
+
+logging.basicConfig(stream=sys.stdout)
+for dtype in "f8", "f4":
+    centre_row(*numpy.ones((3, 2), dtype), 9.0)
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    assert run_python(code, env=env).count("compiling") == 1
+    assert run_python(code, env=env) == ""
