@@ -28,11 +28,16 @@ _NAMES_SHOWN = 10
 _Column: TypeAlias = Callable[[Array], Array]  # gives the values of some rows
 
 
-def warn_of_leaks(table: ParsedTable, y: ArrayLike) -> None:
-    """Warn of named columns that give the label away, and of over-sampled rows."""
+def warn_of_leaks(
+    table: ParsedTable, y: ArrayLike, weights: Array | None = None
+) -> None:
+    """Warn of named columns that give the label away, and of over-sampled rows.
+
+    If the table is a sample, ``weights`` says how many rows each stands for.
+    """
     y = np.asarray(y).ravel()
     columns = {cells.name: cells.take for cells in table.columns.values()}
-    _warn_of_leaking_columns(columns, y)
+    _warn_of_leaking_columns(columns, y, weights)
     _warn_of_interpolated_rows(columns.values(), y)
 
 
@@ -62,19 +67,25 @@ def warn_of_ordered_identifiers(X: Table, table: ParsedTable, y: ArrayLike) -> N
             )
 
 
-def _sample_by_class(y: Array, most: int) -> tuple[Array, Array, Array]:
+def _sample_by_class(
+    y: Array, most: int, weights: Array | None = None
+) -> tuple[Array, Array, Array]:
     """Return rows of each class that can be judged, their codes, and class sizes."""
     rng = np.random.default_rng(0)
     members = (np.flatnonzero(y == label) for label in np.unique(y))
     classes = [rows for rows in members if len(rows) >= _FEWEST_ROWS]
     drawn = [rng.choice(rows, min(len(rows), most), replace=False) for rows in classes]
     labels = np.repeat(np.arange(len(drawn)), [len(rows) for rows in drawn])
-    totals = np.array([len(rows) for rows in classes])
+    totals = np.array(
+        [len(r) if weights is None else weights[r].sum() for r in classes]
+    )
     return np.concatenate([np.zeros(0, np.intp), *drawn]), labels, totals
 
 
-def _warn_of_leaking_columns(columns: Mapping[Hashable, _Column], y: Array) -> None:
-    rows, labels, totals = _sample_by_class(y, _ROWS_PER_CLASS)
+def _warn_of_leaking_columns(
+    columns: Mapping[Hashable, _Column], y: Array, weights: Array | None
+) -> None:
+    rows, labels, totals = _sample_by_class(y, _ROWS_PER_CLASS, weights)
     if len(totals) < 2:
         return
     names = [

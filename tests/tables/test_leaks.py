@@ -27,6 +27,14 @@ def check(column, y=Y):
     return warn_of_leaks(TableEncoder()._fit_parse(X), y)
 
 
+def test_a_thinned_majority_counts_by_its_weights():
+    X = pd.DataFrame({"state": np.where(LOT < 0.002 + 0.7 * Y, "overdue", "paid")})
+    table = TableEncoder()._fit_parse(X)
+    with pytest.warns(LabelLeakWarning):
+        warn_of_leaks(table, Y)
+    warn_of_leaks(table, Y, np.where(Y, 1, 100))
+
+
 LEAKS = {
     "a copy": np.where(Y, "left", "stayed"),
     "a copy with two slips": Y ^ (np.arange(3000) < 2),
