@@ -20,7 +20,7 @@ from imblearn_eus._fit.calibration import Calibration
 from imblearn_eus._fit.forest import grow_forest
 from imblearn_eus._fit.held_out import HeldOut
 from imblearn_eus._fit.objectives import Constraint, Objective
-from imblearn_eus._model.encoded import EncodedRows
+from imblearn_eus._model.encoded import CROWD, EncodedRows
 from imblearn_eus._model.history import (
     KNOWN_DAY,
     KNOWN_SUBJECT,
@@ -247,10 +247,12 @@ def _fit_date(
     dated = np.flatnonzero(~np.isnan(times))
     if len(distinct := np.unique(times[dated])) < 2:
         return None
-    # Both are round, so that they do not give away the first or the last row's time.
     finest = 2 ** np.ceil(np.log2(np.ptp(distinct) / _STEPS))
     step = float(max(np.diff(distinct).min(), finest))
-    start = float((np.floor(distinct[0] / step + 0.5) - 0.5) * step)
+    first = np.floor(distinct[0] / step + 0.5)
+    if np.count_nonzero(times < (first + 0.5) * step) < CROWD:
+        first = (first - 1) // 8 * 8  # or the start would tell the first row's time
+    start = float((first - 0.5) * step)
     steps = np.floor((times[dated] - start) / step).astype(np.intp)
     lengths = 0.2 * 4.0 ** np.arange(9)
     lengths = lengths[

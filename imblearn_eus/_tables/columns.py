@@ -189,6 +189,10 @@ class Column:
         """Return the column without any value that few rows or subjects share."""
         return self
 
+    def hash_words(self) -> "Column":
+        """Return a column that has not learnt, without the cells that it quotes."""
+        return self
+
     def hash(self, text: str) -> int:
         """Return the salted MurmurHash3 of some text."""
         return int(murmurhash3_32(text, self.salt, positive=True))
@@ -366,6 +370,11 @@ class MeasuredColumn(Column):
             absent = absent & (words < 0)
         if self.flags_missing:
             out[:, 0] = absent
+
+    def hash_words(self) -> "MeasuredColumn":
+        """Replace every word by its hash."""
+        words = (self.hash(w) if isinstance(w, str) else w for w in self.words)
+        return replace(self, words=tuple(words))
 
     def _hide_words(
         self, cells: Cells, subjects: Array | None

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.saved import FORMAT_VERSION, SavedEstimator
 from imblearn_eus._tables.cells import Fault, report
-from imblearn_eus._tables.columns import Limits, Spelling
+from imblearn_eus._tables.columns import Column, Limits, Spelling
 from imblearn_eus._tables.encoding import Encoding, ParsedTable
 from imblearn_eus._tables.frames import Frame, as_table
 from imblearn_eus._tables.inference import Kinds, infer_table
@@ -173,6 +174,16 @@ class TableEncoder(TransformerMixin, SavedEstimator):
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
+
+    def _sections(self) -> dict[str, dict[str, Any]]:
+        """Keep no cell readable in the columns that the commands pass as ``kinds``."""
+        sections = super()._sections()
+        if type(self.kinds) is dict:
+            sections["parameters"]["kinds"] = {
+                name: kind.hash_words() if isinstance(kind, Column) else kind
+                for name, kind in self.kinds.items()
+            }
+        return sections
 
     def _fit_parse(self, X: Table) -> ParsedTable:
         """Fit, and return the table, of which any rows can then be encoded."""

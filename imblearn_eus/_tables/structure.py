@@ -116,10 +116,10 @@ def read_times(
     """Return a column's times, and how to read it if members get none of it."""
     if isinstance(column := table.schema[place], MeasuredColumn):
         times = to_floats(table.columns[place].take())
-        unlearnt = replace(column, median=0)  # type: ignore[call-arg]
+        unlearnt = replace(column.hash_words(), median=0)  # type: ignore[call-arg]
         return None if column.kind == "date" else unlearnt, times
     column = time_column(cells := Frame(X).cells(place))
-    return column, column.seconds(cells)
+    return column.hash_words(), column.seconds(cells)
 
 
 def to_floats(values: Array) -> Floats:
