@@ -171,11 +171,11 @@ def _conforms(value: Any, hint: Any) -> bool:
     if hint is Any or not isinstance(cls := origin or hint, type):
         return True
     wider = {float: Real, int: Integral, bool: bool | np.bool_}
-    return isinstance(value, wider.get(cls, cls))  # type: ignore[arg-type]
+    return isinstance(value, wider.get(cls, cls))
 
 
 def _describe_builtin(value: Any) -> tuple[str, dict[str, Any]] | None:
-    cls = type(value)
+    cls: Any = type(value)
     if cls is float:
         return "float", {"text": repr(value)}
     if cls is bytes:

@@ -79,7 +79,7 @@ class SavedEstimator(BaseEstimator):
             return ((name, rest.pop(name)) for name in names if name in rest)
 
         return {
-            "parameters": dict(take(self.get_params(deep=False))),
+            "parameters": dict(take(self.get_params(deep=False))),  # type: ignore[no-untyped-call]
             "predictor": {name.strip("_"): v for name, v in take(self._predictor)},
             "manifest": rest.pop("_manifest", {}),
             "training": rest,

@@ -108,7 +108,7 @@ def _read_declarations(
 
 
 def _read_attribute(text: str, line: int) -> _Attribute:
-    name, kind, *rest = [*map(_unquote, _tokens(text)), "", "", ""]
+    name, kind, *rest = [_unquote(token) for token in _tokens(text)] + [""] * 3
     if kind == "{" and "}" in rest:
         listed = text[text.index("{", len(_tokens(text)[0])) : text.rindex("}")]
         levels = [*rest[: rest.index("}")]]

@@ -74,7 +74,7 @@ class _Dialect:
         table, [*others, last] = self._tokenise(text + end, width, types)
         if width > 1:
             table = pa.table(list(map(_trim, table.columns)), table.column_names)
-        by_width, rows = defaultdict(list), {}
+        by_width, rows = defaultdict(list), dict[int, Row]()
         for other in others:
             by_width[other.actual_columns].append(other)
         for n_cells, alike in by_width.items():
@@ -171,7 +171,7 @@ class _Reader:
         self, names: Sequence[str], numeric: Collection[str]
     ) -> Iterator[Chunk]:
         size = max(_BLOCK_LENGTH, _LENGTH_PER_COLUMN * len(self.names))
-        line, rest, types = 1, "", {}
+        line, rest, types = 1, "", dict[int, Any]()
         with open_text(self.path, self.options.encoding) as file:
             while block := file.read(max(size, len(rest))):
                 text = rest + block + (end := file.readline(MAX_LINE_LENGTH))
@@ -378,7 +378,7 @@ def _trim(column: Any) -> Any:
 
 
 def _has_numbers(column: Any) -> bool:
-    return column.type != pa.string() and column.null_count < len(column)
+    return bool(column.type != pa.string() and column.null_count < len(column))
 
 
 def _cast_plain(text: Any, options: ReadOptions) -> Any:

@@ -80,7 +80,7 @@ class Faults(list[Fault]):
         try:
             report(faults)
         except CellError as error:
-            lines = {int(n) for fault in faults if fault.fatal for n in fault.labels}
+            lines = {int(str(n)) for f in faults if f.fatal for n in f.labels}
             if not 0 < len(lines) <= _LINES_LISTED:
                 raise
             those = f"those {self._unit}s" if len(lines) > 1 else f"that {self._unit}"

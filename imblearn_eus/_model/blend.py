@@ -10,7 +10,7 @@ from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.checks import has_numba
 from imblearn_eus._base.records import check_indices, check_shape, record
 from imblearn_eus._data.rows import dense_rows
-from imblearn_eus._model.encoded import EncodedRows, Scaler
+from imblearn_eus._model.encoded import EncodedRows, OneRow, Scaler, row_loops
 from imblearn_eus._model.members import Member
 from imblearn_eus._svm.kernel import KernelTable
 from imblearn_eus._svm.solver import Solution
@@ -193,6 +193,17 @@ class Centres(Member):
         linear = X @ self.slopes + self.intercept
         return np.asarray(wide @ self.coef[0] + narrow @ self.coef[1] + linear)
 
+    def score_one(self, row: OneRow) -> float:
+        """Start from the distances of a usual row, which differs in few columns."""
+        products, squares, norms = self._factors
+        if (start := self._starts.get(row.scaler)) is None:
+            usual = row.scaler.usual[1:].ravel().clip(-REMOTE, REMOTE)
+            exponents = usual @ products - norms - usual**2 @ squares
+            start = self._starts[row.scaler] = usual, exponents
+        given = *start, products, squares, self.coef, REMOTE
+        curved = row_loops().sum_gaussians(scaled := row.scaled[0], *given)
+        return float(curved + scaled.dot(self.slopes) + self.intercept)
+
     def contributions(self, rows: EncodedRows, typical: EncodedRows) -> Floats:
         """Return each column's part, over both of its views."""
         mean, variance = typical.scaled.mean(axis=0), typical.scaled.var(axis=0)
@@ -203,6 +214,10 @@ class Centres(Member):
             moved = (rows.scaled - mean) * scale
             total += kernel_contributions(moved, centres, coef, variance * scale**2)
         return np.asarray(total.reshape(len(total), 2, -1).sum(axis=1))
+
+    @cached_property
+    def _starts(self) -> dict[Scaler, tuple[Floats, Floats]]:
+        return {}
 
     @cached_property
     def _factors(self) -> tuple[Floats, Floats, Floats]:

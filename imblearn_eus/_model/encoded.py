@@ -1,7 +1,9 @@
 """Encoded rows, and the scaled views of them that members read."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -124,6 +126,12 @@ class Scaler:
             slopes = rises / np.where(runs > 0, runs, np.inf)
         return np.arange(len(slopes)) * slopes.shape[1] - 1, np.nan_to_num(slopes)
 
+    @cached_property
+    def usual(self) -> Floats:
+        """Three rows: the middle knots, their z-scores, and their ranks."""
+        middle = self.knots[np.newaxis, :, self.knots.shape[1] // 2]
+        return np.vstack([middle, *(self.transform(middle, r) for r in (False, True))])
+
     def outliers(self, X: Floats) -> Array:
         """Tell which rows of a batch are unlike the training rows in some column."""
         wild = (self.fences[0] > X) | (self.fences[1] < X)
@@ -158,10 +166,17 @@ def _blur(ordered: Floats, places: Array) -> Floats:
     return np.asarray(np.maximum.accumulate(blurred))  # against rounding
 
 
-def crowds(points: Floats, pool: Floats) -> Array:
-    """Return, for each point, the few nearest rows of a pool. Their mean hides each."""
+def crowds(points: Floats, pool: Floats, owners: Array | None = None) -> Array:
+    """Return, for each point, the few nearest rows of a pool. Their mean hides each.
+
+    With ``owners``, each of those rows is another subject's, if there are enough.
+    """
     size = min(CROWD, len(pool))
     distances = (pool**2).sum(axis=1) - 2 * points @ pool.T
+    if owners is not None and len(np.unique(owners)) >= size:
+        for own in distances:
+            order = own.argsort()
+            own[np.delete(order, np.unique(owners[order], True)[1])] = np.inf
     return np.sort(np.argpartition(distances, size - 1, axis=1)[:, :size], axis=1)
 
 
@@ -256,7 +271,29 @@ class EncodedRows:
 
         The median is taken off first, or a large offset would use up all the digits.
         """
-        medians = self.scaler.knots[:, self.scaler.knots.shape[1] // 2]
-        centred = (self.dense - medians) / self.scaler.scale
+        centred = (self.dense - self.scaler.usual[0]) / self.scaler.scale
         centred.clip(-LARGEST, LARGEST, out=centred)
         return np.ascontiguousarray(centred.T, dtype=np.float32)
+
+
+class OneRow(EncodedRows):
+    """A single row that compiled loops score. It needs numba."""
+
+    @cached_property
+    def scaled(self) -> Floats:
+        """The z-scores and then the ranks."""
+        own = self.scaler
+        given = own.fences, own.mean, own.scale, own.knots, own.ranks, own.usual
+        return np.asarray(row_loops().scale_row(self.dense[0], *given))
+
+    @cached_property
+    def columns(self) -> Array:
+        """What trees read."""
+        given = self.dense[0], self.scaler.usual[0], self.scaler.scale, LARGEST
+        return np.asarray(row_loops().centre_row(*given))
+
+
+@cache
+def row_loops() -> Any:
+    """Return the module of those loops, far sooner than ``import`` would find it."""
+    return import_module("imblearn_eus._model.row_loops")

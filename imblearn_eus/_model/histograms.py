@@ -181,7 +181,9 @@ class GrossChanges:
         if importances is not None:
             places = np.flatnonzero(importances[histograms.sources] >= 0.01)
         rows = slice(None, None, -(-len(table) // _ROWS_CHECKED))
-        counts = [histograms.count_rows(table, place, rows) for place in places]
+        counts = [
+            histograms.count_rows(table, place, rows) for place in places.tolist()
+        ]
         shape = len(places), histograms.counts.shape[1]
         return cls(histograms, table.schema, places, np.reshape(counts, shape))
 

@@ -7,6 +7,7 @@ subject it knows, and 0 to any other.
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,10 +90,10 @@ class DatedForest:
         """Refuse another number of weights."""
         check_shape("weights", self.weights, 3)
 
-    def term(self, rows: EncodedRows, steps: Array, log_odds: Floats) -> Floats:
-        """Return what the forest adds to these log-odds."""
-        shares = self.trees.values(with_steps(rows, steps))
-        return np.asarray(forest_inputs(log_odds, shares) @ self.weights)
+    def term(self, columns: Array, log_odds: Floats) -> Floats:
+        """Return what the forest adds to these log-odds, given ``with_steps``."""
+        inputs = forest_inputs(log_odds, self.trees.values(columns))
+        return np.asarray(inputs.dot(self.weights))
 
 
 @record("history")
@@ -106,7 +107,7 @@ class History:
     forests: list[DatedForest | None]  # one for each stack
     scale: float = 1.0  # of every term; the terms of several classes overlap
 
-    @property
+    @cached_property
     def parts(self) -> list[DateEffect | SubjectEffect]:
         """The effects that there are, in the order of ``find`` and ``terms``."""
         return [p for p in (self.time, *self.dates, self.subject) if p is not None]
@@ -152,22 +153,25 @@ class History:
 
     def terms(self, found: Array, rows: EncodedRows, log_odds: Floats) -> Floats:
         """Return what each part adds to the members' log-odds, by row and stack."""
-        terms = np.array(
-            [
-                np.where(places[:, np.newaxis] == UNKNOWN, 0.0, part.effects[places])
-                for part, places in zip(self.parts, found.T, strict=True)
-            ],
-            dtype=np.float64,
-        )
-        inside = np.flatnonzero(found[:, 0] != UNKNOWN)
-        for code, forest in enumerate(self.forests):
-            if forest is not None and len(inside):
-                so_far = (
-                    against_rest(log_odds[inside])[:, code] + terms[0, inside, code]
-                )
-                steps = found[inside, 0]
-                terms[0, inside, code] += forest.term(rows[inside], steps, so_far)
-        return terms * self.scale
+        effects, starts = self._joined
+        terms = effects.take((found + starts).T, axis=0)
+        if any(self.forests) and len(known := (found[:, 0] != UNKNOWN).nonzero()[0]):
+            inside: Array | slice = slice(None)
+            if len(known) < len(found):
+                inside, rows = known, rows[known]
+            so_far = against_rest(log_odds[inside]) + terms[0, inside]
+            columns = with_steps(rows, found[inside, 0])
+            for code, forest in enumerate(self.forests):
+                if forest is not None:
+                    terms[0, inside, code] += forest.term(columns, so_far[:, code])
+        return np.asarray(terms * self.scale)
+
+    @cached_property
+    def _joined(self) -> tuple[Floats, Array]:
+        """All effects, each after a row of zeros for UNKNOWN, and where each starts."""
+        padded = [np.pad(part.effects, [(1, 0), (0, 0)]) for part in self.parts]
+        starts = np.cumsum([1, *map(len, padded[:-1])])
+        return np.concatenate(padded, dtype=np.float64), starts
 
     def adjusted(self, slope: float, terms: Floats) -> "History":
         """Return the history for log-odds that are multiplied, and have terms added."""
@@ -223,13 +227,15 @@ def against_rest(logits: Floats) -> Floats:
 
 def with_steps(rows: EncodedRows, steps: Array) -> Array:
     """Return what a dated forest reads: the trees' columns, and then the steps."""
-    return np.vstack([rows.columns, steps], dtype=np.float32)
+    return np.concatenate([rows.columns, steps[np.newaxis]], dtype=np.float32)
 
 
 def forest_inputs(log_odds: Floats, shares: Floats) -> Floats:
     """Return the columns that a dated forest's weights apply to."""
-    own = logit(shares.clip(0, 1) * 0.98 + 0.01)
-    return np.column_stack([np.ones(len(own)), log_odds, own])
+    inputs = np.empty((len(shares), 3))
+    inputs[:, 0], inputs[:, 1] = 1, log_odds
+    inputs[:, 2] = logit(np.minimum(np.maximum(shares, 0), 1) * 0.98 + 0.01)
+    return inputs
 
 
 def _find_one(

@@ -1,24 +1,24 @@
 """Columns that are made from encoded ones, and the trees that read them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import check_indices, check_shape, record
-from imblearn_eus._model.encoded import EncodedRows
+from imblearn_eus._model.encoded import LARGEST, EncodedRows, OneRow, row_loops
 from imblearn_eus._model.members import Member
 from imblearn_eus._model.trees import Trees
 
 MOST_CELLS = 2**17  # in a table of rates
 
-_LARGEST = 1e30  # well inside the range of a float32
 LARGEST_LEVEL = 2.0**53
 TINY = 1e-15  # stands for a divisor of zero
 
+# The compiled loop for a single row has these in the same order.
 OPERATIONS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "difference": np.subtract,
     "distance": lambda left, right: np.abs(left - right),
@@ -126,6 +126,7 @@ class Lookup:
 
     def __init__(self, tables: list[Rates]) -> None:
         keys = list(dict.fromkeys(key for rates in tables for key in rates.keys))
+        self.spans = np.array([astuple(key)[:4] for key in keys], dtype=np.int64)
         self.levels = Levels(keys)
         self.first, self.last = (
             np.array([keys.index(rates.keys[end]) for rates in tables])
@@ -162,7 +163,7 @@ class Arithmetic:
         with np.errstate(over="ignore"):
             for name, (places, left, right) in self.groups.items():
                 made[places] = OPERATIONS[name](cells[left], cells[right])
-        return _bounded(made, _LARGEST).astype(np.float32)
+        return _bounded(made, LARGEST).astype(np.float32)
 
 
 @record("made_trees")
@@ -184,30 +185,50 @@ class MadeTrees(Member):
         """Return the sum of the trees for each column of X."""
         return self.trees.values(X)
 
+    def score_one(self, row: OneRow) -> float:
+        """Make all columns in one loop."""
+        cells = row.columns, row.dense[0], row.sparse.indices, row.sparse.data
+        return float(self.values(row_loops().make_columns(*cells, *self._plan))[0])
+
     def contributions(self, rows: EncodedRows, typical: EncodedRows) -> Floats:
         """Give half of a made column's part to each column that it is made from."""
         parts = self.trees.steps(self.view(rows))
-        pairs = [(column, column) for column in range(rows.shape[1])] + self._sources
-        places = np.arange(len(pairs)).repeat(2), np.ravel(pairs)
-        return np.asarray(parts @ csr_matrix((np.full(2 * len(pairs), 0.5), places)))
+        dense, made = np.split(parts, [rows.shape[1]], axis=1)
+        for columns in self._sources.T:
+            np.add.at(dense.T, columns, made.T / 2)
+        return dense
 
     def check_width(self, n_dense: int, n_sparse: int) -> None:
         """Refuse a key, a formula or a split on a column that does not exist."""
-        check_indices("made columns", np.array(self._sources, dtype=np.intp), n_dense)
+        check_indices("made columns", self._sources, n_dense)
         for key in (key for rates in self.rates for key in rates.keys):
             if key.stop > (n_sparse if key.is_sparse else n_dense):
                 raise ValueError("a key reads a column that does not exist")
         self.trees.check_width(n_dense + len(self._sources), n_sparse)
 
-    @property
-    def _sources(self) -> list[tuple[int, int]]:
+    @cached_property
+    def _sources(self) -> Array:
         keyed = [(rates.keys[0].column, rates.keys[-1].column) for rates in self.rates]
-        return keyed + [(formula.left, formula.right) for formula in self.formulas]
+        pairs = keyed + [(formula.left, formula.right) for formula in self.formulas]
+        return np.array(pairs, dtype=np.intp).reshape(-1, 2)
 
     @cached_property
     def _makers(self) -> list[Lookup | Arithmetic]:
         lookups = [Lookup(self.rates)] if self.rates else []
         return [*lookups, *([Arithmetic(self.formulas)] if self.formulas else [])]
+
+    @cached_property
+    def _plan(self) -> tuple[Any, ...]:
+        """The keys, tables, rates, formulas and limits that the compiled loop takes."""
+        keys = tables = np.empty((0, 5), np.int64)
+        values = np.empty(0, np.float32)
+        if self.rates and isinstance(own := self._makers[0], Lookup):
+            parts = own.first, own.last, own.strides, own.sizes, own.starts
+            keys, tables, values = own.spans, np.column_stack(parts), own.values
+        order = list(OPERATIONS)
+        steps = [(order.index(f.operation), f.left, f.right) for f in self.formulas]
+        formulas = np.array(steps, dtype=np.int64).reshape(-1, 3)
+        return keys, tables, values, formulas, (TINY, LARGEST, LARGEST_LEVEL)
 
 
 def _bounded(values: Floats, limit: float) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.records import check_shape, record
-from imblearn_eus._model.encoded import EncodedRows
+from imblearn_eus._model.encoded import EncodedRows, OneRow
 
 Self = TypeVar("Self", bound="Member")
 
@@ -34,6 +34,10 @@ class Member:
     def score(self, rows: EncodedRows) -> Floats:
         """Return the values of encoded rows."""
         return self.values(self.view(rows))
+
+    def score_one(self, row: OneRow) -> float:
+        """Return what ``score`` does for a single row, if possible sooner."""
+        return float(self.score(row)[0])
 
     def contributions(self, rows: EncodedRows, typical: EncodedRows) -> Floats:
         """Return each dense column's part in each row's score, up to a constant."""
@@ -80,6 +84,11 @@ class LinearModel(Member):
         sums = X.scaled @ self.coef + X.sparse @ self.sparse_coef
         return np.asarray(sums + self.intercept)
 
+    def score_one(self, row: OneRow) -> float:
+        """Spare the checks of a sparse product."""
+        sparse = row.sparse.data.dot(self.sparse_coef.take(row.sparse.indices))
+        return float(row.scaled[0].dot(self.coef) + sparse + self.intercept)
+
     def contributions(self, rows: EncodedRows, typical: EncodedRows) -> Floats:
         """Return the two terms of each column, added up."""
         terms = (rows.scaled * self.coef).reshape(rows.shape[0], -1, rows.shape[1])
@@ -111,6 +120,11 @@ class Stack:
 
     def values(self, X: EncodedRows) -> Floats:
         """Return a score for each row, which rises towards the minority."""
+        if isinstance(X, OneRow):
+            pairs = zip(self.members, self.weights.tolist(), strict=True)
+            return np.array(
+                [sum([w * m.score_one(X) for m, w in pairs], self.intercept)]
+            )
         total = np.full(X.shape[0], self.intercept, dtype=np.float64)
         for member, weight in zip(self.members, self.weights, strict=True):
             total += weight * member.score(X)

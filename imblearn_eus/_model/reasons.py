@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe
-from scipy.sparse import csr_matrix, diags
+from scipy.sparse import csr_matrix
 from sklearn.utils import gen_batches
 
 from imblearn_eus._base.aliases import Array, Floats, Table
@@ -53,7 +53,7 @@ class Sources:
 
     def gather_dense(self, parts: Floats, X: EncodedRows) -> Floats:
         """Add up the parts of the dense columns by source column."""
-        total = np.asarray(parts[:, : len(self.dense)] @ self.matrix(self.dense))
+        total = np.asarray(self._gatherer @ parts[:, : len(self.dense)].T).T
         if self.directions is None:
             return total
         # A direction's part goes to the row's cells as each of them weighs in it.
@@ -67,12 +67,16 @@ class Sources:
         parts = np.ones(len(sources)), sources, np.arange(len(sources) + 1)
         return csr_matrix(parts, shape=(len(sources), self.n_columns))
 
+    @cached_property
+    def _gatherer(self) -> csr_matrix:
+        return csr_matrix(self.matrix(self.dense).T)
+
 
 class StackExplainer:
     """Each column's part in how a row's score differs from that of typical rows.
 
-    ``shift`` is how far the score that the parts start from lies above the mean
-    score of the typical rows. It is not 0 if a model is compared with only some.
+    ``shift`` is how far the value that the parts start from lies above that of the
+    ``first`` typical row.
     """
 
     def __init__(self, stack: Stack, typical: EncodedRows, sources: Sources) -> None:
@@ -82,9 +86,16 @@ class StackExplainer:
         self.opaque: list[tuple[Member, float]] = []
         for member, weight in zip(stack.members, stack.weights, strict=True):
             (self.known if member.additive else self.opaque).append((member, weight))
+        slopes = np.zeros(typical.sparse.shape[1])
+        for member, weight in self.known:
+            slopes += weight * member.sparse_slopes()
+        self.sparse_slopes = slopes
         self.offsets = self._known_parts(typical).mean(axis=0)
-        scores = self._opaque_score(typical)
-        self.shift = float(scores[self.references].mean() - scores.mean())
+        self.first, values = typical[:1], stack.values(typical)
+        # An opaque member is compared with only some of the typical rows.
+        opaque = self._opaque_score(typical)
+        start = (values - opaque).mean() + opaque[self.references].mean()
+        self.shift = float(start - values[0])
 
     def contributions(self, X: EncodedRows) -> Floats:
         """Return an array with a column for each source column."""
@@ -92,14 +103,13 @@ class StackExplainer:
         return parts + self._opaque_parts(X) if self.opaque else parts
 
     def _known_parts(self, X: EncodedRows) -> Floats:
-        dense, sparse_coef = np.zeros(X.shape), np.zeros(X.sparse.shape[1])
+        dense, cells = np.zeros(X.shape), X.sparse
         for member, weight in self.known:
             dense += weight * member.contributions(X, self.typical)
-            sparse_coef += weight * member.sparse_slopes()
         parts = self.sources.gather_dense(dense, X)
-        if len(sparse_coef):
-            by_source = diags(sparse_coef) @ self.sources.matrix(self.sources.sparse)
-            parts += (X.sparse @ by_source).toarray()
+        rows = np.arange(len(parts)).repeat(np.diff(cells.indptr))
+        terms = cells.data * self.sparse_slopes[cells.indices]
+        np.add.at(parts, (rows, self.sources.sparse[cells.indices]), terms)
         return parts
 
     def _opaque_score(self, X: EncodedRows) -> Floats:
@@ -148,12 +158,19 @@ class Reference:
 
     @classmethod
     def draw(
-        cls, X: Table, sample: Sample, rows: EncodedRows, reader: Reader
+        cls,
+        X: Table,
+        sample: Sample,
+        rows: EncodedRows,
+        reader: Reader,
+        subjects: Array | None = None,
     ) -> "Reference":
         """Draw from the sample, whose rows are ``rows`` once they are encoded."""
         drawn = _draw_rows(sample.target)
         if reader.transformer is None:
-            return cls(_merge_with_neighbours(rows, drawn, sample.target), None)
+            return cls(
+                _merge_with_neighbours(rows, drawn, sample.target, subjects), None
+            )
         return cls(rows[drawn], RawRows.keep(take_rows(X, sample.rows[drawn])))
 
 
@@ -253,20 +270,22 @@ class Explainer:
         for code in np.unique(codes).tolist():
             rows, (share_out, baseline) = np.flatnonzero(codes == code), for_stack(code)
             for batch in gen_batches(len(rows), size):
-                out[rows[batch], :-1] = share_out(take_rows(X, rows[batch]))
+                own = rows[batch]
+                out[own, :-1] = share_out(
+                    X if len(own) == len(out) else take_rows(X, own)
+                )
             out[rows, -1] = baseline
         return out
 
     def _for_stack(self, code: int) -> tuple[Callable[[Any], Floats], float]:
         """Return the function that gives rows' parts, and the score they start from."""
         typical, raw = self.reference.typical, self.reference.raw
-        scores, slope = self._scores(typical, code), self.slopes[code]
         if raw is None:
-            made = self.reference.explainers
+            made, slope = self.reference.explainers, self.slopes[code]
             if (own := self.stacks[code]) not in made:
                 made[own] = StackExplainer(own, typical, _sources(self.reader))
             stack = made[own]
-            baseline = scores.mean() + slope * stack.shift
+            baseline = self._scores(stack.first, code)[0] + slope * stack.shift
             return lambda X: slope * stack.contributions(X), baseline
 
         def score(X: Table) -> Floats:
@@ -308,14 +327,15 @@ def _draw_rows(target: Target) -> Array:
 
 
 def _merge_with_neighbours(
-    rows: EncodedRows, drawn: Array, target: Target
+    rows: EncodedRows, drawn: Array, target: Target, subjects: Array | None
 ) -> EncodedRows:
     """Return the mean of each drawn row and the nearest of a sample of all rows."""
     step = max(rows.shape[0] // _NEIGHBOURS, 1)
     rare = target.rows_by_code()[0][:_NEIGHBOURS]
     pool = np.unique(np.r_[drawn, rare, 0 : rows.shape[0] : step])
     ranks = rows.scaler.transform(rows.dense[pool], ranked=True)
-    return rows[pool].merged(crowds(ranks[pool.searchsorted(drawn)], ranks))
+    owners = None if subjects is None else subjects[pool]
+    return rows[pool].merged(crowds(ranks[pool.searchsorted(drawn)], ranks, owners))
 
 
 def _sources(reader: Reader) -> Sources:

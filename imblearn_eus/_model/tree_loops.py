@@ -51,13 +51,19 @@ def _sum_for_one(
     offset: Array,
     value: Array,
 ) -> float:
-    total = 0.0
-    for tree in range(len(bounds) - 1):
-        node = np.uint32(bounds[tree])
-        while offset[node]:
+    """Go down all trees a level at a time, so that their loads overlap."""
+    nodes = bounds[:-1].astype(np.uint32)
+    total, count = 0.0, np.uint32(len(nodes))
+    while count:
+        kept = np.uint32(0)
+        for place in range(count):
+            node = nodes[place]
+            step = offset[node]
+            total += value[node] * np.float32(step == 0)
             side = np.uint8(cells[feature[node]] > threshold[node])
-            node = np.uint32(node + offset[node] + side)
-        total += value[node]
+            nodes[kept] = np.uint32(node + step + side)
+            kept = np.uint32(kept + (step != 0))
+        count = kept
     return total
 
 

@@ -70,7 +70,7 @@ class Trees(Member):
         bounds = np.concatenate([[0], np.cumsum(sizes)])
         roots, splits = np.repeat(bounds[:-1], sizes), children[:, 0] >= 0
         # The children of a tree's k-th split become its nodes 2k + 1 and 2k + 2.
-        n_before = np.cumsum(splits) - splits
+        n_before: Array = np.cumsum(splits) - splits
         left = roots + 2 * (n_before - n_before[roots]) + 1
         old = np.arange(bounds[-1])  # the number that each node had
         for side in 0, 1:
@@ -124,7 +124,7 @@ class Trees(Member):
         arrays = self.feature, self.offset, self.threshold, self.value
         if [array.dtype for array in arrays] != ["u4", "u4", "f4", "f4"]:
             raise ValueError("the arrays of trees have the wrong types")
-        sizes = np.diff(self.bounds.astype(np.intp))
+        sizes: Array = np.diff(self.bounds.astype(np.intp))
         if sizes.sum() != n_nodes or sizes.min(initial=1) < 1:
             raise ValueError("bounds must rise from 0 to the number of nodes")
         room = np.repeat(self.bounds[1:], sizes) - np.arange(n_nodes) - 1
@@ -148,7 +148,7 @@ class Trees(Member):
 
     def values(self, X: Array) -> Floats:
         """Return the sum of the trees for each column of X."""
-        if not _worth_compiling(X.shape[1]):
+        if not worth_compiling(X.shape[1]):
             return self.plain_values(X)
         from imblearn_eus._model.tree_loops import sum_leaves
 
@@ -160,7 +160,7 @@ class Trees(Member):
 
     def steps(self, columns: Array) -> Floats:
         """Return the contributions of transposed float32 rows."""
-        if not _worth_compiling(columns.shape[1]):
+        if not worth_compiling(columns.shape[1]):
             return self.plain_contributions(columns)
         from imblearn_eus._model.tree_loops import add_steps
 
@@ -205,7 +205,7 @@ class Trees(Member):
         return self.bounds, self.feature, self.threshold, self.offset, self.value
 
 
-def _worth_compiling(n_rows: int) -> bool:
+def worth_compiling(n_rows: int) -> bool:
     """Tell whether to use numba, which a process that scores a few rows is spared."""
     global _rows_seen
     _rows_seen += n_rows

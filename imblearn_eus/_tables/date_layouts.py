@@ -7,6 +7,7 @@ Each shape is analysed once, and its digits are then read for all its texts toge
 import datetime as dt
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -82,6 +83,8 @@ _DATE = re.compile(
 )
 _NUMERIC_MARKS = {(mark, mark) for mark in ("-", "/", ".", "_", "")}
 _NUMERIC_MARKS |= {("年", "月"), ("년", "월")}
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[t ](?!24)\d\d:\d\d:\d\d)?")
+_MICROSECOND = dt.timedelta(microseconds=1)
 _SHAPE = str.maketrans("123456789", "0" * 9)
 
 
@@ -144,6 +147,9 @@ def read_date(text: str, order: str, last_year: int) -> tuple[int, int] | None:
 
     None means that it is no date, or a rare form that ``DateTexts`` must read.
     """
+    if _ISO.fullmatch(text):
+        with suppress(ValueError):
+            return (dt.datetime.fromisoformat(text) - EPOCH) // _MICROSECOND, NO_ZONE
     if len(text) > LONGEST or not (
         layout := find_layout(text.translate(_SHAPE), order)
     ):
@@ -166,7 +172,7 @@ def read_date(text: str, order: str, last_year: int) -> tuple[int, int] | None:
     except ValueError:
         return None
     offset = layout.sign * (60 * zone_hour + zone_minute) + (layout.zone or 0)
-    since = (time - EPOCH) // dt.timedelta(microseconds=1) - offset * 60_000_000
+    since = (time - EPOCH) // _MICROSECOND - offset * 60_000_000
     return since, NO_ZONE if layout.zone is None else offset
 
 

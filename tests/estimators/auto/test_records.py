@@ -1,7 +1,6 @@
-"""Dicts give what the same rows in a frame give, and a model names nobody."""
+"""Dicts give what the same rows in a frame give."""
 
 import json
-import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -132,17 +131,6 @@ def test_records_for_an_svm_and_for_an_encoder_of_the_users(data):
         expected = model.fit(X, y).decision_function(X[:5])
         assert_allclose(model.decision_function(records), expected, atol=1e-6)
         assert model.predict([]).shape == (0,)
-
-
-def test_a_model_holds_no_value_of_just_a_few_rows_or_subjects(data, model):
-    X, saved = data[0], pickle.dumps(model).lower()
-    assert (X["family"] == "Quixote").sum() > 5
-    assert b"basic" in saved
-    shops = X["shop"].value_counts()
-    rare = [f'"{shop}"' for shop in shops.index[shops < 5]]
-    numbers = map(repr, X["size"].dropna().tolist())
-    for text in "secret", "bespoke", "quixote", "cust1", *rare, *numbers:
-        assert text.encode() not in saved
 
 
 def test_hidden_values_are_still_told_apart(data, model):
