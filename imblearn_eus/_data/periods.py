@@ -24,8 +24,7 @@ class Periods:
     def cut(cls, times: Floats, codes: Array, is_date: bool) -> "Periods":
         """Cut rows with these times and classes into about ten blocks."""
         blocks = time_blocks(times, codes, _PERIODS)
-        sizes, rising = np.bincount(blocks), np.sort(times)
-        rising = as_dates(rising) if is_date else rising
+        sizes, rising = np.bincount(blocks), coarsen(np.sort(times), is_date)
         starts, ends = rising[sizes.cumsum() - sizes], rising[sizes.cumsum() - 1]
         return cls(blocks.astype(np.uint8), starts, ends)
 
@@ -62,6 +61,15 @@ class Periods:
 def as_dates(seconds: Floats) -> Array:
     """Return seconds since 1970 as dates."""
     return np.floor(seconds).astype(np.int64).astype("M8[s]")
+
+
+def coarsen(times: Floats, is_date: bool) -> Array:
+    """Round times to a unit that suits their range, so that they tell of no one row."""
+    span = np.ptp(times) or 1
+    if not is_date:
+        return times.round(-int(np.floor(np.log10(span / 100))))
+    unit = next((each for each in (86_400, 3600, 60) if each <= span / 20), 1)
+    return as_dates(times // unit * unit)
 
 
 def time_blocks(times: Floats, codes: Array, n_blocks: int) -> Array:

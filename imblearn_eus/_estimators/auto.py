@@ -317,12 +317,14 @@ class AutoEUSClassifier(BaseTableClassifier):
         if names := column_names(X):
             self.feature_names_in_ = np.array(names, dtype=object)
         sample = Sample.draw(target, table.n_dense, rng)
-        rows = fit_encode(table, target.used_rows.searchsorted(sample.rows), rng)
+        places = target.used_rows.searchsorted(sample.rows)
+        rows = fit_encode(table, places, rng)
         self._scaler, self._histograms = rows.scaler, None
         if isinstance(table, ParsedTable):
             weights = target.given_weights(target.used_rows)
             self._histograms = Histograms.learn(table, weights, structure.subjects)
-        self._reference = Reference.draw(X, sample, rows, self._reader)
+        subjects = structure.take(places).subjects
+        self._reference = Reference.draw(X, sample, rows, self._reader, subjects)
         report(self.verbose, f"Read {X.shape[0]:,} rows of {X.shape[1]:,} columns")
         for reason in self.structure_:
             report(self.verbose, reason)

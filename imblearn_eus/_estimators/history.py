@@ -128,8 +128,9 @@ class BaseHistoryClassifier(BaseStackClassifier):
         """Put terms of the log-odds, one after another, on the scale of the scores."""
         if len(self._stacks) > 1:
             return terms
-        moved = self._calibration.shift(scores, terms.cumsum(axis=0))
-        return np.diff(moved, axis=0, prepend=0)
+        moved: Floats = self._calibration.shift(scores, terms.cumsum(axis=0))
+        moved[1:] -= moved[:-1]
+        return moved
 
     def _offset(self, block: EncodedRows | KnownRows) -> Floats | float:
         """Return how much higher the threshold is for each row's cohort, or costs."""

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._data.labels import IGNORED, Target
-from imblearn_eus._data.periods import Periods, as_dates, find_immature
+from imblearn_eus._data.periods import Periods, coarsen, find_immature
 from imblearn_eus._data.sample import Sample
 from imblearn_eus._data.structure import Structure
 from imblearn_eus._estimators.threshold import BaseThresholdClassifier
@@ -120,10 +120,9 @@ class BaseStackClassifier(BaseThresholdClassifier):
         late = find_immature(times, target)
         rest = np.flatnonzero(scored if late is None else scored & ~late)
         if late is not None and target.restricted(rest).counts.all():
-            scores[late], first = np.nan, times[late].min(keepdims=True)
+            scores[late], first = np.nan, coarsen(times, structure.is_date)[late].min()
             self.structure_.append(
-                f"The rare labels fade from {structure.time!r} = "
-                f"{(as_dates(first) if structure.is_date else first)[0]} on, as if not "
+                f"The rare labels fade from {structure.time!r} = {first} on, as if not "
                 "all were in yet. Those rows do not count towards the threshold, the "
                 "probabilities or the held-out figures."
             )

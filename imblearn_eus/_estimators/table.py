@@ -22,6 +22,7 @@ from imblearn_eus._model.histograms import (
     tabulate_drift,
 )
 from imblearn_eus._model.history import KnownRows
+from imblearn_eus._model.one_record import read_record
 from imblearn_eus._model.reader import (
     ParsedMatrix,
     Reader,
@@ -146,6 +147,10 @@ class BaseTableClassifier(BaseHistoryClassifier):
         return dict.fromkeys(range(encoder.n_columns), "numeric")
 
     def _map_rows(self, X: Table, method: Callable[[Table], Array]) -> Array:
+        if type(X) is dict and hasattr(self, "_stacks"):
+            parts = self._reader, self._scaler, self._stacks, self._history
+            if (row := read_record(X, *parts)) is not None:
+                return method(row)
         check_is_fitted(self)
 
         def answer(rows: Array) -> Array:

@@ -176,7 +176,7 @@ class Reader:
             table = for_members(whole, structure, target.codes)
         table = table.hide_rare(structure.subjects)
         encoder._encoding = table.encoding
-        warn_of_leaks(table, target.codes)
+        warn_of_leaks(table, target.codes, None if draw is None else draw.weights)
         warn_of_ordered_identifiers(rows, table, target.codes)
         reading = Reading(X, table, structure, whole, draw is not None, counts)
         return cls(transformer, encoder), reading
