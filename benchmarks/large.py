@@ -105,11 +105,12 @@ def _measure(way: str, path: Path, cpu: bool) -> tuple[float, float]:
     return seconds, (before + added * 2**20) / 1e9
 
 
-def _race(options: Options, suffix: str, n_rows: int) -> None:
-    with _written(suffix, n_rows // 25 if options.quick else n_rows) as path:
+def _race(options: Options, suffix: str, n_rows: int, n_customers: int = 0) -> None:
+    n_rows //= 25 if options.quick else 1
+    with _written(suffix, n_rows, n_customers) as path:
         # An ordinary fit of a large table has as many frauds as other rows.
         small = path.with_name("ordinary.parquet")
-        pq.write_table(payments(ORDINARY_ROWS, 0, lift=6.5), small)
+        pq.write_table(payments(ORDINARY_ROWS, 0, n_customers // 250, lift=6.5), small)
         ordinary, memory = in_fresh_process(_measure, "memory", small, options.cpu)
         scan = timed(lambda: _scan(path), options.cpu)
         unit = "CPU s" if options.cpu else "s"
@@ -132,6 +133,11 @@ def parquet(options: Options) -> None:
 def text(options: Options) -> None:
     """Fit a CSV file of 5 GB."""
     _race(options, ".csv", 55_000_000)
+
+
+def subjects(options: Options) -> None:
+    """Fit 50 million rows of 5 million customers, who are counted in another pass."""
+    _race(options, ".parquet", 50_000_000, 5_000_000)
 
 
 def _judge(way: str, path: Path, n_customers: int) -> dict[str, float]:
@@ -160,4 +166,4 @@ def accuracy(options: Options) -> None:
 
 
 if __name__ == "__main__":
-    run(__doc__, [parquet, text, accuracy])
+    run(__doc__, [parquet, text, subjects, accuracy])

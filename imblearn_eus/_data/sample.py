@@ -92,7 +92,7 @@ class Draw:
         keys, strata, rows = self.read_subjects(name)
         codes = np.full(max(strata.max(initial=0), self.strata.max()) + 1, -1)
         codes[self.strata] = target.codes
-        used = codes[strata] >= 0  # The rest have no label.
+        used = (codes[strata] >= 0) & keys.notna().to_numpy()  # with a label and a key
         return SubjectCounts(keys[used], codes[strata[used]], rows[used])
 
 

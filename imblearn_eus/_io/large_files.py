@@ -46,6 +46,7 @@ def list_files(path: Path) -> list[Path]:
         for file in path.rglob("*")
         if _suffix(file) in (*PARQUET_SUFFIXES, *_TEXT_SUFFIXES) and file.is_file()
         if not any(part[0] in "._" for part in file.relative_to(path).parts)
+        if file.stat().st_size  # Some writers leave a blank file for an empty part.
     ]
     return sorted(files, key=lambda f: re.sub(r"\d+", lambda n: n[0].zfill(20), str(f)))
 

@@ -58,13 +58,13 @@ class _PolarsTable:
     def __init__(self, X: Any, y: Any) -> None:
         pl = import_module("polars")
         names = X.collect_schema().names()
-        self.n_rows: int = X.select(pl.len()).collect().item()
+        self.n_rows = _count_rows(X)
         if isinstance(y, pl.Expr):
             y = X.select(y)
         if isinstance(y, pl.LazyFrame):
             self.label_name = _only_column(y.collect_schema().names())
             self.label = _unused_name(names)
-            if (n_labels := y.select(pl.len()).collect().item()) != self.n_rows:
+            if (n_labels := _count_rows(y)) != self.n_rows:
                 raise ValueError(
                     "X and y have inconsistent numbers of samples: "
                     f"{self.n_rows} and {n_labels}."
@@ -143,6 +143,11 @@ class _DaskTable:
             level = [merge(*level[i : i + _MERGED_AT_ONCE]) for i in starts]
         summary: Summary = level[0].compute()
         return summary
+
+
+def _count_rows(frame: Any) -> int:
+    counted = frame.select(import_module("polars").len())
+    return int(counted.collect(engine="streaming").item())
 
 
 def _attach(part: pd.DataFrame, labels: pd.Series, name: str) -> pd.DataFrame:

@@ -33,7 +33,7 @@ def write(table, name):
 def write_parts(table, suffix):
     for number, start in enumerate(range(0, len(table), 10_000), 8):
         write(table[start : start + 10_000], f"parts/part-{number}{suffix}")
-    Path("parts/_SUCCESS").touch()
+    Path("parts/_SUCCESS").touch(), Path(f"parts/empty{suffix}").touch()
 
 
 def fit(*arguments):
@@ -119,7 +119,7 @@ def test_subjects_are_counted_and_blank_labels_are_scored(table):
     ("files", "more", "message"),
     [
         ({"notes.md": "a"}, "", "holds no CSV or Parquet file"),
-        ({"1.csv": "a,fraud\n1,0", "2.pq": ""}, "", "both CSV and Parquet"),
+        ({"1.csv": "a,fraud\n1,0", "2.pq": "a"}, "", "both CSV and Parquet"),
         ({"1.csv": "a,fraud\n1,0", "2.csv": "b,fraud\n1,0"}, "", "columns a, b."),
         ({"1.csv": "a,fraud\n1,0\n2,0\n3,1,1\n4,1\n5,1"}, "", "1.csv line 4 '3,1,1'"),
         ({"1.csv": "a,fraud\n1,0"}, "--drop-lines 2", "--drop-lines needs a file"),

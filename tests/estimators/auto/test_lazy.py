@@ -104,6 +104,17 @@ def test_the_minority_is_that_of_the_whole_table(seed):
     assert model.minority_class_ == "no"
 
 
+def test_a_strong_flag_is_no_leak_at_the_true_rate(table):
+    chance = np.where(table["fraud"] == "yes", 0.7, 0.006)
+    flags = np.random.default_rng(0).random(len(table)) < chance
+    assert not quick().fit(lazy(table.assign(flag=flags)), "fraud")._cautions
+
+
+def test_a_subject_may_be_missing(table):
+    who = (pl.col("amount") // 2).replace(3, np.nan)
+    assert quick(group="who").fit(lazy(table).with_columns(who=who), "fraud").group_
+
+
 def test_a_late_category_is_known(table):
     table = table.copy()
     table.loc[table.index[table["fraud"] == "no"][-6:], "channel"] = "fax"
