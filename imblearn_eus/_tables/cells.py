@@ -1,5 +1,6 @@
 """One column's cells, the marks of a missing one, and the report of faults."""
 
+import re
 import unicodedata
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from imblearn_eus.exceptions import CellWarning
 GAPS = ("", "?", "#n/a", "#n/a n/a", "#na", "<na>", "-nan")
 MISSING = (*GAPS, "na", "n/a", "nan", "nat", "none", "null")
 
+_LIST_ARGUMENT = re.compile(r"(.*?=\[)(.*)(\]`.*)")
 _COLUMNS_SHOWN = 20
 _CELLS_SHOWN = 3
 _CHARACTERS_SHOWN = 60
@@ -153,9 +155,21 @@ def describe(faults: Iterable[Fault]) -> str:
         places = [_describe_column(batches) for batches in shown]
         if len(columns) > len(shown):
             places.append(f"and {len(columns) - len(shown):,} more columns")
-        advice = list(dict.fromkeys(batches[0].advice for batches in shown))
+        advice = _merge_advice(batches[0].advice for batches in shown)
         lines.append(f"{cause}: {'; '.join(places)}. {' '.join(advice[:_CELLS_SHOWN])}")
     return "\n".join(lines)
+
+
+def _merge_advice(sentences: Iterable[str]) -> list[str]:
+    """Join advice that differs only in a list argument, for one call to follow."""
+    lists: dict[tuple[str, str], dict[str, None]] = {}
+    for sentence in sentences:
+        found = _LIST_ARGUMENT.fullmatch(sentence)
+        before, item, after = found.groups() if found else (sentence, "", "")
+        lists.setdefault((before, after), {})[item] = None
+    return [
+        before + ", ".join(items) + after for (before, after), items in lists.items()
+    ]
 
 
 def _describe_column(batches: Sequence[Fault]) -> str:

@@ -2,6 +2,8 @@
 
 import io
 import pickle
+import re
+from ast import literal_eval
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.utils import estimator_checks
 
 from imblearn_eus import TableEncoder
+from imblearn_eus.exceptions import CellWarning
 from tests.samples import run_python
 
 pd = pytest.importorskip("pandas")
@@ -176,3 +179,14 @@ def test_the_schema_is_saved_as_plain_data(table, library):
         options["trusted"] = module.get_untrusted_types(data=saved)
         assert all(name.startswith("imblearn_eus.") for name in options["trusted"])
     assert_array_equal(module.loads(saved, **options).transform(table), expected)
+
+
+def test_the_advice_for_several_columns_is_one_argument_that_works():
+    X = pd.DataFrame(
+        {"a": [*np.arange(29) / 4, "k.A."], "b": [*np.arange(29) / 2, "n.b."]}
+    )
+    with pytest.warns(CellWarning) as caught:
+        TableEncoder().fit(X)
+    [marks] = re.findall(r"`missing=(.*?)`", str(caught[0].message))
+    assert marks == "['k.a.', 'n.b.']"
+    TableEncoder(missing=literal_eval(marks)).fit(X)
