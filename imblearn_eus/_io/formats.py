@@ -31,7 +31,7 @@ from imblearn_eus._io.source import Chunk, Faults, Source
 from imblearn_eus._io.text import open_text, read_head
 
 _EXCEL_SUFFIXES = ".xlsx", ".xlsm"
-_OTHER_SUFFIXES = ".xls", ".xlsb", ".ods", ".json", ".jsonl", ".feather", ".pkl", ".zst"
+_OTHER_SUFFIXES = ".xls", ".xlsb", ".ods", ".json", ".jsonl", ".feather", ".pkl"
 _LIBSVM = re.compile(r"\s*[-+]?[\d.]+(,[\d,]+)?\s+(qid|\d+):[-+\d.e]+(\s|$)", re.I)
 
 

@@ -13,9 +13,16 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
+
 from imblearn_eus._io.options import MAX_LINE_LENGTH, check_line
 
-COMPRESSED: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+COMPRESSED: dict[str, Any] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path, _: pa.input_stream(path, "zstd"),
+}
 
 _DAMAGED = (EOFError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, zlib.error)
 _SAMPLE_LINES = range(60, 1000)

@@ -295,10 +295,11 @@ def test_an_unquoted_separator_is_not_hidden_by_an_empty_last_cell(save):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)]
+    ("suffix", "library"), [("gz", gzip), ("bz2", bz2), ("xz", lzma), ("zst", None)]
 )
 def test_compressed_files_whole_and_cut(save, text, suffix, library):
-    content = library.compress(text.encode())
+    library = library or pytest.importorskip("pyarrow").Codec("zstd")
+    content = bytes(library.compress(text.encode()))
     assert_frame_equal(read(save(content, f"a.csv.{suffix}")), read(save(text)))
     with pytest.raises(ValueError, match="Cannot read the file"):
         read(save(content[:-30], f"a.csv.{suffix}"))
