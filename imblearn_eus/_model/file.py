@@ -54,7 +54,8 @@ def save_model(model: Estimator, path: FilePath) -> None:
     extra installs. If they would not come back as they are, nothing is written.
 
     The file of an SVM estimator holds its support vectors, which are training rows.
-    ``docs/saving.md`` says what each kind of model holds.
+    ``EUSClassifier`` adds the numbers of each member's rows, and ``EUSClassifierCV``
+    quantiles and held-out scores. ``docs/saving.md`` covers ``AutoEUSClassifier``.
 
     Parameters
     ----------
@@ -113,7 +114,9 @@ def load_model(path: FilePath, *, trusted: Iterable[str | type] = ()) -> Estimat
 
     No code from the file is run, and its arrays are checked. Objects that are no plain
     data need skops. They may be of the types of this package, the estimators, splitters
-    and scorers of scikit-learn, and the samplers of imbalanced-learn.
+    and scorers of scikit-learn, and the samplers of imbalanced-learn. The arrays inside
+    those are not checked, so a forged file could crash the process through them.
+    Saving a file from before format 3 again frees it of its scikit-learn version.
 
     Parameters
     ----------

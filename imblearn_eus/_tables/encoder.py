@@ -42,11 +42,15 @@ class TableEncoder(TransformerMixin, SavedEstimator):
 
     A column that has missing cells in ``fit`` also gets a 0/1 column for them. So does
     each word that recurs among numbers or dates. A stray cell counts as missing, with
-    a ``CellWarning``.
+    a ``CellWarning``. Categories that differ only in case count as one, with that
+    warning, unless their type is categorical. More than a tenth of a column in another
+    unit or order is an error.
 
     In ``transform``, columns are found by name and extra ones are ignored. One
     ValueError lists the cells that do not fit their columns. Many unseen categories,
-    or a column that has become empty, give a ``SchemaDriftWarning``.
+    or a column that has become empty, give a ``SchemaDriftWarning``. The number 3
+    matches the category "03", unless "3" was one too. A new word is missing, with a
+    ``CellWarning``, in a column that had words in ``fit``.
 
     Parameters
     ----------

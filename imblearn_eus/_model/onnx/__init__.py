@@ -46,6 +46,20 @@ def to_onnx(model: Estimator) -> "ModelProto":
     ValueError
         If the model reads free text, or has a part of your own. The message names it.
 
+    Notes
+    -----
+    The graph has opset 20, and opset 5 of ``ai.onnx.ml``, and works in doubles. Python
+    can differ by a few millionths for an SVM that was fitted without numba, and in a
+    wide sparse matrix for a row that lies right on a tree's threshold.
+
+    A column that is named like an output gets an input such as ``input_score``. An
+    array of text or dates gets ``x0``, ``x1`` and so on. A time without a zone counts
+    as UTC. The export warns of cells that its inputs cannot hold, such as words among
+    dates.
+
+    The three SVM classifiers need finite numbers. Send them a few thousand rows at a
+    time, since a batch takes several doubles for each row and support vector.
+
     Examples
     --------
     >>> from imblearn_eus import EUSClassifier, datasets, to_onnx
