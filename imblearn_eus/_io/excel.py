@@ -21,11 +21,12 @@ from imblearn_eus._io import header
 from imblearn_eus._io.header import Row, find_name, listing
 from imblearn_eus._io.options import ReadOptions, check_bytes, check_cells
 from imblearn_eus._io.source import Chunk, Source
+from imblearn_eus._tables.cells import SHEET_ERRORS
 
 _Cells: TypeAlias = dict[int, list[Any]]  # the rows that hold something, by number
 
 _DAMAGED = (KeyError, SyntaxError, EOFError, OSError, zipfile.BadZipFile, zlib.error)
-_ERRORS = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"}
+_ERRORS = {"#N/A", *map(str.upper, SHEET_ERRORS)}
 _NEEDS_A_LOOK = re.compile(rb"<(?:\w+:)?(?:mergeCell|f)\b")
 _SAMPLE_ROWS = 200
 

@@ -14,7 +14,15 @@ from scipy.sparse import csr_matrix
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import check_indices, check_shape, record
-from imblearn_eus._tables.cells import GAPS, MISSING, CellError, Cells, Fault, tidy
+from imblearn_eus._tables.cells import (
+    GAPS,
+    MISSING,
+    SHEET_ERRORS,
+    CellError,
+    Cells,
+    Fault,
+    tidy,
+)
 from imblearn_eus._tables.columns import (
     CROWD,
     VERSION,
@@ -90,7 +98,11 @@ class CategoryColumn(Column):
         keep_case = candidate.is_chosen or cells.is_category
         text = cells.as_text(own)
         apart = _find_marks_in_use(text, cells.is_category)
-        missing = (*(mark for mark in MISSING if mark not in apart), *own)
+        missing = (
+            *(mark for mark in MISSING if mark not in apart),
+            *SHEET_ERRORS,
+            *own,
+        )
         column = cls(
             name=cells.name, missing=missing, version=VERSION, keep_case=keep_case
         )

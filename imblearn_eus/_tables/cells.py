@@ -15,6 +15,8 @@ from imblearn_eus.exceptions import CellWarning
 # Programs write these for a gap. The other marks can also be a category's name.
 GAPS = ("", "?", "#n/a", "#n/a n/a", "#na", "<na>", "-nan")
 MISSING = (*GAPS, "na", "n/a", "nan", "nat", "none", "null")
+# A workbook gives these as gaps, so in its CSV they must not become words or levels.
+SHEET_ERRORS = "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"
 
 _LIST_ARGUMENT = re.compile(r"(.*?=\[)(.*)(\]`.*)")
 _COLUMNS_SHOWN = 20

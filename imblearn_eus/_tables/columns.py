@@ -18,7 +18,7 @@ from sklearn.utils import murmurhash3_32
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import record
-from imblearn_eus._tables.cells import MISSING, CellError, Cells, tidy
+from imblearn_eus._tables.cells import MISSING, SHEET_ERRORS, CellError, Cells, tidy
 from imblearn_eus._tables.drift import NEW_GAPS, Tally
 
 VERSION = 3  # of the rules by which cells are parsed
@@ -303,7 +303,8 @@ class MeasuredColumn(Column):
                 f"with `categorical=[{self.name!r}]`."
             )
             raise CellError([cells.fault(bad, cause, advice)])
-        recurring = (w for w, n in seen.most_common() if n > 1 and w not in misspelt)
+        no_words = misspelt.union(SHEET_ERRORS)
+        recurring = (w for w, n in seen.most_common() if n > 1 and w not in no_words)
         words = tuple(sorted(list(recurring)[:_MAX_WORDS]))
         strays = {p: text for p, text in odd.items() if text not in words}
         column = replace(self, words=words, salt=make_salt(values))

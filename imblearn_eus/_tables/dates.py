@@ -333,6 +333,8 @@ class DateColumn(MeasuredColumn):
         super().check()
         if self.order not in ("", *_FORMATS) or not _PARTS.keys() >= set(self.parts):
             raise ValueError(f"column {self.name!r} has an unknown order or part")
+        if abs(self.median) >= 2**63:
+            raise ValueError(f"the median of column {self.name!r} is no date")
         if len(self.span) != 2:
             raise ValueError(f"the span of column {self.name!r} must have two ends")
 

@@ -243,7 +243,7 @@ class NumberColumn(MeasuredColumn):
     @cached_property
     def missing_numbers(self) -> tuple[float, ...]:
         """The numbers that stand for a missing cell, such as -999."""
-        return _read_marks(self.missing, self.decimal, self.thousands)
+        return _read_marks(tuple(self.missing), self.decimal, self.thousands)
 
     def _read_text(self, text: str) -> float:
         if len(text) > LONGEST:

@@ -35,6 +35,8 @@ KINDS = {
     "category": levels("basic", "Für immer", 'a "b", c'),
     "marks": levels("?", "[50-75)", "[75-100)"),
     "protocol": levels("NAT", "TCP", "None", "NA"),
+    "sheet errors": levels("#REF!", "low", "high"),
+    "errors among numbers": levels("#DIV/0!", "0.5", "1.5", "4", "9"),
     "declared": lambda size: pd.Categorical(levels("1", "2.50", "x")(size)),
     "codes": levels("007", "012", "120"),
     "words": levels("none", "1", "2", "3", "5", "8", "some", "30+"),
@@ -87,6 +89,8 @@ def forms(model, X):
         "polars": pl.from_arrow(arrow),
     }.items():
         yield name, lambda table=table: model.predict_proba(table)[:, 1]
+    records = X.astype(object).where(X.notna(), None).to_dict("records")
+    yield "dicts", lambda: [model.predict_proba(each)[0, 1] for each in records]
     for name in "new.csv", "new.xlsx", "new.parquet":
         write(X, name)
         yield name, lambda name=name: model.predict_proba(read_table(name)[0])[:, 1]

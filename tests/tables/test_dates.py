@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -190,3 +191,10 @@ def test_parts_and_columns_can_be_left_out():
     assert not [name for name in names if re.search("x|end_trend|end_month", name)]
     assert_array_equal(encoder.transform(X.drop(columns="x")), whole[names])
     assert encoder.columns_["x"] == "dropped (the time)"
+
+
+def test_a_saved_median_that_is_no_date_is_refused():
+    X = pd.DataFrame({"when": pd.date_range("2024", periods=9)})
+    [column] = TableEncoder().fit(X)._encoding.columns
+    with pytest.raises(ValueError, match="median of column 'when' is no date"):
+        replace(column, median=10**30).check()
