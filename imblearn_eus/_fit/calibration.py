@@ -1,6 +1,7 @@
 """Turning held-out scores into probabilities at the true class frequencies."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _BINS = 2048
 _SLOPE_PRECISION = 10.0  # of the prior on a recalibrated slope's logarithm
 # For each objective of several classes, the power that suits true probabilities.
 _PRIOR_POWER = {"g_mean": 1.0, "f1": 0.4}
+_SIGNS = np.array([-1.0, 1.0])
 
 
 @record("calibration")
@@ -62,18 +64,25 @@ class Calibration:
 
     def __call__(self, scores: Floats) -> Floats:
         """Return the log-odds; past the last knots the line goes straight on."""
-        slopes = np.diff(self.log_odds) / np.diff(self.knots)
         piece = self.knots[1:-1].searchsorted(scores)
-        return self.log_odds[piece] + slopes[piece] * (scores - self.knots[piece])
+        return self.log_odds[piece] + self._slopes[piece] * (scores - self.knots[piece])
 
     def invert(self, log_odds: Floats) -> Floats:
         """Return the scores that have these log-odds."""
-        return Calibration(self.log_odds, self.knots)(log_odds)
+        return self._inverse(log_odds)
 
     def shift(self, scores: Floats, terms: Floats) -> Floats:
         """Return how far the scores must move to add these terms to the log-odds."""
         log_odds = self(scores)
         return self.invert(log_odds + terms) - self.invert(log_odds)
+
+    @cached_property
+    def _slopes(self) -> Floats:
+        return np.asarray(np.diff(self.log_odds) / np.diff(self.knots))
+
+    @cached_property
+    def _inverse(self) -> "Calibration":
+        return Calibration(self.log_odds, self.knots)
 
 
 @record("class_decision")
@@ -182,7 +191,7 @@ def check_multiclass_objective(objective: Any, n_classes: int) -> None:
 
 def two_columns(log_odds: Floats) -> Floats:
     """Return the probabilities of two classes, given the log-odds of the second."""
-    return np.asarray(expit(np.column_stack([-log_odds, log_odds])))
+    return np.asarray(expit(log_odds[:, np.newaxis] * _SIGNS))
 
 
 def _distinct(knots: Floats) -> Floats:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.labels import MINORITY
@@ -76,6 +75,8 @@ def gain_shares(X: Floats, signs: Floats, weights: Floats, seed: int) -> Floats:
 
 def forest_importances(X: Floats, signs: Floats, weights: Floats, seed: int) -> Floats:
     """Return the features' importances, which sum to 1, in a small random forest."""
+    from sklearn.tree import DecisionTreeRegressor  # which predicting is spared
+
     # On subsets this small, RandomForestClassifier spends most of its time on checks
     # that hold the GIL. On two classes a regression tree makes the same splits.
     rng = np.random.RandomState(seed)

@@ -1,4 +1,7 @@
-"""Drawing each member's rows with imbalanced-learn's ``RandomUnderSampler``."""
+"""Drawing each member's rows with imbalanced-learn's ``RandomUnderSampler``.
+
+imbalanced-learn takes half a second to import, which a process that predicts is spared.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,8 +9,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from imblearn.under_sampling import RandomUnderSampler
-from imblearn.utils import check_sampling_strategy
 
 from imblearn_eus._base.aliases import Array
 from imblearn_eus._base.records import check_shape, record
@@ -44,6 +45,8 @@ class Subsets:
 
 def resolve_quotas(strategy: Any, target: Target) -> dict[int, int]:
     """Return how many rows to draw, by code, from the classes that are cut."""
+    from imblearn.utils import check_sampling_strategy
+
     if isinstance(strategy, str) and strategy == "auto":
         # Spares imbalanced-learn several passes over all the labels.
         n_classes, smallest = len(target.counts), int(target.counts[MINORITY])
@@ -107,6 +110,8 @@ def _draw(
     draw from a uniform pool is uniform. ``replacement`` applies to the pools alone:
     if the sampler also drew with replacement, rows would repeat too often.
     """
+    from imblearn.under_sampling import RandomUnderSampler
+
     pooler = np.random.default_rng(rng.randint(np.iinfo(np.int32).max))
     pools = []
     for code, quota in quotas.items():

@@ -15,7 +15,11 @@ EXTRAS = "pandas", "numba", "lightgbm", "matplotlib", "rich", "skops"
     "page", [p for p in PAGES if EXAMPLE.search(TEXTS[p])], ids=lambda page: page.name
 )
 def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch):
-    named = (name for name in ("distributed", "onnxruntime") if name in TEXTS[page])
+    named = (
+        name
+        for name in ("distributed", "fastapi", "mlflow", "onnxruntime")
+        if name in TEXTS[page]
+    )
     for module in [*EXTRAS, *named]:
         pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
