@@ -122,12 +122,13 @@ def _open_parquet(path: Path, options: ReadOptions, whole: bool) -> Source:
         if count > 1:
             raise ValueError(f"More than one column is named {field!r}. Remove one.")
     fields = dict(zip(make_names(given, options.target), given, strict=True))
+    empty = schema.empty_table()
 
     def read(names: Sequence[str], numeric: Collection[str]) -> Iterator[Chunk]:
         wanted, start = [fields[name] for name in names], 1
         try:
             with pq.ParquetFile(path, pre_buffer=False) as file:
-                for batch in file.iter_batches(columns=wanted):
+                for batch in file.iter_batches(columns=wanted) if n_rows else [empty]:
                     # Without pandas' own notes, a saved index is a column like any.
                     cells = pa.table(batch.select(wanted).columns, list(names))
                     index = pd.RangeIndex(

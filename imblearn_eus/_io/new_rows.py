@@ -68,6 +68,7 @@ class Batch:
 
     def __init__(self, source: Source, model: Estimator, unused: Sequence[str]) -> None:
         self.source, self._model = source, model
+        self.may_be_empty = False  # whether a file without rows gives an empty chunk
         self._training = TrainingFile.of(model)
         self._names = dict(zip(self._rename(), source.names, strict=True))
         self._features: dict[str, str] = {}  # the model's name: the file's
@@ -100,7 +101,7 @@ class Batch:
         numeric = {n for n in features if self._kind(n) == "numeric"} - set(others)
         for block in self._blocks(names, numeric):
             X = matrix if matrix is not None else self._to_features(block, totals)
-            for start in range(0, len(block.index), size):
+            for start in range(0, len(block.index) or 1, size):
                 rows = slice(start, start + size)
                 yield X[rows], Chunk(block.cells[rows], block.index[rows])
         totals.warn_if_last()
@@ -137,7 +138,7 @@ class Batch:
         self, names: Sequence[str], numeric: Collection[str]
     ) -> Iterator[Chunk]:
         if self.blank is None:
-            return read_chunks(self.source, names, numeric)
+            return read_chunks(self.source, names, numeric, or_empty=self.may_be_empty)
         return read_unlabelled(
             self.source, self.blank, names, numeric, self.has_mark_for_class()
         )

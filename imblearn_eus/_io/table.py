@@ -36,17 +36,26 @@ def spelling_of(options: ReadOptions) -> Spelling:
 
 
 def read_chunks(
-    source: Source, names: Sequence[str], numeric: Collection[str] = ()
+    source: Source,
+    names: Sequence[str],
+    numeric: Collection[str] = (),
+    *,
+    or_empty: bool = False,
 ) -> Iterator[Chunk]:
-    """Yield the named columns in chunks that are not empty. There is at least one."""
-    is_empty = True
+    """Yield the named columns in chunks that are not empty. There is at least one.
+
+    With ``or_empty``, a file without rows gives one empty chunk, and not an error.
+    """
+    is_empty, chunk = True, None
     for chunk in source.read(names, numeric):
         if len(chunk.index):
             is_empty = False
             yield chunk
     if is_empty:
         source.faults.report()
-        raise ValueError("The file has no rows below its header.")
+        if chunk is None or not or_empty:
+            raise ValueError("The file has no rows below its header.")
+        yield chunk
 
 
 def read_whole(
