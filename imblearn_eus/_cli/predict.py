@@ -48,6 +48,7 @@ def run(options: Namespace) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # the same bytes as --output gives
     with open_batch(options.file, model, read_options(options), options.keep) as batch:
+        batch.may_be_empty = True
         write_list(model, batch, options)
     return 0
 
@@ -159,7 +160,8 @@ def _add_reasons(model: Estimator, table: Any, X: Table, n_reasons: int | None) 
     positive = find_positive(model)
     if positive is not None:
         labels = np.full(len(labels), positive, dtype=model.classes_.dtype)
-    for rows in gen_batches(len(labels), max(_CELLS_AT_ONCE // X.shape[1], 1)):
+    size = max(_CELLS_AT_ONCE // X.shape[1], 1)
+    for rows in gen_batches(len(labels), size) if len(labels) else ():
         block = take_rows(X, rows)
         with collect_warnings(), pooled_drift():  # Scoring these rows has given them.
             explanation = model.explain(block, labels[rows])

@@ -98,9 +98,12 @@ def stack_rows(parts: Sequence[Table]) -> Table:
 
 
 def _answer(model: Estimator, X: Table) -> tuple[Array, Floats | None]:
+    has_proba = hasattr(model, "predict_proba")
+    if not X.shape[0]:  # which a pipeline would refuse
+        none = np.empty((0, len(model.classes_)))
+        return np.array(model.classes_.tolist())[:0], none if has_proba else None
     if isinstance(model, BaseThresholdClassifier):
         return model._predict_with_proba(X)
-    has_proba = hasattr(model, "predict_proba")
     return model.predict(X), model.predict_proba(X) if has_proba else None
 
 

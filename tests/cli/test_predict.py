@@ -200,7 +200,6 @@ def test_a_model_from_python_is_served_too(make, named):
         ("new.csv model.eus", "new.csv is not a model file"),
         ("model.eus none.csv", "no such file"),
         ("model.eus short.csv", "the file lacks: calls"),
-        ("model.eus header.csv", "no rows"),
         ("model.eus new.csv --keep name", "--keep 'name' is not a column"),
         ("model.eus new.csv --value plan", "--value must name a column of numbers"),
         ("model.eus clash.csv --keep prediction", "Rename it"),
@@ -212,11 +211,20 @@ def test_a_model_from_python_is_served_too(make, named):
 )
 def test_bad_input_is_one_line_and_status_2(arguments, message):
     NEW.drop(columns="calls").to_csv("short.csv", index=False)
-    NEW[:0].to_csv("header.csv", index=False)
     NEW.assign(prediction=np.nan).to_csv("clash.csv", index=False)
     run = command("predict", arguments)
     assert message in run.refusal()
     assert run.out == ""
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet", "excel"])
+@pytest.mark.parametrize("options", ["", "--top 5% --value spend --reasons 1"])
+def test_a_file_without_rows_gives_a_list_without_rows(kind, options):
+    name = f"empty.{kind.replace('excel', 'xlsx')}"
+    getattr(NEW[:0], f"to_{kind}")(name, index=False)
+    found = listed(command("predict model.eus", name, "--keep id", options))
+    assert found.empty
+    assert list(found) == list(listed(predict(f"--keep id {options}")))
 
 
 @pytest.mark.usefixtures("small_chunks")

@@ -15,6 +15,7 @@ EXTRAS = "pandas", "numba", "lightgbm", "matplotlib", "rich", "skops"
     "page", [p for p in PAGES if EXAMPLE.search(TEXTS[p])], ids=lambda page: page.name
 )
 def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     named = (
         name
         for name in ("distributed", "fastapi", "mlflow", "onnxruntime")
