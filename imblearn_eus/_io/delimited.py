@@ -31,6 +31,7 @@ from imblearn_eus._io.options import (
 from imblearn_eus._io.source import Chunk, Faults, Source
 from imblearn_eus._io.text import open_text
 from imblearn_eus._tables.cells import MISSING, is_missing
+from imblearn_eus._tables.frames import EXACT
 from imblearn_eus._tables.numbers import are_plain
 
 # In order of preference: a comma is the likeliest of these to be part of a cell.
@@ -46,7 +47,6 @@ _MARKS = sorted(
     {case(mark) for mark in MISSING for case in (str, str.upper, str.title)}
 )
 _SAMPLE_CELLS = 20
-_EXACT = 2**53  # the integers that a float holds
 _QUOTE_HELP = "A quoted cell must end with a quote, and have any quote in it doubled."
 
 
@@ -403,7 +403,7 @@ def _cast_plain(text: Any, options: ReadOptions) -> Any:
         sample.append(_first(whole, is_padded | (sizes >= 1e15)))
     if not are_plain([cell for part in sample for cell in part.to_pylist()]):
         return text
-    if has_points or sizes.max() >= _EXACT:
+    if has_points or sizes.max() >= EXACT:
         return numbers
     integers = np.where(is_gap, 0, values).astype(np.int64)
     return pa.chunked_array([pa.array(integers, mask=is_gap)])

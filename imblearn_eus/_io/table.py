@@ -19,12 +19,11 @@ from imblearn_eus._io.options import ReadOptions, check_cells
 from imblearn_eus._io.source import Chunk, Source
 from imblearn_eus._tables.cells import is_missing
 from imblearn_eus._tables.columns import Spelling
-from imblearn_eus._tables.frames import to_cells
+from imblearn_eus._tables.frames import EXACT, to_cells
 from imblearn_eus._tables.inference import convert_text
 
 _LIKE_NUMBER = re.compile(r"^(?!\d{4}-\d\d-\d\d).*\d")  # which an ISO date is not
 _ROWS_COUNTED = 1000
-_EXACT = 2**53  # the integers that a float holds
 _FEWEST_TERMS = 10  # a sum of fewer may equal the next value by chance
 _ROUNDING = 1e-4
 
@@ -122,7 +121,7 @@ def to_frame(chunk: Chunk, source: Source) -> pd.DataFrame:
             with suppress(pa.ArrowException):  # Some writers do not mark text as such.
                 columns[name] = column.cast(pa.string())
         elif pa.types.is_integer(column.type) and 0 < column.null_count < len(column):
-            if max(map(abs, pc.min_max(column).as_py().values())) > _EXACT:
+            if max(map(abs, pc.min_max(column).as_py().values())) > EXACT:
                 exact[name] = pd.arrays.ArrowExtensionArray(column)
         elif pa.types.is_null(column.type):
             columns[name] = column.cast(pa.float64())
