@@ -110,6 +110,8 @@ def _race(options: Options, suffix: str, n_rows: int, n_customers: int = 0) -> N
     with _written(suffix, n_rows, n_customers) as path:
         # An ordinary fit of a large table has as many frauds as other rows.
         small = path.with_name("ordinary.parquet")
+        pq.write_table(payments(2000, 0, n_customers // 25_000, lift=6.5), small)
+        in_fresh_process(_measure, "command", small, options.cpu)  # compiles the loops
         pq.write_table(payments(ORDINARY_ROWS, 0, n_customers // 250, lift=6.5), small)
         ordinary, memory = in_fresh_process(_measure, "memory", small, options.cpu)
         scan = timed(lambda: _scan(path), options.cpu)

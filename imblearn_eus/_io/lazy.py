@@ -16,7 +16,14 @@ from imblearn_eus._data.labels import missing_label
 from imblearn_eus._data.sample import Draw
 from imblearn_eus._io.header import listing
 from imblearn_eus._io.options import ReadOptions
-from imblearn_eus._io.sampling import Census, Reservoir, fill, is_large
+from imblearn_eus._io.sampling import (
+    Census,
+    Reservoir,
+    Tally,
+    count_labels,
+    fill,
+    is_large,
+)
 from imblearn_eus._io.source import Chunk, Source
 from imblearn_eus._io.table import to_frame
 
@@ -32,7 +39,8 @@ def read_lazy(X: Table, y: Any, seed: int) -> tuple[Table, Any, Draw | None]:
     if not is_large(table.n_rows, len(table.names)):
         return *table.collect(), None
     label = str(table.label)
-    reservoir = table.summarise(partial(Reservoir, label, seed), table.names)
+    make = partial(Reservoir, label, seed, known_labels=table.labels)
+    reservoir = table.summarise(make, table.names)
     chunks, weights, strata = reservoir.finish()
     tables, (first, *later) = zip(*chunks, strict=True)
     try:
@@ -47,13 +55,18 @@ def read_lazy(X: Table, y: Any, seed: int) -> tuple[Table, Any, Draw | None]:
 
     def count_subjects(name: Hashable) -> tuple[Any, Array, Array]:
         census = partial(Census, str(name), label, kinds)
-        return table.summarise(census, [name, table.label]).finish()
+        counts = table.summarise(census, [name, table.label]).finish()
+        pa.default_memory_pool().release_unused()
+        return counts
 
+    pa.default_memory_pool().release_unused()  # The fit allocates elsewhere.
     return X, y, Draw(weights, strata, count_subjects)
 
 
 class _PolarsTable:
     """A LazyFrame with its labels, whose rows the streaming engine hands over."""
+
+    labels = None  # They are counted as the rows come.
 
     def __init__(self, X: Any, y: Any) -> None:
         pl = import_module("polars")
@@ -119,7 +132,14 @@ class _DaskTable:
         else:
             self.label = self.label_name = _check_name(y, names, "a Dask Series")
             self._parts = X.to_delayed()
-        sizes = self._dask.compute(*map(self._dask.delayed(len), self._parts))
+        tally = self._dask.delayed(partial(_count_labels, name=self.label))
+        tallies, self.labels = (
+            self._dask.compute(*map(tally, self._parts)),
+            count_labels([]),
+        )
+        for each in tallies:
+            self.labels.merge(each)
+        sizes = (int(each.counts.sum()) for each in tallies)
         *self._starts, self.n_rows = accumulate(sizes, initial=0)
         self.names = names
 
@@ -154,6 +174,10 @@ def _attach(part: pd.DataFrame, labels: pd.Series, name: str) -> pd.DataFrame:
     if not part.index.equals(labels.index):
         raise _mismatch("a partition of y has another index than that of X")
     return part.assign(**{name: labels.array})
+
+
+def _count_labels(part: pd.DataFrame, name: Any) -> Tally:
+    return count_labels(_to_arrow(part[name]))
 
 
 def _summarise(

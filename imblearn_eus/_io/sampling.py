@@ -63,10 +63,14 @@ class Reservoir:
     label: str
     seed: int
     is_sought: Callable[[Any], bool] | None = None  # a label to set against the rest
-    labels: "_Tally" = field(default_factory=lambda: _Tally(_MOST_LABELS))
-    _tallies: dict[tuple[str, bool], "_Tally"] = field(default_factory=dict)
+    # With the whole table's counts from the start, few rows are held in vain.
+    known_labels: "Tally | None" = None
+    _tallies: dict[tuple[str, bool], "Tally"] = field(default_factory=dict)
     _held: list[_Rows] = field(default_factory=list)
     _n_left: int = 0  # the rows that were held after the last pruning
+
+    def __post_init__(self) -> None:
+        self.labels = self.known_labels or Tally(_MOST_LABELS)
 
     def add(self, chunk: Chunk, start: int) -> None:
         """Take the next rows, which have ``start`` rows before them."""
@@ -76,10 +80,10 @@ class Reservoir:
 
     def merge(self, other: "Reservoir") -> None:
         """Take what another has made of the next rows."""
-        self.labels.merge(other.labels)
-        self._check_labels()
+        if self.known_labels is None:
+            self.labels.merge(other.labels)
         for key, tally in other._tallies.items():
-            self._tallies.setdefault(key, _Tally(tally.most)).merge(tally)
+            self._tallies.setdefault(key, Tally(tally.most)).merge(tally)
         self._hold(other._held)
 
     def finish(self) -> tuple[list[Chunk], Floats, Array]:
@@ -112,7 +116,8 @@ class Reservoir:
 
     def _chances(self, cells: pa.Table, *, are_new: bool) -> tuple[Floats, Array]:
         """Return each row's chance and its label's place. New rows are counted."""
-        places, codes = self.labels.find(_comparable(cells[self.label]), are_new)
+        is_counted = self.known_labels is not None or not are_new
+        places, codes = self.labels.find(_comparable(cells[self.label]), not is_counted)
         self._check_labels()
         strata, rates = places[codes], self._rates(cells.num_columns)
         chances, lowest = rates[strata], rates.min()
@@ -122,7 +127,7 @@ class Reservoir:
             if name == self.label:
                 continue
             is_text = (column := _comparable(column)).type == pa.large_string()
-            new = _Tally(n_texts if is_text else _MOST_NUMBERS)
+            new = Tally(n_texts if is_text else _MOST_NUMBERS)
             tally = self._tallies.setdefault((name, is_text), new)
             places, codes = tally.find(column, are_new)
             if (own := _WITNESSES / tally.counts[places]).max() > lowest:
@@ -149,7 +154,7 @@ class Reservoir:
 
 
 @dataclass
-class _Tally:
+class Tally:
     """How many cells of each kind a column has had.
 
     At first each value is a kind. Once those are too many, each shape is: "12.50" and
@@ -169,7 +174,7 @@ class _Tally:
         counts = np.bincount(codes) if len(kinds) > 1 else np.array([len(codes)])
         return self._add(kinds, counts), codes
 
-    def merge(self, other: "_Tally") -> None:
+    def merge(self, other: "Tally") -> None:
         """Add another's counts."""
         if other.kinds is not None:
             self.coarseness = max(self.coarseness, other.coarseness)
@@ -245,6 +250,14 @@ class Census:
             for part in table.to_batches(2**16)
         ]
         return pa.Table.from_batches(picked, table.schema)
+
+
+def count_labels(column: Any) -> Tally:
+    """Return how many cells of an Arrow column have each label."""
+    tally = Tally(_MOST_LABELS)
+    if len(column):
+        tally.find(_comparable(pa.table([column], ["label"])[0]), are_new=True)
+    return tally
 
 
 def fill(summary: Reservoir | Census, chunks: Iterable[Chunk]) -> None:

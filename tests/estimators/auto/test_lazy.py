@@ -64,7 +64,7 @@ def test_the_sample_stands_for_the_whole_table(model, table):
     "split",
     [
         lambda t: (lazy(t).drop("fraud"), lazy(t).select("fraud")),
-        lambda t: (parted(t, 7), "fraud"),
+        lambda t: (dd.concat([parted(t[:0], 1), parted(t, 6)]), "fraud"),
         lambda t: ((d := parted(t)).drop(columns="fraud"), d["fraud"]),
         lambda t: ((d := parted(t, 1)).drop(columns="fraud"), d[["fraud"]]),
     ],
