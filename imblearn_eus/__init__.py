@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from imblearn_eus._report.report import Report, make_report
     from imblearn_eus._tables.encoder import TableEncoder
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "AutoEUSClassifier",

@@ -34,15 +34,13 @@ from imblearn_eus._model.foreign import trusted_types
 from imblearn_eus.metrics import g_mean_score
 from tests.samples import auto, eus, eus_cv, needs_auto, run_python, signal
 from tests.saved.models import MODELS, answers
-from tests.saved.table_models import TABLE_MODELS, UNRELEASED_MODELS
+from tests.saved.table_models import TABLE_MODELS, WITH_OBJECTS
 
 skops_io = pytest.importorskip("skops.io")
 pd = pytest.importorskip("pandas")
 
 X, Y = signal(n_majority=150, n_minority=50, shift=1.5)
-EVERY_MODEL = MODELS | TABLE_MODELS | UNRELEASED_MODELS
-# The models that hold objects of the user's.
-WITH_OBJECTS = "own|other|members|margin|pipeline|scaler|encoder|smote|in_time"
+EVERY_MODEL = MODELS | TABLE_MODELS
 
 
 class Doubler(TransformerMixin, BaseEstimator):

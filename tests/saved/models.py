@@ -96,6 +96,7 @@ _ATTRIBUTES = (
     *("estimators_samples_", "estimator_weights_", "ann_threshold_", "threshold_"),
     *("best_params_", "best_score_", "selected_params_", "cv_decision_function_"),
     *("feature_importances_", "columns_", "family_weights_"),
+    *("fingerprint_", "time_", "group_", "structure_"),
 )
 
 

@@ -20,7 +20,7 @@ from sklearn.tree import DecisionTreeClassifier
 import imblearn_eus
 from imblearn_eus._cli import main
 from imblearn_eus.exceptions import ResampledRowsWarning
-from imblearn_eus.metrics import MaxFlagged, MinPrecision
+from imblearn_eus.metrics import Cost, MaxFlagged, MinPrecision
 from tests.samples import auto, dated_panel, eus, eus_cv, hybrid, signal, three_classes
 
 X, Y = signal(n_majority=90, n_minority=30, shift=1.5)
@@ -134,6 +134,25 @@ def _with_history():
     return model, _first_rows(table)
 
 
+def _with_made_columns():
+    import pandas as pd
+
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(1, 9, (1500, 2)), columns=["debt", "income"])
+    table["area"] = area = 1000 + 37 * rng.integers(100, size=len(table))
+    table["shop"] = shop = rng.choice(list("abcdefghijklmnopqrstuvwxyz"), len(table))
+    is_risky = (area % 7 == 0) | np.isin(shop, list("aeiou"))
+    y = (table["debt"] > 4 * table["income"]) | (is_risky & (rng.random(1500) < 0.6))
+    model = auto(families=["boosting"], group=None)
+    return model.fit(table, y), _first_rows(table)
+
+
+def _with_policies():
+    table = _table().iloc[:, :3].assign(amount=np.exp(X[:, 2] + 3))
+    model = auto(objective=Cost("amount", 5), monotonic_cst={"size": 1}, cv=2)
+    return model.fit(table, Y).with_base_rate(0.1), _first_rows(table)
+
+
 def _from_command():
     table = _table().iloc[:, :3]
     with TemporaryDirectory() as folder, redirect_stdout(StringIO()):
@@ -200,7 +219,10 @@ TABLE_MODELS = {
     ),
     "smote_eus_cv": _after_smote,
     "scaler_hybrid": _on_array(make_pipeline(StandardScaler(), hybrid())),
+    "auto_history": _with_history,
+    "auto_made_columns": _with_made_columns,
+    "auto_policies": _with_policies,
 }
 
-# Kinds of model that no released format can hold.
-UNRELEASED_MODELS = {"auto_history": _with_history}
+# The names of the models that hold objects of the user's, and so are not plain data.
+WITH_OBJECTS = "own|other|members|margin|pipeline|scaler|encoder|smote|in_time"

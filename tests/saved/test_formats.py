@@ -3,6 +3,7 @@
 Each folder is ``format-N/<the scikit-learn version that wrote it>``.
 """
 
+import re
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ import sklearn
 
 from tests.samples import run_python
 from tests.saved.models import MODELS
-from tests.saved.table_models import TABLE_MODELS
+from tests.saved.table_models import TABLE_MODELS, WITH_OBJECTS
 
 HERE = Path(__file__).parent
 FILES = sorted(HERE.glob("format-*/*/*.*"))
@@ -45,7 +46,9 @@ for file in sys.argv[1:]:
 def test_saved_models_load_first_thing_and_answer_as_recorded(pattern, tmp_path):
     files = sorted(HERE.glob(pattern))
     if (version := files[0].parent.name) != sklearn.__version__:
-        pytest.skip(f"needs scikit-learn {version}")
+        if pattern.startswith(("format-1/", "format-2/")):
+            pytest.skip(f"needs scikit-learn {version}")
+        files = [file for file in files if not re.search(WITH_OBJECTS, file.stem)]
     pytest.importorskip("pandas")
     if pattern.endswith(("skops", "eus")):
         pytest.importorskip("skops")
