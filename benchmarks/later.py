@@ -82,7 +82,7 @@ def _booster(name: str, cut: Cut) -> Answers:
         if X[column].str.match(r"\d{4}-\d\d-\d\d").any():
             dates = pd.to_datetime(X.pop(column), utc=True)
             X[column] = (dates - dates.min()).dt.total_seconds()
-            for field in ("month", "day", "weekday", "hour"):
+            for field in ("month", "day", "day_of_week", "hour"):
                 X[f"{column}_{field}"] = getattr(dates.dt, field)
         else:
             X[column] = X[column].fillna("missing").astype("category")

@@ -16,11 +16,8 @@ EXTRAS = "pandas", "numba", "lightgbm", "matplotlib", "rich", "skops"
 )
 def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
-    named = (
-        name
-        for name in ("distributed", "fastapi", "mlflow", "onnxruntime")
-        if name in TEXTS[page]
-    )
+    optional = "dask", "fastapi", "mlflow", "onnxruntime", "polars"
+    named = (name for name in optional if name in TEXTS[page])
     for module in [*EXTRAS, *named]:
         pytest.importorskip(module)
     monkeypatch.chdir(tmp_path)
