@@ -160,7 +160,7 @@ class Totals:
         """Warn if at least half of the last row's numbers are their columns' sums."""
         last = {
             name: value
-            for name, value in self._last.astype(float).sum().items()
+            for name, value in self._last.sum().items()
             if value and isfinite(value) and self._n_terms[name] > _FEWEST_TERMS
         }
         sums = [

@@ -233,6 +233,8 @@ def _factorize(column: Any, name: Hashable, index: Any) -> Cells:
     is_category = isinstance(column.dtype, pd.CategoricalDtype)
     if len(column) == 1 and not is_category and isinstance(cell := column[0], str):
         return Cells(name, np.array([cell], object), np.zeros(1, np.uint8), index)
+    if isinstance(column, pd.arrays.NumpyExtensionArray):
+        column = np.asarray(column)  # pandas 2 warns of its own wrapper
     try:
         codes, distinct = pd.factorize(column)
     except TypeError:

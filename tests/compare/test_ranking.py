@@ -87,7 +87,6 @@ def drawn(agreed):
     return replace(agreed, results=results, reference="middle"), means
 
 
-@pytest.mark.filterwarnings("ignore:Exact p-value")  # scipy's, before 1.15
 def test_wilcoxon_gives_scipys_test_with_holms_adjustment(drawn):
     study, means = drawn
     found = study.wilcoxon()
@@ -95,7 +94,7 @@ def test_wilcoxon_gives_scipys_test_with_holms_adjustment(drawn):
     for name, other in zip(found.index, means.T, strict=False):
         ours = means[:, 2]
         counts = [sum(ours > other), sum(ours == other), sum(ours < other)]
-        test = stats.wilcoxon(ours, other)
+        test = stats.wilcoxon((ours - other)[ours != other])
         assert_allclose(
             found.loc[name].iloc[:5], [*counts, test.statistic, test.pvalue]
         )

@@ -25,6 +25,9 @@ from imblearn_eus._io.options import ReadOptions
 from imblearn_eus._io.table import read_whole
 from imblearn_eus.datasets import read_table
 
+# Under pandas 2, a gap in text is None from Arrow and NaN from read_csv.
+pytestmark = pytest.mark.filterwarnings("ignore:Mismatched null-like values")
+
 
 def read(path, target="churn", **options):
     X, y = read_table(path, target, **options)

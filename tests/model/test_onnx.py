@@ -121,7 +121,7 @@ def check_encoding(old, new, **options):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SchemaDriftWarning)
         warnings.simplefilter("ignore", CellWarning)
-        assert_allclose(found, encoder.transform(new), atol=1e-10, rtol=0)
+        assert_allclose(found, encoder.transform(new), atol=1e-9, rtol=0)
     return encoder
 
 

@@ -64,11 +64,13 @@ def describe_command(name, parser):
 
 
 def public_api():
+    pd = pytest.importorskip("pandas")
     X, y = signal()
     yield from describe("imblearn_eus", imblearn_eus)
     for model in (eus(), eus_cv(), hybrid(), auto(families=["linear"])):
         yield from describe_instance(type(model).__name__, model.fit(X, y))
-    yield from describe_instance("TableEncoder", imblearn_eus.TableEncoder().fit(X))
+    encoder = imblearn_eus.TableEncoder().fit(pd.DataFrame({"x": X[:, 0]}))
+    yield from describe_instance("TableEncoder", encoder)
     model = eus_cv().fit(X, y)
     yield from (f"cv_results_[{key}]" for key in model.cv_results_)
     yield from (f"operating_points()[{key}]" for key in model.operating_points())
@@ -81,7 +83,6 @@ def public_api():
 
 
 def test_the_public_names_signatures_and_flags_are_the_pinned_ones():
-    pytest.importorskip("pandas")
     found = set(public_api())
     assert not PINNED - found, "these would break users' programs"
     assert not found - PINNED, "add these to public_api.txt, once they are settled"

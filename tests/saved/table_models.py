@@ -176,7 +176,7 @@ def _from_command_with_options():
 
 
 def _wide():
-    rows = sparse.random_array((len(Y), 3000), density=0.003, random_state=0)
+    rows = sparse.random(len(Y), 3000, density=0.003, random_state=0)
     return sparse.csr_array(sparse.hstack([rows, sparse.csr_array(X)]))
 
 

@@ -244,7 +244,7 @@ def test_it_ends_a_pipeline_that_samples():
 @pytest.mark.parametrize("n_filled", [40, 900])
 def test_empty_sparse_columns_change_nothing_and_take_no_room(n_filled):
     X, y = signal(n_majority=150, n_minority=50)
-    noise = sparse.random_array((200, n_filled), density=0.02, random_state=0)
+    noise = sparse.random(200, n_filled, density=0.02, random_state=0)
     X = sparse.csr_array(sparse.hstack([noise, sparse.csr_array(X)]))
     X = X[:, np.unique(X.indices)]
     spread = sparse.csr_array((X.data, 1000 * X.indices, X.indptr), (200, 2**20))
