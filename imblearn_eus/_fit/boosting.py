@@ -36,6 +36,7 @@ _DEEP = {"num_leaves": 16, "learning_rate": 0.1}
 _BINS = 63  # for a small minority; the search for a split takes time in proportion
 _SPLIT_SHARE = 0.4  # of the columns, that a split chooses among
 _TREE_COLUMNS = 20  # a tree sees at least these, and half of all, since they cost time
+_AT_ZERO, _ROUNDING = 1e-34, 1e-6
 _PILOT_ROUNDS = 30
 _STEP, _PATIENCE, _MOST_ROUNDS = 10, 20, 200  # rounds
 _PROGRESS = 0.998  # the loss must fall below this share of its best
@@ -54,7 +55,8 @@ class BoostingLearner(Learner):
     def fit(self, data: FoldData) -> Trees:
         """Fit one booster."""
         shape = _SHALLOW | {"monotone_constraints": list(self.directions)}
-        return _grow(_make_booster(data.X.columns, data, shape), self.n_rounds)
+        booster = _make_booster(data.X.columns, data, shape)
+        return _grow(booster, self.n_rounds, _margins(data.X.columns))
 
     def monotonic(self, directions: Array) -> Learner:
         """Leave the constraints to LightGBM."""
@@ -107,7 +109,7 @@ class _Run:
     def __init__(self, rates: LabelRates, train: Array, data: FoldData) -> None:
         X, material, self.data, self.rates = data.X, rates.material, data, rates
         pilot = _make_booster(X.columns, data, _SHALLOW)
-        trees = _grow(pilot, _PILOT_ROUNDS)
+        trees = _grow(pilot, _PILOT_ROUNDS, _margins(X.columns))
         residuals = Residuals.of(
             data.target.codes == MINORITY,
             expit(trees.values(X.columns)),
@@ -131,6 +133,7 @@ class _Run:
         rising[: len(material.directions)] = material.directions
         shape = _DEEP | {"monotone_constraints": rising[self.shown].tolist()}
         self.booster = _make_booster(columns[self.shown], data, shape)
+        self.margins = _margins(columns)[self.shown]
 
     def watch(self, test: Array) -> "_Run":
         """Follow the loss of the held-out rows, at the member's own class ratio."""
@@ -151,7 +154,7 @@ class _Run:
 
     def finish(self, n_rounds: int) -> tuple[MadeTrees, Floats | None]:
         """Grow some more rounds; return the member, and any held-out scores."""
-        trees = _grow(self.booster, n_rounds)
+        trees = _grow(self.booster, n_rounds, self.margins)
         trees = replace(trees, feature=self.shown[trees.feature])
         member, X_test = replace(self.member, trees=trees), self.data.X_test
         return member, None if X_test is None else member.score(X_test)
@@ -224,7 +227,20 @@ def _make_booster(columns: Array, data: FoldData, shape: dict[str, Any]) -> Any:
     return lightgbm.Booster(settings, rows)
 
 
-def _grow(booster: Any, n_rounds: int) -> Trees:
+def _margins(columns: Array) -> Array:
+    """Return how far from zero to cut each column, short of its nearest other value.
+
+    LightGBM cuts at 1e-35 on each side of zero, which is a column's median here. The
+    last digit of that value would pick the branch, and processors differ in it.
+    """
+    sizes = np.abs(columns)
+    return np.asarray(sizes.min(axis=1, where=sizes > 0, initial=2 * _ROUNDING) / 2)
+
+
+def _grow(booster: Any, n_rounds: int, margins: Array) -> Trees:
     for _ in range(n_rounds):
         booster.update()
-    return Trees.from_lightgbm(booster.model_to_string())
+    trees = Trees.from_lightgbm(booster.model_to_string())
+    cuts = trees.threshold
+    moved = np.copysign(margins[trees.feature], cuts)
+    return replace(trees, threshold=np.where(np.abs(cuts) < _AT_ZERO, moved, cuts))

@@ -163,6 +163,16 @@ def test_integer_postcodes_do_as_well_as_categories():
     assert score(X, "boosting") > as_text - 0.02 > 0.7
 
 
+@pytest.mark.parametrize("way", [-np.inf, np.inf])
+def test_the_last_digit_of_a_median_picks_no_branch(way):
+    rng = np.random.default_rng(0)
+    X = np.log(rng.integers(2, 7, size=(600, 2)))
+    y = rng.random(600) < np.where(X[:, 0] == np.log(4), 0.6, 0.1)
+    model = boosting().fit(X, y)
+    nudged = model.decision_function(np.nextafter(X, way))
+    assert nudged == pytest.approx(model.decision_function(X))
+
+
 def test_held_out_scores_stay_at_chance_on_random_labels():
     X, y = shops(1500)
     X[[f"x{i}" for i in range(20)]] = np.random.default_rng(1).integers(

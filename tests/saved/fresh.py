@@ -6,12 +6,23 @@ import warnings
 from pathlib import Path
 
 import joblib
+import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
+
+
+class AnyNumPy(pickle.Unpickler):
+    """Reads NumPy 2's arrays under NumPy 1 too."""
+
+    def find_class(self, module, name):
+        if np.__version__.startswith("1."):
+            module = module.replace("numpy._core", "numpy.core")
+        return super().find_class(module, name)
 
 
 def load(library, file):
     if library in ("pickle", "pkl"):
-        return pickle.loads(file.read_bytes())
+        with file.open("rb") as stream:
+            return AnyNumPy(stream).load()
     if library == "joblib":
         return joblib.load(file, mmap_mode="r")
     if library == "eus":
