@@ -2,6 +2,7 @@
 
 import datetime as dt
 import hashlib
+from functools import partial
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -81,8 +82,11 @@ def _arrays(block: Table) -> list[Array]:
     if sparse.issparse(block):
         return [block.indptr, block.indices, block.data]
     if is_pandas_dataframe(block):
-        hashes = get_pandas().util.hash_pandas_object(block, False, categorize=False)
-        return [hashes.to_numpy()]
+        hash_rows = partial(get_pandas().util.hash_pandas_object, categorize=False)
+        try:
+            return [hash_rows(block, False).to_numpy()]
+        except (TypeError, ValueError):  # cells that hold lists
+            return [hash_rows(block.map(str), False).to_numpy()]
     if is_frame(block):
         frame = nw.from_native(block, eager_only=True)
         return [column.to_numpy() for column in frame.iter_columns()]

@@ -40,6 +40,7 @@ _RARE_SEPARATORS = " :^~"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\1*\n?', re.IGNORECASE)
 _WITH_MARK = re.compile(r"-?\d+(\.\d+|[\d.]*,\d+|(\.\d{3})+)")
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+_BOM = "\N{BYTE ORDER MARK}"  # Files that were joined have one before each header.
 _SAMPLE_LENGTH = 50_000
 _BLOCK_LENGTH = 4_000_000
 _LENGTH_PER_COLUMN = 4000  # so that a wide table's blocks hold many rows too
@@ -175,6 +176,7 @@ class _Reader:
         with open_text(self.path, self.options.encoding) as file:
             while block := file.read(max(size, len(rest))):
                 text = rest + block + (end := file.readline(MAX_LINE_LENGTH))
+                text = text.replace(_BOM, "")
                 if len(end) == MAX_LINE_LENGTH:
                     check_line(len(end), line + text.count("\n"))
                 table, others, rest = self._parse(text, types)
@@ -292,8 +294,10 @@ def open_delimited(
         options = replace(options, separator=options.separator or hint[1])
         head = ["\n", *head[1:]]
     dialect = _Dialect(options.separator or _find_separator(head[options.skip_rows :]))
-    rows = _split_head(head, dialect)
+    rows = _split_head([line.lstrip(_BOM) for line in head], dialect)
     start = header.find_start(rows, options, expected)
+    if options.header is not False and _has_row_names(rows[start], rows[start + 1 :]):
+        rows[start] = ["", *rows[start]]
     below = [
         row
         for line, row in enumerate(rows[start + 1 :], start + 2)
@@ -311,6 +315,14 @@ def open_delimited(
     layout = names, heading, start + 1, usual_width, usual_width if has_gaps else inf
     reader = _Reader(path, options, dialect, faults, *layout)
     return Source(names, reader, faults, options, is_text=True)
+
+
+def _has_row_names(heading: Row, below: list[Row]) -> bool:
+    """Tell whether each row starts with its number, which R's header leaves out."""
+    rows = list(filter(any, below[:-1]))  # The last may be cut short.
+    is_wider = all(len(row) == len(heading) + 1 and row[-1] for row in rows)
+    numbers = {row[0] for row in rows if row[0].isdecimal()}
+    return is_wider and len(numbers) == len(rows) > 1
 
 
 def _check_points(rows: list[Row], faults: Faults, first_line: int) -> None:

@@ -53,7 +53,12 @@ def open_excel(path: Path, options: ReadOptions, expected: Collection[str]) -> S
     _fill(cells, [area for area in merged if area[0] == area[2]])
     rows = _head(cells, options)
     top = header.find_start(rows, options, expected) + 1
-    _fill(cells, [area for area in merged if area[1] >= top])
+    if options.header is not False:  # Of two merged rows, the lower has all the names.
+        top = max([top, *(bottom for _, row, _, bottom in merged if row == top)])
+    # A note that is merged across the table gives no column a value.
+    half = len(cells.get(top, ())) / 2
+    inside = [area for area in merged if area[1] > top and area[2] - area[0] < half]
+    _fill(cells, [area for area in merged if area[1] == top] + inside)
     rows = _head(cells, options)
     names = header.read_names(rows[top - 1], rows[top:], top, options)
     source = _to_source(cells, top, names, options)

@@ -217,8 +217,8 @@ def _join(source: Source, names: Sequence[str], numeric: Collection[str]) -> Chu
 
 def _are_words(column: pd.Series) -> bool:
     """Tell from a sample that a column has no numbers, to spare a closer look."""
-    sample = column.iloc[:: len(column) // _ROWS_COUNTED + 1].dropna().unique()
-    words = [str(cell) for cell in sample if not is_missing(str(cell))]
+    sample = column.iloc[:: len(column) // _ROWS_COUNTED + 1].dropna()
+    words = [cell for cell in set(map(str, sample)) if not is_missing(cell)]
     return bool(words) and not any(map(_LIKE_NUMBER.search, words))
 
 

@@ -49,9 +49,10 @@ _NO_KEY = (*GAPS, "nan")
 _WRITTEN_GAPS = ("nan", "NaN", "NaT")  # what str() makes of a gap
 _READ_AS_GAPS = ("NA", "N/A", "n/a", "None", "NULL", "null")  # by pandas.read_csv
 _NUMBER = re.compile(r"(?:(?<![\w.])-)?\d+(?:,\d{3}(?!\d))*(?:\.\d+)?")
-_BELOW = re.compile(r"<|≤|under|less|up to")
+_BELOW = re.compile(r"<|≤|under|less|up to|-inf")
 _ABOVE = re.compile(r">|≥|over|more")
 _BEFORE_RANGE = re.compile(rf"{_BELOW.pattern}|{_ABOVE.pattern}|than|[\W_]")
+_SCALE = re.compile(r"\d\+? ?(k|m|min|hour|day|week|month|year)s?\b", re.IGNORECASE)
 _HEXADECIMAL = re.compile(r"\d+[eE]\d+")  # an identifier, rather than a power of ten
 _MIDNIGHT = re.compile(r"(?<=\d)[t ]00:00:00(\.0+)?$")
 
@@ -178,6 +179,8 @@ class CategoryColumn(Column):
             flagged = flagged[[counts[flagged].argmin()]]
         numbered = sum(bool(_NUMBER.search(level)) for level in levels)
         is_counted = numbered > len(levels) / 2 or sum(map(str.isdecimal, levels)) > 2
+        # Their numbers do not order "6 months" and "2 years".
+        is_counted &= len(set(_SCALE.findall(" ".join(levels)))) < 2
         has_order = len(levels) > 2 and (bool(declared) or is_counted)
         # By Good and Turing's estimate, new rows bring new categories about as often
         # as a training row would lose its category if it were left out.

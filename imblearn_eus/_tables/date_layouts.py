@@ -51,6 +51,7 @@ _WORDS = re.compile(r"[^\W\d_]+")
 _FILLER = re.compile(
     r"(?<=0)(?:st|nd|rd|th|er)\b|\b(?:of|at|de)\b|\([^\d)]*\)|(?<=0)\[[a-z/_]+]"
     r"|\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b"
+    r"|(?<=0 )[a-z]+/[a-z_/]+$|\((?=(?:utc|gmt)[-+]0)|(?<=[-+]00:00)\)$"
     r"|(?<=^0000-00-00)/0000-00-00$"  # A period is read as its first day.
 )
 _HALVES = re.compile(

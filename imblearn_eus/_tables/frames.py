@@ -203,6 +203,10 @@ def to_cells(column: Any, name: Hashable, index: Any = None) -> Cells:
 
 def _from_narwhals(column: Any, name: Hashable, index: Any) -> Cells:
     dtype = column.dtype
+    if column.implementation.is_pyarrow() and isinstance(dtype, nw.Categorical):
+        # The levels may be of a type that has no text, such as pandas' intervals.
+        levels = column.to_native().type.value_type
+        dtype = nw.Struct({}) if hasattr(levels, "storage_type") else dtype
     if dtype == nw.String or isinstance(dtype, nw.Categorical | nw.Enum):
         text, order = column.cast(nw.String), None
         distinct = text.drop_nulls().unique(maintain_order=True).to_list()

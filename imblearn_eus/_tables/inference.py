@@ -23,7 +23,11 @@ from imblearn_eus._tables.columns import (
 from imblearn_eus._tables.dates import DateColumn, look_like_dates
 from imblearn_eus._tables.frames import EXACT, Frame, to_cells
 from imblearn_eus._tables.free_text import TextColumn
-from imblearn_eus._tables.numbers import NumberColumn, has_long_integers
+from imblearn_eus._tables.numbers import (
+    NumberColumn,
+    has_long_integers,
+    look_like_amounts,
+)
 
 # A column is of the first kind that detects it.
 KINDS: dict[str, type[Column]] = {
@@ -198,14 +202,23 @@ def _infer(
     if reason == identifiers.CODES:
         return CategoryColumn.infer(candidate, hints)
     is_lost = kind is TextColumn or (kind is CategoryColumn and reason == IDENTIFIER)
-    if is_lost and look_like_dates(candidate.sample[0]):
-        cause = "Cells seem to hold dates, but cannot be read as such"
-        advice = "Pass their `date_format`, or name the column's kind in `kinds`."
+    if is_lost and (found := _find_unread(candidate.sample[0])):
+        cause = f"Cells seem to hold {found[0]}, but cannot be read as such"
+        advice = f"{found[1]}, or name the column's kind in `kinds`."
         fault = cells.fault(cells.values != "", cause, advice, fatal=False)
         cells = replace(cells, faults=(fault,))
     elif reason:
         cells = replace(cells, faults=())
     return DroppedColumn.of(column.name, reason) if reason else column, cells
+
+
+def _find_unread(texts: list[str]) -> tuple[str, str] | None:
+    """Return what the texts of a lost column seem to be, and how to have them read."""
+    if look_like_dates(texts):
+        return "dates", "Pass their `date_format`"
+    if look_like_amounts(texts):
+        return "amounts", "Write them as plain numbers"
+    return None
 
 
 def _convert(kind: type[Column], candidate: Candidate, hints: Hints) -> Any:

@@ -38,11 +38,16 @@ _CURRENCY = (
     r"[a-z]{0,3}\$|[€£¥₹₩₽₺₪₫₱฿]|(?:kr|rs)\.?"
     r"|usd|eur|gbp|chf|jpy|inr|cad|aud|cny|sek|nok|dkk|pln|brl|mxn|zar"
 )
-_UNIT = r"(?:°|[^\W\d_])(?:[^\W\d_]|/){0,7}(?:\.? ?[a-z]{2}|(?<=m)[23])?"
+_UNIT = r"(?:°|[^\W\d_])(?:[^\W\d_]|/){0,7}(?:\.? ?[a-z]{2}\.?|(?<=m)[23])?"
 _WITH_UNIT = re.compile(
     rf"([-+(]?) ?({_CURRENCY})? ?([-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:e[-+]?\d+)?)"
-    rf" ?({_CURRENCY}|%|{_UNIT})?([)-]?)"
+    rf" ?({_CURRENCY}|%|/?{_UNIT})?([)-]?)"
 )
+# In accounts, brackets mean a loss, and a dash after the decimal mark means no cents.
+_BRACKETED = re.compile(r"([^\d(]*)\(([\d.,' ]+)\)(\D*)")
+_NO_CENTS = re.compile(r"(?<=\d)[.,]--?(?![\d.,])")
+_AMOUNT = re.compile(r"\D*\d[\d.,' ]*[.,]\d\d?\D*")
+_SIGNS = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\u2019", "--'")
 _MULTIPLES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
 _DURATION = re.compile(
     r"(?=.)(?:(-?\d+) days?,? ?\+?)?"
@@ -92,6 +97,7 @@ class NumberColumn(MeasuredColumn):
     thousands: str
     unit: str = ""
     has_multiples: bool = False  # whether "2k" is 2,000 and "3M" 3,000,000
+    omits_hours: bool = False  # whether "5:29" is minutes and seconds
     median: float = 0.0
 
     @classmethod
@@ -128,7 +134,11 @@ class NumberColumn(MeasuredColumn):
             unit, has_multiples, _ = _guess_unit(candidate.sample[0])
         marks = _choose_marks(candidate, hints, unit)._asdict()
         column = cls(
-            **candidate.basics, **marks, unit=unit, has_multiples=has_multiples
+            **candidate.basics,
+            **marks,
+            unit=unit,
+            has_multiples=has_multiples,
+            omits_hours=unit == DURATION and _omit_hours(cells.values),
         )
         return column.allow_odd_cells(cells, *column.read(cells))
 
@@ -214,7 +224,7 @@ class NumberColumn(MeasuredColumn):
         """Return the number and its flags."""
         word = -1
         if type(cell) in (float, int, bool) and self.unit not in ("%", DURATION):
-            if abs(cell) > 1e308:
+            if abs(cell) > 1e308 or (self.thousands == "." and cell % 1):
                 return None
             number = float(cell)
         elif cell is None or type(cell) is str:
@@ -250,6 +260,8 @@ class NumberColumn(MeasuredColumn):
             return math.nan
         if self.unit == DURATION and (match := _DURATION.fullmatch(text)):
             days, hours, minutes, seconds, half = match.groups("0")
+            if self.omits_hours and match[4] is None:
+                hours, minutes, seconds = "0", hours, minutes
             hour = int(hours) if half == "0" else int(hours) % 12 + 12 * (half == "p")
             whole = (int(days) * 24 + hour) * 60 + int(minutes)
             return (whole * 60_000_000 + int(float(seconds) * 1e6 + 1e-4)) / 1e6
@@ -265,6 +277,8 @@ class NumberColumn(MeasuredColumn):
         values, held = cells.values, cells.values.dtype.kind
         if held == "m" and (self.unit == DURATION or self.version < 3):
             return np.asarray(values.astype("m8[us]") / np.timedelta64(1, "s"))
+        if held == "f" and self.thousands == "." and self.version >= 3:
+            self._refuse_misread_groups(cells)
         if held not in "mM" and self.unit not in ("%", DURATION):
             return values
         present = ~np.isnan(values) if held in "mM" else np.abs(values) > 0
@@ -282,6 +296,14 @@ class NumberColumn(MeasuredColumn):
             )
         return np.full(len(values), np.nan) if held in "mM" else values
 
+    def _refuse_misread_groups(self, cells: Cells) -> None:
+        """Refuse floats that a reader may have made of "29.597" for 29,597."""
+        fractions = cells.values % 1 > 0
+        if _may_be_grouped(map(str, cells.values[fractions][:100].tolist())):
+            cause = "'.' marked thousands in fit, and may have been read as a point"
+            advice = f"Give {self.name!r} as text, or read it with `thousands='.'`."
+            raise CellError([cells.fault(fractions, cause, advice)])
+
 
 def are_plain(texts: Sequence[str] | Array) -> bool:
     """Tell whether any parser of floats would read these cells rightly."""
@@ -291,6 +313,12 @@ def are_plain(texts: Sequence[str] | Array) -> bool:
         and not has_long_integers(present)
         and not _may_be_grouped(present)
     )
+
+
+def look_like_amounts(texts: Sequence[str]) -> bool:
+    """Tell whether most texts are short and hold one number with decimals."""
+    like = [len(text) <= LONGEST and bool(_AMOUNT.fullmatch(text)) for text in texts]
+    return sum(like) > 0.9 * len(texts)
 
 
 def has_long_integers(texts: Iterable[str]) -> bool:
@@ -311,7 +339,13 @@ def _guess_unit(texts: list[str]) -> tuple[str, bool, list[str | None]]:
     sign = next((u[:-1] for u in found if u.endswith("k")), None)
     if sign is not None and (not sign or re.fullmatch(_CURRENCY, sign)):
         scaled = {sign + ending for ending in ("", *_MULTIPLES)}
-        if len(scaled & found.keys()) > 1 and found.keys() <= {"", *scaled}:
+        # A few of "12B" and "7K" among plain integers are codes.
+        is_usual = sign or found[""] < 0.9 * found.total() or "." in "".join(texts)
+        if (
+            is_usual
+            and len(scaled & found.keys()) > 1
+            and found.keys() <= {"", *scaled}
+        ):
             return sign, True, [None if unit is None else sign for unit in units]
     unit = max(found, key=found.__getitem__, default="")
     if not unit and (signs := [u for u in found if re.fullmatch(_CURRENCY, u)]):
@@ -390,10 +424,13 @@ def _choose_marks(candidate: Candidate, hints: Hints, unit: str) -> Marks:
     bad = [isinstance(value, str) and mark in value for value in cells.values]
     example = next(p[0] for t in cells.values[bad] if (p := _split_unit(tidy(t))))
     cause = f"{mark!r} could be a decimal mark or a thousands mark"
+    remedy = f"`decimal={other!r}` `thousands={mark!r}`"
+    if mark in (hints.get("decimal"), hints.get("parsed")):  # Others need it as it is.
+        remedy = "take it out of this column"
     advice = (
         f"Pass `decimal={mark!r}` if {example} means "
-        f"{_float(example.replace(mark, '.')):g}, or `decimal={other!r}` "
-        f"`thousands={mark!r}` if it means {example.replace(mark, '')}."
+        f"{_float(example.replace(mark, '.')):g}, or {remedy} if it means "
+        f"{example.replace(mark, '')}."
     )
     raise CellError([cells.fault(bad, cause, advice)])
 
@@ -498,8 +535,12 @@ def _read_marks(missing: tuple[str, ...], *marks: str) -> tuple[float, ...]:
 
 def _split_unit(text: str) -> tuple[str, str] | None:
     """Split "-$5" into "-5" and "$". Return None for what is not like a number."""
-    text = text.lower().replace("\N{MINUS SIGN}", "-").replace("\u2019", "'")
-    if len(text) > LONGEST or not (match := _WITH_UNIT.fullmatch(text)):
+    if len(text) > LONGEST:
+        return None
+    text = _NO_CENTS.sub("", text.lower().translate(_SIGNS))
+    if loss := _BRACKETED.fullmatch(text):
+        text = f"({''.join(loss.groups())})"
+    if not (match := _WITH_UNIT.fullmatch(text)):
         return None
     sign, before, number, after, closed = match.groups("")
     if (sign == "(") != (closed == ")") or (sign and closed == "-"):
@@ -519,6 +560,18 @@ def _find_unit(text: str) -> str | None:
 
 def _is_duration(text: str) -> bool:
     return ":" in text and len(text) <= LONGEST and bool(_DURATION.fullmatch(text))
+
+
+def _omit_hours(values: Array) -> bool:
+    """Tell whether durations run like "5:29", "45:10" and "1:02:03"."""
+    parts = [each.strip().split(":") for each in values if isinstance(each, str)]
+    short, long = (
+        [int(own[0]) for own in parts if len(own) == n and own[0].isdecimal()]
+        for n in (2, 3)
+    )
+    if not (short and long):
+        return False
+    return max(short) < 60 and min(long) <= 1 and max(long) < np.median(short)
 
 
 def _float(text: str) -> float:

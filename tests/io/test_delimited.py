@@ -79,6 +79,9 @@ SAME = {
     "two files joined": lambda t: t.replace(
         "\n21,", "\nid,joined,city,spend,churn\n21,"
     ),
+    "joined with a byte-order mark": lambda t: t.replace(
+        "\n21,", "\n\ufeffid,joined,city,spend,churn\n21,"
+    ),
     "spaces before quotes": lambda t: re.sub(r",([^,\n]+)", r', "\1"', t),
     "rows quoted whole": lambda t: re.sub(r"(.*),Oslo,(.*)", r'"\1,""Oslo"",\2"', t),
     "all rows quoted whole": lambda text: re.sub(r".+", r'"\g<0>"', text),
@@ -290,6 +293,12 @@ def test_drop_and_categorical(save, text):
 def test_files_that_are_refused(save, text, change, message):
     with pytest.raises(ValueError, match=rf"saved\.csv: .*{message}"):
         read(save(change(text)))
+
+
+def test_rs_row_names_are_a_column_without_a_name(save):
+    lines = "".join(f'"{n + 1}" {n % 7} "{"ab"[n % 2]}"\n' for n in range(20))
+    X, y = read_table(save('"x" "churn"\n' + lines), "churn")
+    assert (X["x"].tolist(), "".join(y)) == ([n % 7 for n in range(20)], "ab" * 10)
 
 
 def test_an_unquoted_separator_is_not_hidden_by_an_empty_last_cell(save):

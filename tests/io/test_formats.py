@@ -12,6 +12,7 @@ pytest.importorskip("pandas")
 import pandas as pd
 from pandas.testing import assert_frame_equal
 
+from imblearn_eus import TableEncoder
 from imblearn_eus.datasets import read_table
 
 LIBSVM = "# heart\n+1 1:0.5 3:-1 \n\n-1 2:2 # a remark\n-1\n"
@@ -141,6 +142,27 @@ def test_merged_cells_are_filled_and_a_merged_title_is_no_header(sheet):
     for area in "A1:C1", "A3:A5", "A6:A8":
         sheet.merge_cells(area)
     assert sheet.read()["region"].tolist() == ["r0"] * 3 + ["r3"] * 3
+
+
+def test_a_note_that_is_merged_across_the_table_is_no_label(sheet):
+    sheet["A8"] = "Source: CRM"
+    sheet.merge_cells("A8:C8")
+    with pytest.raises(ValueError, match=r"Labels are missing.*row 8"):
+        sheet.read()
+
+
+def test_a_header_of_two_rows_gives_its_lower_names(sheet):
+    sheet.insert_rows(1)
+    sheet["A1"], sheet["C1"] = "Customer", "churn"
+    for area in "A1:B1", "C1:C2":
+        sheet.merge_cells(area)
+    assert sheet.read()["spend"].tolist() == [0.5, 1.5, 2.5, 3.5, 4.5, 5.5]
+
+
+def test_a_column_of_lists_is_named(tmp_path):
+    pd.DataFrame({"tags": [["a"], ["a", "b"]]}).to_parquet(tmp_path / "a.parquet")
+    with pytest.raises(ValueError, match=r"more than a single value.*'tags'"):
+        TableEncoder().fit(read_table(tmp_path / "a.parquet")[0])
 
 
 def test_formulas_without_a_value_matter_only_in_columns_that_are_read(sheet):

@@ -83,12 +83,17 @@ def test_keys_are_equal_for_equal_values():
         ["< 1 year", "1 year", "2 years", "10+ years"],
         ["under $900", "$900 to $1,999", "$2,000 to $10,000", "over $10,000"],
         ["A2", "A10", "B1"],
+        ["(-inf, -5]", "(-5, 0]", "(0, 5]", "(5, inf]"],
     ],
 )
 def test_ranges_are_categories_in_their_order(ordered):
     out = encode(ordered[::-1], ordered)
     assert out["x_rank"].tolist() == list(range(len(ordered)))
     assert_array_equal(out[[f"x_{label}" for label in ordered]], np.eye(len(ordered)))
+
+
+def test_ranges_in_several_units_get_no_rank():
+    assert "x_rank" not in encode(["0-6 months", "6-12 months", "1-2 years"])
 
 
 def test_a_declared_order_is_kept():

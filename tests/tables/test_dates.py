@@ -61,6 +61,7 @@ def test_a_column_is_read_as_strptime_reads_it(form):
             "1/31/2024 12:00 a.m.",
             "2024-01-31T09:00:00+09:00",
         ),
+        *("2024-01-31 00:00:00 America/New_York", "2024-01-31 01:00 (UTC+01:00)"),
         *("2024-01-30 19:00 EST", "Tue Jan 30 2024 20:30:00 GMT-0330 (Newfoundland)"),
     ],
 )

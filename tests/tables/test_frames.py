@@ -114,3 +114,9 @@ def test_columns_that_are_matched_by_place_get_a_warning():
         assert_array_equal(TableEncoder().fit(X).transform(X.to_numpy()), X)
     with pytest.warns(UserWarning, match="was fitted without feature names"):
         assert_array_equal(TableEncoder().fit(X.to_numpy()).transform(X), X)
+
+
+def test_intervals_in_an_arrow_table_are_named():
+    table = pd.DataFrame({"band": pd.cut([1, 2, 3, 4], 2)})
+    with pytest.raises(ValueError, match=r"more than a single value.*'band'"):
+        TableEncoder().fit(pytest.importorskip("pyarrow").Table.from_pandas(table))

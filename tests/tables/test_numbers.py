@@ -35,9 +35,16 @@ MANY = [str(n % 20) for n in range(200)]
         (["12:30 AM", "1:00 pm"], [1800, 46_800]),
         (["€500K", "€1.5M", "€0", "€75"], [5e5, 1.5e6, 0, 75]),
         (["12.5-", "3.25"], [-12.5, 3.25]),
+        (["$(4.50)", " $ (1,200.25)", "$3.00"], [-4.5, -1200.25, 3]),
+        (["(128,76) €", "\u20135,25 €", "3,50 €"], [-128.76, -5.25, 3.5]),
+        (["14825,-", "12,50", "7,--"], [14825, 12.5, 7]),
+        (["CHF 20.\u2013", "CHF 12.50"], [20, 12.5]),
+        (["$2707/month", "$950.50/month"], [2707, 950.5]),
+        (["5:29", "45:10", "59:59", "1:02:03"], [329, 2710, 3599, 3723]),
+        (["9:30", "17:05", "8:15:30"], [34_200, 61_500, 29_730]),
         *(
             ([f"{n}{u}" for n in range(12)], list(range(12)))
-            for u in (" m²", " sq ft", "円")
+            for u in (" m²", " sq ft", " sq. ft.", "円")
         ),
         ([dt.time(1, 30), dt.time(0, 0, 2)], [5400, 2]),
         (pd.Series([dt.timedelta(1), dt.timedelta(0, 2)], dtype=object), [86400, 2]),
@@ -167,3 +174,26 @@ def test_only_what_any_parser_reads_rightly_is_plain():
     assert are_plain(["1.5", "", "2e3", "0.125", "1.679"])
     for cells in ["007"], ["1" * 17], ["1.679", "950"], ["1,5"], ["1_0"]:
         assert not are_plain(cells)
+
+
+def test_a_few_lettered_numbers_are_no_multiples():
+    with pytest.warns(CellWarning, match="'12B'"):
+        assert np.nanmax(parse([*(str(n % 50) for n in range(300)), "12B", "7K"])) == 49
+
+
+def test_unreadable_amounts_are_not_dropped_in_silence():
+    with pytest.warns(CellWarning, match="seem to hold amounts"):
+        fit([f'="{n}.25"' for n in range(50)])
+
+
+def test_thousands_that_a_reader_took_for_decimals_are_refused():
+    old = ["1.234,50", "29.597", "950"]
+    assert parse(old, [1234.5, 29597.0]).tolist() == [1234.5, 29597]
+    with pytest.raises(ValueError, match="marked thousands in fit"):
+        parse(old, [29.597])
+
+
+def test_no_mark_is_advised_that_another_column_contradicts():
+    X = pd.DataFrame({"spend": "453.81", "income": ["950", "6.640", "13.762"]})
+    with pytest.raises(ValueError, match="or take it out of this column if it means"):
+        TableEncoder().fit(X)

@@ -50,7 +50,7 @@ FIELDS = {
     "table_encoder": "encoding",
     "table_encoding": "columns has_names mean scale | checks_width",
     "dropped_column": f"{_COLUMN} reason",
-    "numeric_column": f"{_MEASURED} decimal thousands unit has_multiples",
+    "numeric_column": f"{_MEASURED} decimal thousands unit has_multiples omits_hours",
     "date_column": f"parts span gaps {_MEASURED} order last_year format has_zone",
     "date_gap": "start median | start_name",
     "categorical_column": "keep_case levels counts flagged flag_names flags_others"

@@ -258,3 +258,13 @@ def test_empty_sparse_columns_change_nothing_and_take_no_room(n_filled):
     parts = wide.explain(spread[:1])
     assert parts.shape == (1, 2**20 + 1)
     assert_allclose(parts[[*places, "baseline"]], packed.explain(X[:1]))
+
+
+def test_a_column_of_lists_is_named_and_can_be_dropped():
+    pd, (X, y) = pytest.importorskip("pandas"), signal()
+    table = pd.DataFrame({"x": X[:, 0], "tags": [["a", "b"]] * len(y)})
+    with pytest.raises(ValueError, match=r"more than a single value.*'tags'"):
+        auto().fit(table, y)
+    encoder = TableEncoder(kinds={"tags": "dropped"})
+    model = auto(families=["linear"], encoder=encoder).fit(table, y)
+    assert model.columns_["tags"] == "dropped"
