@@ -22,18 +22,22 @@ YEAR = 365.2425 * DAY
 _SAMPLE = 2000  # rows, or pairs of rows, on which a figure is measured
 _WITNESSES = 60  # the most columns on which a subject's rows are compared
 _FEW_ROWS, _SOME_ROWS = 20, 50  # per subject
+_STRONG_TREND = 0.15  # of ROC AUC, from 0.5
 
 _BIRTH = re.compile(r"birth|geburt|geboorte|naiss|nas?ci[mt]|\b(born|dob|bday|bdate)\b")
 _EVENT = re.compile(r"event|order|transact|visit|admi|creat|report|issue|time|^date$")
 _TENURE = re.compile(
     r"\b(join|sign(ed)? ?up|hire|enrol|since|first|last|prev|expir|renew)"
 )
-_SIDE_EVENT = re.compile(rf"{_TENURE.pattern}|regist|open|updat")
+_MAYBE_TENURE = re.compile(r"start|open|regist|member|subscri|activat|customer|acqui")
+_SIDE_EVENT = re.compile(
+    rf"{_TENURE.pattern}|regist|open|updat|modif|load|export|extract|ingest|sync"
+)
 _MEASURE = re.compile(
     r"\b(amount|amt|price|cost|income|salary|balance|score|value|total|count|qty|age"
     r"|quantity|size|weight|length|distance|duration|days|hours|minutes)\b"
 )
-_STAMP = re.compile(r"time|date|epoch|\b(ts|dt|day|at)$")
+_STAMP = re.compile(r"time|date|epoch|created|\b(ts|dt|day|at)$")
 _KEY = r"(id|uuid|guid|key|no|nr|num|number|code|ref|hash|name)"
 _PERSON = (
     r"(customer|cust|client|patient|user|subject|subj|person|participant|respondent"
@@ -44,7 +48,7 @@ _SUBJECT_NAME = re.compile(
 )
 _CATEGORY_NAME = re.compile(
     r"\b(area|city|town|zip|post|region|district|county|country|state|location|product"
-    r"|item|model|brand|category|type|title|role|dep[at])"
+    r"|item|model|brand|category|type|title|role|dep[at]|(plz|cep|cp)\b)"
 )
 _KEY_NAME = re.compile(r".* (id|uuid|guid|key|no|nr|ref)|id .*")
 
@@ -81,6 +85,12 @@ class Variable:
     def present(self) -> Floats:
         """The values that are not missing."""
         return self.values[~np.isnan(self.values)]
+
+    @cached_property
+    def is_sorted(self) -> bool:
+        """Whether the values only rise, or only fall."""
+        steps = np.diff(self.present)
+        return not ((steps < 0).any() and (steps > 0).any())
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +133,12 @@ def find_structure(
     others = [v for v in others if v is not group]
     dates = [v for v in others if v.kind == "date" and time is not None]
     births = [date.name for date in dates if _is_birth_date(date)]
+    tenures = []
     if isinstance(time, str):
         events = [v for v in others if _is_stamp(v) or v in dates]
         events = [event for event in events if event.name not in births]
+        tenures = [event for event in events if _is_tenure(event, codes)]
+        events = [event for event in events if event not in tenures]
         time, time_reason = _choose_time(events, codes, subjects)
     elif time is not None:
         _check_time(time, codes)
@@ -148,6 +161,11 @@ def find_structure(
             elif other.kind == "date":
                 found.calendar.append(other.name)
                 found.dated.extend([other.name] * (_correlation(other, time) < 0.9))
+    elif tenures:
+        found.reasons.append(
+            f"There is no time: {tenures[0].name!r} seems to measure a tenure. Name it "
+            "as the time if new rows will have later dates."
+        )
     if group is not None:
         found = replace(found, group=group.name)
         found.identifiers.append(group.name)
@@ -251,18 +269,16 @@ def _choose_time(
         v
         for v in variables
         if len(v.present) >= 0.7 * len(codes) and _spreads_classes(v, codes, 3)
-        # In a snapshot, such a date measures how long a subject has been there or away.
-        if not _TENURE.search(v.words)
     ]
     if not dates:
         return None, ""
 
-    def doubts(date: Variable) -> tuple[bool, bool, bool, float]:
-        steps = np.diff(date.present)
+    def doubts(date: Variable) -> tuple[bool, bool, bool, bool, float]:
         return (
             is_fixed(date.values, subjects),
             bool(_SIDE_EVENT.search(date.words)),
-            bool((steps < 0).any() and (steps > 0).any()),
+            bool(np.ptp(date.present) < DAY),  # as when the rows were exported
+            not date.is_sorted,
             date.present.std(),
         )
 
@@ -272,6 +288,7 @@ def _choose_time(
     grounds = (
         "it changes between the rows of a subject",
         "the names of the others tell of an earlier or a later event",
+        "the others lie within one day",
         "the rows are in its order",
         "it spans the shortest time",
     )
@@ -305,6 +322,29 @@ def _is_stamp(number: Variable) -> bool:
         return False
     low, high = values.min(), values.max()
     return any(20 <= low / unit / YEAR <= high / unit / YEAR < 70 for unit in (1, 1e3))
+
+
+def _is_tenure(date: Variable, codes: Array) -> bool:
+    """Tell whether a date says how long a snapshot's subject has been there or away.
+
+    A log of sign-ups has the same name. But a tenure acts on the label smoothly, and
+    a log is in order, or has good and bad days.
+    """
+    is_named = bool(_TENURE.search(date.words))
+    if not (is_named or _MAYBE_TENURE.search(date.words)):
+        return False
+    known = np.flatnonzero(~np.isnan(date.values))
+    known = np.random.default_rng(0).permutation(known)
+    rare = codes[known[np.argsort(date.values[known], kind="stable")]] < codes.max()
+    if not 0 < rare.sum() < len(rare):
+        return False
+    gaps = (rare - rare.mean()) / rare.std()
+    near, far = (gaps @ np.roll(gaps, lag) for lag in (1, len(gaps) // 30 + 2))
+    if near - far > 6 * np.sqrt(len(gaps)):
+        return False
+    excess = np.flatnonzero(rare).mean() - (len(rare) - 1) / 2
+    is_strong = abs(excess) / np.count_nonzero(~rare) > _STRONG_TREND
+    return is_named + (not date.is_sorted) + int(is_strong) >= 2
 
 
 def _is_birth_date(date: Variable) -> bool:
@@ -431,6 +471,12 @@ class _Key:
         return [name for name, found in self.agreements.items() if found >= least]
 
     @cached_property
+    def leak(self) -> float:
+        """How much of the label shuffled folds would give away through this column."""
+        agreement = self._agreement(self.labels[np.array(self.pairs)], ordered=False)
+        return agreement * np.mean(np.bincount(self.codes)[self.codes] > 1).item()
+
+    @cached_property
     def why_subject(self) -> str | None:
         """Say what shows that the values are subjects, or return None."""
         if not (self.is_code or self.is_counter) or len(self.pairs[0]) < 5:
@@ -543,9 +589,19 @@ def _choose_subject(
 ) -> tuple[Variable | None, str]:
     """Return the column whose values are most like people with a few rows each."""
 
-    def merit(key: _Key) -> tuple[bool, int, bool, int, float]:
+    def merit(key: _Key) -> tuple[bool, bool, int, bool, int, float]:
         shared, span = key.shared(0.4), np.ptp(key.variable.present)
-        return key.is_named, len(shared), key.is_code, len(key.sizes), -span
+        signs = key.is_named, len(shared), key.is_code, len(key.sizes), -span
+        return not is_outweighed(key), *signs
+
+    def is_outweighed(key: _Key) -> bool:
+        """Tell whether a name misleads, as that of the clerk who typed the rows in."""
+        return key.is_named and any(
+            other.leak > max(0.1, 2 * key.leak)
+            and other.shared(0.4)
+            and not is_fixed(key.variable.values, other.codes)
+            for other in found
+        )
 
     def has_rival(key: _Key) -> bool:
         return any(

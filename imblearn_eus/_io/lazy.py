@@ -1,5 +1,6 @@
 """Sampling a Dask DataFrame or a polars LazyFrame, as its own engine runs it."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
@@ -31,10 +32,24 @@ Summary = TypeVar("Summary", Reservoir, Census)
 
 _BATCH_CELLS = 2**21
 _MERGED_AT_ONCE = 4
+_WRONG_TYPE = re.compile("could not parse|Mismatched dtypes")  # in polars and in Dask
 
 
 def read_lazy(X: Table, y: Any, seed: int) -> tuple[Table, Any, Draw | None]:
     """Return X and y in memory: whole, or else a sample and how it was drawn."""
+    try:
+        return _read(X, y, seed)
+    except Exception as error:
+        if not _WRONG_TYPE.search(str(error)):
+            raise
+        raise ValueError(
+            "A cell does not have the type that the engine guessed for its column. "
+            "Read X as text, with infer_schema=False in polars or dtype=str in Dask. "
+            "Each odd cell is then reported with its row."
+        ) from error
+
+
+def _read(X: Table, y: Any, seed: int) -> tuple[Table, Any, Draw | None]:
     table = _DaskTable(X, y) if is_dask_dataframe(X) else _PolarsTable(X, y)
     if not is_large(table.n_rows, len(table.names)):
         return *table.collect(), None
@@ -73,7 +88,8 @@ class _PolarsTable:
         names = X.collect_schema().names()
         self.n_rows = _count_rows(X)
         if isinstance(y, pl.Expr):
-            y = X.select(y)
+            X, y = X.drop(y.meta.root_names()), X.select(y)
+            names = X.collect_schema().names()
         if isinstance(y, pl.LazyFrame):
             self.label_name = _only_column(y.collect_schema().names())
             self.label = _unused_name(names)

@@ -1,6 +1,7 @@
 """Reading a table's time and subjects, and keeping them from the members."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,8 +18,9 @@ from imblearn_eus._data.structure import (
     recurs,
 )
 from imblearn_eus._tables.categorical import keys
-from imblearn_eus._tables.cells import Cells
-from imblearn_eus._tables.columns import BY_REQUEST, MeasuredColumn, Spelling
+from imblearn_eus._tables.cells import CellError, Cells
+from imblearn_eus._tables.columns import BY_REQUEST, Candidate, MeasuredColumn, Spelling
+from imblearn_eus._tables.dates import DateColumn
 from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.frames import EXACT, Frame
 from imblearn_eus._tables.inference import infer_column, infer_table
@@ -73,7 +75,9 @@ def read_structure(
             variables[place] = _variable(parsed[place], kind)
         elif column.detail not in (BY_REQUEST, "unreadable"):
             cells = frame.cells(place)
-            if cells.codes is None or len(cells.values) < frame.n_rows:  # It repeats.
+            if dates := _read_declared_dates(cells):
+                variables[place] = _variable(dates, "date")
+            elif cells.codes is None or len(cells.values) < frame.n_rows:  # It repeats.
                 kind = "text" if column.kind == "text" else "category"
                 variables[place] = _key_variable(cells, kind)
     wanted = {"time": time, "group": group} | {
@@ -147,7 +151,7 @@ def _variable(cells: Cells, kind: str) -> Variable:
 
 def time_column(cells: Cells) -> MeasuredColumn:
     """Return how to read dates, or else numbers, even if they only count the rows."""
-    column = infer_column(cells)
+    column = infer_column(cells := replace(cells, is_category=False, order=None))
     if column.kind in ("categorical", "text") and cells.values.dtype.kind == "O":
         raise ValueError(
             f"The time column {cells.name!r} must hold dates or numbers, but it holds "
@@ -158,6 +162,15 @@ def time_column(cells: Cells) -> MeasuredColumn:
         column if isinstance(column, MeasuredColumn) else infer_column(cells, "numeric")
     )
     return found
+
+
+def _read_declared_dates(cells: Cells) -> Cells | None:
+    """Return the dates that a column's categories spell, as Parquet's folders do."""
+    plain = replace(cells, is_category=False, order=None)
+    if cells.is_category and DateColumn.detects(Candidate(plain, Spelling().checked())):
+        with suppress(CellError):
+            return time_column(cells).parse(cells)
+    return None
 
 
 def _key_variable(cells: Cells, kind: str) -> Variable:

@@ -167,6 +167,47 @@ def test_the_dates_of_a_snapshot_stay_features(rng, name):
     assert (name, "trend") in seen_by_members(dates, rng.random(N) < 0.1)
 
 
+@pytest.mark.parametrize(
+    ("name", "effect", "is_sorted", "is_time"),
+    [
+        ("signup_date", "days", False, True),
+        ("signup_date", "none", True, True),
+        ("signup_date", "tenure", True, False),
+        ("start_date", "tenure", False, False),
+        ("start_date", "none", False, True),
+        ("order_date", "tenure", False, True),
+    ],
+)
+def test_a_log_of_sign_ups_is_told_from_a_tenure(rng, name, effect, is_sorted, is_time):
+    days = (np.sort if is_sorted else np.asarray)(rng.integers(150, size=N))
+    risks = {"days": rng.normal(0, 2, 150)[days], "tenure": days / 40 - 2, "none": 0}
+    found = find({name: START + days}, risks[effect] + rng.logistic(size=N) > 2.5)
+    assert found.time == (name if is_time else None)
+    assert repr(name) in found.reasons[0]
+
+
+def test_the_moment_of_an_export_is_not_the_time(rng):
+    stamps = START + rng.integers(600, size=N).astype("m8[s]")
+    assert find({"a": stamps, "b": START - rng.integers(300, size=N)}).time == "b"
+
+
+@pytest.mark.parametrize("spell", [np.asarray, np.datetime_as_string])
+def test_dates_may_be_declared_as_categories(rng, spell):
+    days = rng.integers(200, size=N)
+    found = find({"t": pd.Categorical(spell(START + days))})
+    assert (found.times - found.times.min() == (days - days.min()) * 86_400).all()
+
+
+@pytest.mark.parametrize("decoy", ["clerk", "row"])
+def test_a_name_yields_to_rows_that_share_their_label(rng, decoy):
+    who, rows = np.arange(N) // 4, np.arange(N)
+    rows[1:41:4] = rows[:40:4]
+    trait = rng.normal(size=N)[who]
+    ids = rng.integers(12, size=N) if decoy == "clerk" else [f"R{n}" for n in rows]
+    columns = {"mrn": [f"M{n}" for n in who], "trait": trait, "user_id": ids}
+    assert find(columns, rng.random(N)[who] < 0.2).group == "mrn"
+
+
 def test_members_see_no_calendar_and_no_clock(rng):
     stamps = START + rng.integers(500 * 24, size=N).astype("m8[h]")
     columns = {"a": stamps, "b": stamps + rng.integers(9, size=N).astype("m8[D]")}

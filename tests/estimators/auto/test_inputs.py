@@ -267,4 +267,4 @@ def test_a_column_of_lists_is_named_and_can_be_dropped():
         auto().fit(table, y)
     encoder = TableEncoder(kinds={"tags": "dropped"})
     model = auto(families=["linear"], encoder=encoder).fit(table, y)
-    assert model.columns_["tags"] == "dropped"
+    assert model.columns_["tags"].startswith("dropped")
