@@ -25,6 +25,7 @@ from imblearn_eus._cli.summary import (
     describe_report,
     held_out_outcomes,
 )
+from imblearn_eus._data.manifest import MANY_SEEN
 from imblearn_eus._data.routing import final_step
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._io.header import find_name, listing
@@ -32,7 +33,7 @@ from imblearn_eus._io.labels import find_gaps, match_label, read_labels
 from imblearn_eus._io.new_rows import Batch, TrainingFile, open_batch
 from imblearn_eus._io.table import convert, to_frame
 from imblearn_eus._model.file import save_model
-from imblearn_eus._report.report import is_trained_on, make_report
+from imblearn_eus._report.report import is_trained_on, make_report, share_seen
 from imblearn_eus._tables.drift import pooled_drift
 from imblearn_eus._tables.frames import match_names
 
@@ -89,6 +90,11 @@ def _recalibrate(model: Estimator, X: Table, y: Any, path: Path) -> None:
             "--recalibrate needs rows that the model was not fitted on, and this file "
             "is the training table."
         )
+    if (share := share_seen(model, X)) >= MANY_SEEN:
+        raise ValueError(
+            "--recalibrate needs rows that the model was not fitted on, and about "
+            f"{share:.0%} of these were in the training table. Leave those out."
+        )
     save_model(model.with_calibration(X, y).set_params(n_jobs=None), path)
     print(f"\nSaved the recalibrated model as {path}.")
 
@@ -138,9 +144,7 @@ def _score(
     truth = np.asarray(y, dtype=model.classes_.dtype)
     outcomes = Outcomes(truth, np.asarray(labels), probabilities, np.ones(len(y)))
     if getattr(model, "_row_costs", None) is not None:
-        with collect_warnings():
-            costs = model._map_rows(X, model._scores_and_costs)[:, 1:]
-        outcomes = replace(outcomes, costs=costs)
+        outcomes = replace(outcomes, costs=model._costs_of(X))
     return X, outcomes, by
 
 

@@ -25,6 +25,7 @@ from imblearn_eus._cli.scoring import (
     score_batch,
     stack_rows,
 )
+from imblearn_eus._data.routing import final_step
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._io.new_rows import Batch, open_batch
 from imblearn_eus._io.writing import TABLE_SUFFIXES, write_tables
@@ -60,7 +61,7 @@ def write_list(model: Estimator, batch: Batch, options: Namespace) -> None:
         if isinstance(count, float):
             count = max(int(round(count * batch.count_rows(), 6)), 1)
         parts = _tabulate(model, batch, options)
-        parts = _highest(parts, count) if count else parts
+        parts = _highest(model, parts, count) if count else parts
         tables = (_add_reasons(model, *part, options.reasons) for part in parts)
         write_tables(tables, options.output, _DIGITS)
 
@@ -133,16 +134,21 @@ def _pick(model: Estimator, probabilities: Floats, labels: Array) -> Floats:
     return np.asarray(probabilities[np.arange(len(labels)), places])
 
 
-def _highest(parts: Iterable[_Rows], count: int) -> Iterator[_Rows]:
+def _highest(model: Estimator, parts: Iterable[_Rows], count: int) -> Iterator[_Rows]:
     """Yield the rows that are highest in the last column, holding back no more.
 
-    Ties keep their order, and a row with no value comes last.
+    Ties keep their order, and a row with no value comes last. With several classes,
+    the rows that are given the commonest come after the others.
     """
+    own = final_step(model)[1]
+    has_common = hasattr(own, "_order") and find_positive(model) is None
+    common = own._order.by_code[-1:].tolist() if has_common else []
     best: list[_Rows] = []
     for part in parts:
         tables, features = zip(*best, part, strict=True)
         table = pa.concat_tables(tables)
-        order = np.argsort(-table.columns[-1].to_numpy(), kind="stable")[:count]
+        is_common = np.isin(table["prediction"].to_numpy(), common)
+        order = np.lexsort((-table.columns[-1].to_numpy(), is_common))[:count]
         best = [(table.take(order), take_rows(stack_rows(features), order))]
     yield from best
 
@@ -193,6 +199,6 @@ def _word(model: Estimator, X: Table, name: object, rows: Array) -> list[str]:
 
 def _spell(cell: object) -> str:
     if isinstance(cell, float):
-        return f"{cell:.12g}"
+        return f"{cell:.{12 if abs(cell) >= 1000 else 6}g}"
     text = tidy(str(cell)).removesuffix("+00:00").removesuffix(" 00:00:00")
     return text if len(text) <= _LONGEST_VALUE else text[: _LONGEST_VALUE - 3] + "..."

@@ -1,6 +1,6 @@
 """What ``fit`` and ``evaluate`` print."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from textwrap import wrap
 from typing import Any
 
@@ -13,6 +13,7 @@ from imblearn_eus._cli.console import as_flags
 from imblearn_eus._cli.scoring import find_positive, name_column
 from imblearn_eus._compare.report import TextTable, number, one_line
 from imblearn_eus._fit.objectives import Cost
+from imblearn_eus._report.results import mean_costs
 
 _COLUMNS_SHOWN = 10
 _BAR_LENGTH = 30
@@ -171,14 +172,9 @@ def _describe_flagging(
         ("recall", _percent(recall), f"{fn:,.0f} of {tp + fn:,.0f} {name} are missed"),
     ]
     if isinstance(cost := getattr(model, "objective", None), Cost):
-        costs = outcomes.costs
-        costs = np.array([astuple(cost)]) if costs is None else costs
-        is_rare = outcomes.y == positive
-        at_stake = np.where(is_rare, *costs.T) * outcomes.weights / n_rows
-        per_row, none, every = (
-            at_stake[wrong].sum()
-            for wrong in (outcomes.y != outcomes.labels, is_rare, ~is_rare)
-        )
+        sides = outcomes.y == positive, outcomes.y != outcomes.labels
+        costs = mean_costs(cost, outcomes.costs, *sides, outcomes.weights)
+        per_row, none, every = costs.values()
         others = f"per row; flagging none costs {none:.4g}, and all {every:.4g}"
         rows.append(("cost", f"{per_row:.4g}", others))
     roc_auc, average_precision = _rank_scores(outcomes, positive, place)

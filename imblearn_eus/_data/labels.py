@@ -199,6 +199,11 @@ def check_labels(y: ArrayLike | None, name: str) -> Array:
         raise ValueError(
             f"This requires {name} to be passed, but the target {name} is None."
         )
+    if isinstance(y, str):
+        raise ValueError(
+            f"{name} must hold a label for each row, not the name {y!r}. Pass that "
+            "column, and drop it from X."
+        )
     # NumPy would turn the NaN in ["a", nan] into the text "nan".
     if isinstance(y, list | tuple) and any(isinstance(label, str) for label in y):
         _check_objects(np.array(y, dtype=object), name)

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import hashlib
+import zlib
 from functools import partial
 from typing import Any
 
@@ -12,11 +13,14 @@ from narwhals.dependencies import get_pandas, is_pandas_dataframe
 from scipy import sparse
 
 from imblearn_eus import __version__
-from imblearn_eus._base.aliases import Array, Table
+from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._data.labels import Target
 from imblearn_eus._data.rows import is_frame, take_rows
 
+MANY_SEEN = 0.05  # a share of training rows among new ones that bends the figures
+
 _BLOCK_ROWS = 2**16
+_SKETCHED_ROWS = 200
 
 
 def describe_fit(
@@ -72,6 +76,20 @@ def hash_table(X: Table, rows: Array, codes: Array) -> str:
     return digest.hexdigest()[:32]
 
 
+def sketch_rows(encoded: Floats) -> list[int]:
+    """Return the hashes of a few rows, or none if other rows could well equal them."""
+    distinct = np.unique(hash_rows(encoded))
+    if len(distinct) < 0.98 * len(encoded):
+        return []
+    return list(distinct[:: -(-len(distinct) // _SKETCHED_ROWS)].tolist())
+
+
+def hash_rows(encoded: Floats) -> Array:
+    """Return 32 bits for each row of numbers, whatever their last digits are."""
+    rows = np.ascontiguousarray(encoded.clip(-1e30, 1e30), dtype=np.float32)
+    return np.fromiter(map(zlib.crc32, rows), np.uint32, len(rows))
+
+
 def _hashed_rows(X: Table, most_cells: int | None) -> Array:
     n_rows, width = X.shape[0], X.shape[1] if len(X.shape) > 1 else 1
     n_cells = X.nnz if sparse.issparse(X) else n_rows * width
@@ -82,11 +100,11 @@ def _arrays(block: Table) -> list[Array]:
     if sparse.issparse(block):
         return [block.indptr, block.indices, block.data]
     if is_pandas_dataframe(block):
-        hash_rows = partial(get_pandas().util.hash_pandas_object, categorize=False)
+        hashes = partial(get_pandas().util.hash_pandas_object, categorize=False)
         try:
-            return [hash_rows(block, False).to_numpy()]
+            return [hashes(block, False).to_numpy()]
         except (TypeError, ValueError):  # cells that hold lists
-            return [hash_rows(block.map(str), False).to_numpy()]
+            return [hashes(block.map(str), False).to_numpy()]
     if is_frame(block):
         frame = nw.from_native(block, eager_only=True)
         return [column.to_numpy() for column in frame.iter_columns()]

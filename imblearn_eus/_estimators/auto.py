@@ -14,6 +14,7 @@ from imblearn_eus._base.records import check_indices, check_shape
 from imblearn_eus._base.seeds import draw_seeds, make_generator
 from imblearn_eus._base.user_warnings import collect_warnings, warn
 from imblearn_eus._data.labels import Target
+from imblearn_eus._data.manifest import sketch_rows
 from imblearn_eus._data.rows import column_names, is_lazy
 from imblearn_eus._data.sample import Draw, Sample, sampling_seed
 from imblearn_eus._estimators.table import BaseTableClassifier
@@ -318,12 +319,13 @@ class AutoEUSClassifier(BaseTableClassifier):
             self.feature_names_in_ = np.array(names, dtype=object)
         sample = Sample.draw(target, table.n_dense, rng)
         places = target.used_rows.searchsorted(sample.rows)
-        rows = fit_encode(table, places, rng)
+        subjects = structure.take(places).subjects
+        rows = fit_encode(table, places, rng, subjects)
+        self._manifest["row_hashes"] = sketch_rows(rows.dense)
         self._scaler, self._histograms = rows.scaler, None
         if isinstance(table, ParsedTable):
             weights = target.given_weights(target.used_rows)
             self._histograms = Histograms.learn(table, weights, structure.subjects)
-        subjects = structure.take(places).subjects
         self._reference = Reference.draw(X, sample, rows, self._reader, subjects)
         report(self.verbose, f"Read {X.shape[0]:,} rows of {X.shape[1]:,} columns")
         for reason in self.structure_:

@@ -13,6 +13,7 @@ from imblearn_eus._base.checks import require
 from imblearn_eus._base.process_state import predicting
 from imblearn_eus._base.user_warnings import collect_warnings
 from imblearn_eus._data.batches import map_blocks
+from imblearn_eus._data.manifest import hash_rows
 from imblearn_eus._estimators.history import BaseHistoryClassifier
 from imblearn_eus._model.encoded import EncodedRows, Scaler
 from imblearn_eus._model.histograms import (
@@ -24,6 +25,7 @@ from imblearn_eus._model.histograms import (
 from imblearn_eus._model.history import KnownRows
 from imblearn_eus._model.one_record import read_record
 from imblearn_eus._model.reader import (
+    Parsed,
     ParsedMatrix,
     Reader,
     encode,
@@ -118,12 +120,14 @@ class BaseTableClassifier(BaseHistoryClassifier):
         with collect_warnings():  # The table that is returned says it all.
             table = self._reader.parse(X, quickly=False)
 
-        def probabilities(rows: Array) -> Floats:
-            # The held-out rows have no history, so these get none either.
-            block = encode(table, slice(rows[0], rows[-1] + 1), self._scaler)
+        def probabilities(block: EncodedRows | KnownRows) -> Floats:
+            # These rows get a history only if the held-out rows had one.
+            if isinstance(block, KnownRows) and "is_recalibrated" not in self._manifest:
+                block = block.encoded
             return self._probabilities(block)[:, self._order.positions[0]]
 
-        new = map_blocks(probabilities, np.arange(len(table)), self.n_jobs, None)
+        with collect_warnings():
+            new = self._map_parsed(X, table, probabilities)
         _, _, old, weights = self._held_out_answers()[:4]
         return tabulate_drift(self._histograms, table, old[:, 0], weights, new)
 
@@ -153,6 +157,17 @@ class BaseTableClassifier(BaseHistoryClassifier):
                 return method(row)
         check_is_fitted(self)
 
+        with predicting():
+            if is_empty(X := self._reader.accept(X)):
+                return method(self._reference.encoded[:1])[:0]
+            table = self._reader.parse(X)
+            if isinstance(table, ParsedTable) and len(table) >= FEWEST_CHECKED:
+                self._warn_of_gross_changes(table)
+            return self._map_parsed(X, table, method)
+
+    def _map_parsed(
+        self, X: Table, table: Parsed, method: Callable[[Table], Array]
+    ) -> Array:
         def answer(rows: Array) -> Array:
             block = slice(rows[0], rows[-1] + 1)
             encoded = encode(table, block, self._scaler)
@@ -160,15 +175,21 @@ class BaseTableClassifier(BaseHistoryClassifier):
                 encoded if found is None else KnownRows(encoded, found[block])
             )
 
-        with predicting():
-            if is_empty(X := self._reader.accept(X)):
-                return method(self._reference.encoded[:1])[:0]
-            table, found = self._reader.parse(X), None
-            if isinstance(table, ParsedTable) and len(table) >= FEWEST_CHECKED:
-                self._warn_of_gross_changes(table)
-            if self._history is not None and not isinstance(table, ParsedMatrix):
-                found = self._history.find(X.toarray() if issparse(X) else X, table)
-            return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
+        found = None
+        if self._history is not None and not isinstance(table, ParsedMatrix):
+            found = self._history.find(X.toarray() if issparse(X) else X, table)
+        return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
+
+    def _share_seen(self, X: Table) -> float:
+        if not (sketch := getattr(self, "_manifest", {}).get("row_hashes")):
+            return 0.0
+        with collect_warnings():
+            hashes = self._map_rows(X, lambda block: hash_rows(self._numbers(block)))
+        n_found = float(np.isin(sketch, hashes).sum())
+        # Some of a new table's hashes match by chance, and some rows are entered twice.
+        n_found -= 2 + len(sketch) * len(hashes) / 2**32
+        share = n_found / len(sketch) * self._manifest["rows"] / len(hashes)
+        return float(np.clip(share, 0, 1))
 
     def _warn_of_gross_changes(self, table: ParsedTable) -> None:
         if self._histograms is not None:

@@ -29,7 +29,7 @@ from imblearn_eus._data.labels import (
     check_weights,
     warn_if_misaligned,
 )
-from imblearn_eus._data.manifest import is_training_table
+from imblearn_eus._data.manifest import MANY_SEEN, is_training_table
 from imblearn_eus._data.rows import take_rows
 from imblearn_eus._estimators.base import BaseRareClassifier
 from imblearn_eus._fit.calibration import Calibration, recalibrate, two_columns
@@ -41,8 +41,8 @@ from imblearn_eus._fit.objectives import (
     check_objective,
     cost_columns,
 )
-from imblearn_eus._model.encoded import CROWD
 from imblearn_eus._report.curves import Answers, compute_curves
+from imblearn_eus._tables.columns import CROWD
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -198,7 +198,13 @@ class BaseThresholdClassifier(BaseRareClassifier):
                 "X is the table that the model was fitted on, so the copy will be too "
                 "sure of itself. Give with_calibration other rows."
             )
+        elif (share := self._share_seen(X)) >= MANY_SEEN:
+            warn(
+                f"The model was fitted on about {share:.0%} of these rows, so the copy "
+                "will be too sure of itself. Give with_calibration only the others."
+            )
         other = copy(self)
+        other._manifest = manifest | {"is_recalibrated": True}
         other._hold_out(scores, codes, weights)
         other._recalibrate(fit_slope=True)
         return other
@@ -424,6 +430,15 @@ class BaseThresholdClassifier(BaseRareClassifier):
             return 0.0
         costs = self._read_costs(self._row_costs, self._numbers(block))
         return self._break_even(costs) - self.threshold_
+
+    def _costs_of(self, X: Table) -> Floats:
+        """Return each row's two costs, of a model that reads them from columns."""
+        with collect_warnings():
+            return self._map_rows(X, self._scores_and_costs)[:, 1:]
+
+    def _share_seen(self, X: Table) -> float:
+        """Estimate which share of X was in the training table; 0 if that is unknown."""
+        return 0.0
 
     def _scores_and_costs(self, block: Table) -> Floats:
         columns = [self._raw_scores(block)]

@@ -9,7 +9,8 @@ from imblearn_eus._base.aliases import Floats
 from imblearn_eus._data.batches import map_blocks
 from imblearn_eus._data.labels import Target
 from imblearn_eus._model.blend import Blend, Centres
-from imblearn_eus._model.encoded import CROWD, EncodedRows, crowds
+from imblearn_eus._model.encoded import EncodedRows, crowds
+from imblearn_eus._tables.columns import CROWD
 
 _MOST_CENTRES = 128
 _MOST_SLOPES = 100

@@ -20,7 +20,7 @@ from imblearn_eus._fit.calibration import Calibration
 from imblearn_eus._fit.forest import grow_forest
 from imblearn_eus._fit.held_out import HeldOut
 from imblearn_eus._fit.objectives import Constraint, Objective
-from imblearn_eus._model.encoded import CROWD, EncodedRows
+from imblearn_eus._model.encoded import EncodedRows
 from imblearn_eus._model.history import (
     KNOWN_DAY,
     KNOWN_SUBJECT,
@@ -37,7 +37,7 @@ from imblearn_eus._model.history import (
 from imblearn_eus._model.members import Stack
 from imblearn_eus._model.reader import Reading
 from imblearn_eus._model.trees import Trees
-from imblearn_eus._tables.columns import BY_REQUEST
+from imblearn_eus._tables.columns import BY_REQUEST, CROWD
 from imblearn_eus._tables.frames import Frame, to_cells
 from imblearn_eus._tables.structure import read_times
 

@@ -17,7 +17,8 @@ from imblearn_eus._base.records import check_shape, record
 from imblearn_eus._data.bins import MISSING, cut_column
 from imblearn_eus._data.labels import Target
 from imblearn_eus._fit.stack import StackFit
-from imblearn_eus._model.encoded import CROWD, EncodedRows
+from imblearn_eus._model.encoded import EncodedRows
+from imblearn_eus._tables.columns import CROWD
 from imblearn_eus._tables.encoding import ParsedTable
 
 _MOST_COLUMNS = 120
@@ -55,7 +56,9 @@ class Effect:
                 setbacks = np.maximum.accumulate(sign * known) - sign * known
                 if setbacks.max() <= _NOTICEABLE * np.ptp(known):
                     return words
-        return self.bins[self.log_odds.argmax()]
+        best = self.bins[self.log_odds.argmax()]
+        is_open = self.is_ordered and best.startswith(("from ", "up to "))
+        return f"values {best}" if is_open else best
 
 
 @record("importance")

@@ -6,7 +6,6 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.sparse import csr_matrix
 from scipy.special import ndtri
 from sklearn.utils import gen_batches
@@ -14,8 +13,8 @@ from sklearn.utils import gen_batches
 from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._base.records import check_shape, record
 from imblearn_eus._data.rows import dense_rows, take_rows
+from imblearn_eus._tables.columns import CROWD, blur
 
-CROWD = 5  # rows that a point in a saved model must stand for, so that it is nobody's
 _FEW_ROWS = 4  # up to here, comparing with every knot is quicker than a loop on columns
 _SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2**22
@@ -54,15 +53,16 @@ class Scaler:
         minority: Array | None = None,
         *,
         private: bool = False,
+        subjects: Array | None = None,
     ) -> "Scaler":
         """Learn both transforms from a sample of these rows.
 
         Rows like those in ``minority`` never count as outliers, however far they lie.
-        If it is ``private``, no knot is a value that only a few rows have.
+        If it is ``private``, no knot is a value that only a few rows or subjects have.
         """
         n = min(len(rows), _SAMPLE_ROWS, max(_SAMPLE_CELLS // X.shape[1], 1000))
         sample = rng.choice(rows, n, replace=False) if n < len(rows) else rows
-        ordered = np.sort(dense_rows(X, sample), axis=0)
+        ordered = np.sort(cells := dense_rows(X, sample), axis=0)
         if n < len(rows):
             _add_rare_values(ordered, X, rows)
         two_valued = np.count_nonzero(np.diff(ordered, axis=0), axis=0) <= 1
@@ -83,7 +83,10 @@ class Scaler:
         )
 
         places = np.linspace(0, n - 1, _KNOTS).round().astype(np.intp)
-        knots = (_blur(ordered, places) if private else ordered[places]).T.copy()
+        knots = ordered[places].T.copy()
+        owners = None if subjects is None else subjects[sample]
+        for own, values in zip(knots, cells.T, strict=True) if private else ():
+            own[:] = np.maximum.accumulate(blur(own, values, owners))
         ranks = (knots - mean[:, np.newaxis]) / scale[:, np.newaxis]
         for j in np.flatnonzero(~two_valued):
             ends = [ordered[:, j].searchsorted(knots[j], s) for s in ("left", "right")]
@@ -149,21 +152,6 @@ def _central_range(ordered: Floats, one_in: int) -> tuple[Floats, Floats]:
     """Return the range of sorted columns, less one cell in so many at each end."""
     cut = min(max(len(ordered) // one_in, 1), (len(ordered) - 1) // 2)
     return ordered[cut], ordered[-1 - cut]
-
-
-def _blur(ordered: Floats, places: Array) -> Floats:
-    """Return some rows of sorted columns, with a local mean for each rare value."""
-    windows = sliding_window_view(ordered, min(CROWD, len(ordered)), axis=0)
-
-    def window(shift: int) -> Floats:
-        return np.asarray(windows[(places - shift).clip(0, len(windows) - 1)])
-
-    cells, centred = ordered[places], window(CROWD // 2)
-    runs = [(window(shift) == cells[..., np.newaxis]).all(-1) for shift in range(CROWD)]
-    blurred = np.where(
-        np.any(runs, axis=0), cells, (centred / centred.shape[-1]).sum(-1)
-    )
-    return np.asarray(np.maximum.accumulate(blurred))  # against rounding
 
 
 def crowds(points: Floats, pool: Floats, owners: Array | None = None) -> Array:

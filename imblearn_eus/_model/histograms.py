@@ -11,7 +11,7 @@ from scipy.stats import hypergeom
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._base.records import check_shape, record
-from imblearn_eus._tables.columns import CROWD, Column, blur, count_subjects
+from imblearn_eus._tables.columns import CROWD, Column, blur_quantiles, count_subjects
 from imblearn_eus._tables.drift import NEW_GAPS
 from imblearn_eus._tables.encoder import TableEncoder
 from imblearn_eus._tables.encoding import ParsedTable
@@ -24,6 +24,7 @@ _QUANTILES = 10
 _FALSE_ALARMS = 0.02  # the share of clean batches in which any column may be marked
 _LEAST_PSI = 0.1  # By convention, a smaller shift is not worth a look.
 _GROSS_CHANCE = 1e-9
+_NOISE_SEED = 738_194_265  # With a usual one, the noise may equal a generated column.
 
 
 @record("histograms")
@@ -250,7 +251,7 @@ def tabulate_drift(
             changes[source] = histograms.compare(place, counts, table.schema[source])
     # Each fold scores a common row a little differently, and the final model otherwise
     # again. Noise on both sides smooths that over, as a kernel density estimate would.
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(_NOISE_SEED)
     old, new = (expit(logit(p) + rng.normal(0, 0.3, len(p))) for p in (old, new))
     scores, last = Histograms.of({0: old}, [True], weights), "score"
     changes[len(names)] = scores.compare(0, scores.count(0, new), None)
@@ -277,7 +278,7 @@ def _cut(
 ) -> tuple[Floats, Floats]:
     """Return the edges of bins, and the common values that have a bin of their own.
 
-    No edge is a value of fewer than five rows.
+    No edge is a value of fewer than five rows, or subjects.
     """
     present = ~np.isnan(numbers)
     distinct, codes, sizes = np.unique(
@@ -286,14 +287,15 @@ def _cut(
     is_atom = sizes >= max(CROWD, len(codes) * (0.05 if has_scale else 0.01))
     if subjects is not None and has_scale:
         is_atom &= count_subjects(codes, len(distinct), subjects[present]) >= CROWD
-    atoms, rest = distinct[is_atom], np.repeat(distinct[~is_atom], sizes[~is_atom])
+    atoms, rest = distinct[is_atom], np.flatnonzero(present)[~is_atom[codes]]
     if not has_scale:  # A yes or no needs both bins, even if fit saw only one.
         atoms = np.union1d(atoms, [0, 1])
     starts, ends = [*atoms], [*atoms]
     if has_scale and len(rest) >= CROWD:
-        n_bins = np.clip(len(rest) // 10, 1, _QUANTILES)
-        starts += [blur(rest, step * len(rest) // n_bins) for step in range(n_bins)]
-        ends.append(blur(rest, -1))
+        shares = np.linspace(0, 1, np.clip(len(rest) // 10, 1, _QUANTILES) + 1)
+        owners = None if subjects is None else subjects[rest]
+        *lows, highest = blur_quantiles(numbers[rest], owners, *shares)
+        starts, ends = starts + lows, [*ends, highest]
     elif not has_scale:
         starts.append(-1.5)  # New values lie below.
     # The margin lets a value change its last digits in a file, or as a float32.

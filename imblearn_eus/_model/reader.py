@@ -253,10 +253,16 @@ def encode(table: Parsed, rows: Array | slice, scaler: Scaler) -> EncodedRows:
     return EncodedRows(table.dense(rows), table.sparse(rows), scaler, _is_wide(table))
 
 
-def fit_encode(table: Parsed, rows: Array, rng: np.random.RandomState) -> EncodedRows:
+def fit_encode(
+    table: Parsed,
+    rows: Array,
+    rng: np.random.RandomState,
+    subjects: Array | None = None,
+) -> EncodedRows:
     """Return some rows of a parsed table, with a scaler that is fitted on them."""
     dense = table.dense(rows)
-    scaler = Scaler.fit(dense, np.arange(len(dense)), rng, private=True)
+    every = np.arange(len(dense))
+    scaler = Scaler.fit(dense, every, rng, private=True, subjects=subjects)
     return EncodedRows(dense, table.sparse(rows), scaler, _is_wide(table))
 
 

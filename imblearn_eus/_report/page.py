@@ -22,6 +22,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "amount": lambda cost: f"{cost:,.0f}" if cost >= 1000 else f"{cost:.3g}",
         "percent": _percent,
         "decimal": lambda value: "\N{EN DASH}" if value is None else f"{value:.3f}",
         "count": "{:,}".format,

@@ -16,13 +16,14 @@ from imblearn_eus._base.aliases import Array, Estimator, Table
 from imblearn_eus._base.atomic_writes import FilePath, write_text
 from imblearn_eus._base.checks import check_choice, require
 from imblearn_eus._base.saved import fingerprint
-from imblearn_eus._base.user_warnings import collect_warnings
+from imblearn_eus._base.user_warnings import collect_warnings, warn
 from imblearn_eus._data.bins import cut_column
 from imblearn_eus._data.labels import check_labels, warn_if_misaligned
-from imblearn_eus._data.manifest import is_training_table
+from imblearn_eus._data.manifest import MANY_SEEN, is_training_table
 from imblearn_eus._data.periods import Periods
 from imblearn_eus._data.routing import final_step
-from imblearn_eus._report.results import Bins, Outcomes, tabulate
+from imblearn_eus._fit.objectives import Cost
+from imblearn_eus._report.results import Bins, Outcomes, mean_costs, tabulate
 from imblearn_eus._tables.categorical import keys
 from imblearn_eus._tables.cells import MISSING
 from imblearn_eus._tables.columns import MeasuredColumn
@@ -130,12 +131,15 @@ def make_report(
     with collect_warnings() as caught:
         outcomes, groups, source = _find_outcomes(model, X, y, by)
         is_new = X is not None and source != "training table"
+        is_scored = source in ("new rows", "fitted rows")
+        cost = _describe_cost(model, outcomes, X if is_scored else None)
         drift = _describe_drift(own, X) if is_new and own is model else None
         batch = _describe_batch(model, X, labels) if is_new and y is None else None
     contents = {
         "source": source,
         "labels": labels,
         "results": tabulate(outcomes, labels, groups),
+        "cost": cost,
         "new_rows": batch,
         "drift": drift,
         "columns": _describe_columns(own, labels),
@@ -163,6 +167,11 @@ def _find_outcomes(
         )
     groups = _subgroups(X, by)
     if not is_trained_on(model, X, codes):
+        if (share := share_seen(model, X)) >= MANY_SEEN:
+            warn(
+                f"The model was fitted on about {share:.0%} of these rows, so the "
+                "figures are too good. Judge it by the other rows alone."
+            )
         return _answer(model, X, codes), groups, "new rows"
     if hasattr(own, "cv_decision_function_"):
         scored = ~np.isnan(
@@ -189,6 +198,11 @@ def is_trained_on(model: Estimator, X: Table, codes: Array) -> bool:
         and sorted(np.bincount(codes)) == sorted(manifest["class_rows"])
         and model._histograms.are_of(model._reader.parse(X, quickly=False))
     )
+
+
+def share_seen(model: Estimator, X: Table) -> float:
+    """Estimate which share of X was in the training table, if the model can tell."""
+    return float(model._share_seen(X)) if hasattr(model, "_share_seen") else 0.0
 
 
 def _held_out(model: Estimator) -> Outcomes:
@@ -282,6 +296,22 @@ def _subgroups(X: Table, by: Any) -> dict[str, Bins]:
     return groups
 
 
+def _describe_cost(
+    model: Estimator, rows: Outcomes, X: Table
+) -> dict[str, float] | None:
+    """Return the costs per row of a model that aims at them. No X means held out."""
+    own = final_step(model)[1]
+    if not isinstance(objective := getattr(own, "objective", None), Cost):
+        return None
+    costs = None
+    if getattr(own, "_row_costs", None) is not None:
+        if X is not None and own is not model:
+            return None
+        costs = own._known_costs() if X is None else own._costs_of(X)
+    is_rare, is_wrong = rows.codes == 0, rows.codes != rows.predicted
+    return mean_costs(objective, costs, is_rare, is_wrong, rows.weights)
+
+
 def _describe_batch(model: Estimator, X: Table, labels: list[Any]) -> dict[str, Any]:
     flagged = model.predict(X) == labels[0]
     return {"rows": len(flagged), "share_flagged": float(flagged.mean())}
@@ -370,10 +400,7 @@ def _find_concerns(contents: dict[str, Any]) -> list[str]:
     for one in contents["results"]["classes"]:
         figures, label = one["figures"], one["label"]
         rate, predicted = figures["rate"], figures.get("mean_probability")
-        if predicted and not (
-            rate["low"] <= predicted <= rate["high"]
-            or 1 / _RATE_GAP < rate["value"] / predicted < _RATE_GAP
-        ):
+        if predicted and _has_moved(rate, predicted, figures["rows"]):
             found.append(
                 f"{rate['value']:.1%} of the rows are {label!r}, where the model "
                 f"expected {predicted:.1%}. Its probabilities are too "
@@ -390,3 +417,14 @@ def _find_concerns(contents: dict[str, Any]) -> list[str]:
                 f"Only {figures['cases']} rows are {label!r}, so its figures are rough."
             )
     return found
+
+
+def _has_moved(rate: dict[str, float], predicted: float, n_rows: int) -> bool:
+    """Tell whether a rate is far from the predicted one, and beyond chance.
+
+    A step in the rate widens its interval over blocks of time, so rows count too.
+    """
+    is_outside = not rate["low"] <= predicted <= rate["high"]
+    gap = abs(rate["value"] - predicted)
+    is_sure = is_outside or gap > 5 * np.sqrt(predicted * (1 - predicted) / n_rows)
+    return bool(is_sure and not 1 / _RATE_GAP < rate["value"] / predicted < _RATE_GAP)

@@ -1,13 +1,14 @@
 """What a model achieved on some labelled rows, as plain numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
 from imblearn_eus._data.periods import Periods
+from imblearn_eus._fit.objectives import Cost
 from imblearn_eus._report.curves import calibration_bins
 from imblearn_eus._report.intervals import Figure, Jackknife
 
@@ -77,6 +78,19 @@ def tabulate(
             _one_class(rows, code, labels[code], plan, breakdowns) for code in shown
         ],
     }
+
+
+def mean_costs(
+    cost: Cost, own: Floats | None, is_rare: Array, is_wrong: Array, weights: Floats
+) -> dict[str, float]:
+    """Return the cost per row of the model, and of flagging no row and every row.
+
+    ``own`` has the costs of a miss and a false alarm, if each row has its own.
+    """
+    costs = np.array([astuple(cost)]) if own is None else own
+    at_stake = np.where(is_rare, *costs.T) * weights / weights.sum()
+    mistakes = {"model": is_wrong, "none": is_rare, "all": ~is_rare}
+    return {name: float(at_stake[wrong].sum()) for name, wrong in mistakes.items()}
 
 
 def _one_class(

@@ -416,10 +416,15 @@ def sample_present(column: Array) -> Array:
     """Return a bounded sample of the numbers or times, with the extreme ones."""
     missing = np.isnan(column)
     present = column[~missing] if missing.any() else column
-    if len(present) > _ROWS_SAMPLED:  # Even steps could fall in time with a cycle.
-        drawn = np.random.default_rng(0).integers(len(present), size=_ROWS_SAMPLED)
-        present = present[np.append(drawn, [present.argmin(), present.argmax()])]
-    return present
+    return present[_draw(present)]
+
+
+def _draw(present: Array) -> Array | slice:
+    if len(present) <= _ROWS_SAMPLED:
+        return slice(None)
+    # Even steps could fall in time with a cycle.
+    drawn = np.random.default_rng(0).integers(len(present), size=_ROWS_SAMPLED)
+    return np.append(drawn, [present.argmin(), present.argmax()])
 
 
 def find_median(column: Array) -> float:
@@ -429,20 +434,35 @@ def find_median(column: Array) -> float:
     return 2 * float(np.median(halves)) if len(present) else 0.0
 
 
-def blur(ordered: Array, place: int) -> float:
-    """Return one of some sorted numbers if a crowd has it, or else a crowd's mean."""
-    value = ordered[place]
-    if ordered.searchsorted(value, "right") - ordered.searchsorted(value) >= CROWD:
-        return float(value)
-    first = max(0, min(place % len(ordered) - CROWD // 2, len(ordered) - CROWD))
-    crowd = ordered[first : first + CROWD]
-    return float((crowd / len(crowd)).sum())
+def blur(wanted: Floats, values: Floats, subjects: Array | None) -> Floats:
+    """Keep each wanted number that a crowd has, and else give the nearest crowd's mean.
+
+    A crowd is of subjects, if the values have any. Without a crowd, all are 0.
+    """
+    if subjects is None:
+        ordered = np.sort(values)
+    else:
+        order = np.lexsort((subjects, values))
+        ordered, owners = values[order], subjects[order]
+        repeats = (ordered[1:] == ordered[:-1]) & (owners[1:] == owners[:-1])
+        ordered = np.delete(ordered, np.flatnonzero(repeats))
+    if len(ordered) < CROWD:
+        return np.zeros(len(wanted))
+    first, last = ordered.searchsorted(wanted), ordered.searchsorted(wanted, "right")
+    starts = ((first + last - CROWD + 1) // 2).clip(0, len(ordered) - CROWD)
+    means = (ordered[starts[:, np.newaxis] + np.arange(CROWD)] / CROWD).sum(axis=1)
+    return np.where(last - first >= CROWD, wanted, means)
 
 
-def blur_median(column: Array) -> float:
-    """Return a median that is no single row's number."""
-    ordered = np.sort(sample_present(column))
-    return blur(ordered, len(ordered) // 2) if len(ordered) else 0.0
+def blur_quantiles(column: Array, subjects: Array | None, *shares: float) -> Floats:
+    """Return quantiles of the numbers that are there, none of which is anyone's own."""
+    rows = np.flatnonzero(~np.isnan(column))
+    if not len(rows):
+        return np.zeros(len(shares))
+    rows = rows[_draw(column[rows])]
+    values = column[rows].astype(float)
+    owners = None if subjects is None else subjects[rows]
+    return blur(np.quantile(values, shares, method="higher"), values, owners)
 
 
 def count_subjects(groups: Array, n_groups: int, subjects: Array | None) -> Array:

@@ -22,8 +22,7 @@ from imblearn_eus._tables.columns import (
     Output,
     Parsed,
     Row,
-    blur,
-    blur_median,
+    blur_quantiles,
     find_median,
     sample_present,
 )
@@ -263,18 +262,18 @@ class DateColumn(MeasuredColumn):
     def hide_rare(self, place: int, table: Parsed, subjects: Array | None) -> Column:
         """Hash the rare words, and blur the medians and the first and last date."""
         cells = table[place]
-        if not len(times := np.sort(sample_present(cells.take()))):
-            return self
-        trend = _PARTS["trend"](times)
+        since = (cells.take() - _EPOCH) / np.timedelta64(1, "us")
+        times = blur_quantiles(since, subjects, 0, 0.5, 1).astype(np.int64)
+        gaps = []
+        for gap in self.gaps:
+            days = _days(table[gap.start], cells)
+            gaps.append(replace(gap, median=blur_quantiles(days, subjects, 0.5).item()))
         return replace(
             self,
             words=self._hide_words(cells, subjects),
-            median=int(blur(times.view(np.int64), len(times) // 2)),
-            span=(blur(trend, 0), blur(trend, -1)),
-            gaps=tuple(
-                replace(gap, median=blur_median(_days(table[gap.start], cells)))
-                for gap in self.gaps
-            ),
+            median=int(times[1]),
+            span=tuple(_PARTS["trend"](times[::2].astype(UNIT)).tolist()),
+            gaps=tuple(gaps),
         )
 
     def encode_cell(self, cell: object, row: Row) -> Sequence[float] | None:

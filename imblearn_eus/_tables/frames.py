@@ -136,8 +136,8 @@ def as_table(X: Table) -> Table:
         return X
     if isinstance(found, nw.Series | nw.LazyFrame):
         raise ValueError(
-            f"X must be a table in memory, not a {type(X).__name__}. Make a table of "
-            "a single column with to_frame(), and collect a lazy one."
+            f"X must be a table in memory, not a {type(found).__name__}. Make a table "
+            "of a single column with to_frame(), and collect a lazy one."
         )
     if are_records(X) and X:
         raise ValueError("X must be a table, not dicts. Pass pandas.DataFrame(X).")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import product
+from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ from imblearn_eus._tables.columns import (
     Parsed,
     Row,
     Spelling,
-    blur_median,
+    blur_quantiles,
     find_median,
 )
 from imblearn_eus.exceptions import SchemaDriftWarning
@@ -218,7 +219,8 @@ class NumberColumn(MeasuredColumn):
         """Hash the rare words, and blur the median."""
         cells = table[place]
         words = self._hide_words(cells, subjects)
-        return replace(self, words=words, median=blur_median(cells.take()))
+        [median] = blur_quantiles(cells.take(), subjects, 0.5).tolist()
+        return replace(self, words=words, median=median)
 
     def encode_cell(self, cell: Any, row: Row) -> Sequence[float] | None:
         """Return the number and its flags."""
@@ -571,7 +573,7 @@ def _omit_hours(values: Array) -> bool:
     )
     if not (short and long):
         return False
-    return max(short) < 60 and min(long) <= 1 and max(long) < np.median(short)
+    return max(short) < 60 and min(long) <= 1 and max(long) < median_low(short)
 
 
 def _float(text: str) -> float:

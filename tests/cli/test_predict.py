@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 
 from imblearn_eus import AutoEUSClassifier, load_model, save_model
 from tests.cli.shipping import command, customers, fit_run, listed, pd
-from tests.samples import eus, eus_cv, hybrid, signal
+from tests.samples import auto, eus, eus_cv, hybrid, signal, three_classes
 
 __all__ = ["fit_run"]
 pytestmark = pytest.mark.usefixtures("fit_run")
@@ -158,6 +158,15 @@ def test_a_bad_cell_is_located_and_leaves_the_old_output(name, column):
     assert Path(name).read_text() == "last month"
     assert {file.name for file in Path().iterdir()} == {name, "model.eus", "new.csv"}
     assert len(listed(predict("--drop-lines 57"))) == 59
+
+
+def test_with_several_classes_the_top_rows_are_not_of_the_commonest():
+    X, y = three_classes()
+    table = pd.DataFrame(X).add_prefix("x")
+    save_model(model := auto(families=["linear"]).fit(table, y), "model.eus")
+    commonest = pd.Series(y).mode()[0]
+    count = np.count_nonzero(model.predict(table) != commonest)
+    assert commonest not in set(listed(predict(f"--top {count}", table))["prediction"])
 
 
 def test_text_stays_text_in_a_spreadsheet():

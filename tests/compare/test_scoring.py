@@ -42,7 +42,14 @@ def test_the_lowest_brier_score_wins_over_data_sets(signal):
 def test_own_metrics_are_scored_ranked_by_and_shown(signal):
     scoring = {"f2": F2, "loss": "neg_log_loss", "rows": lambda _, X, y: len(y)}
     with pytest.warns(UserWarning, match="'loss' gave no score.*fits of margins"):
-        result = compare(*signal, methods=METHODS, cv=2, scoring=scoring, rank_by="f2")
+        result = compare(
+            *signal,
+            methods=METHODS,
+            cv=2,
+            scoring=scoring,
+            rank_by="f2",
+            random_state=0,
+        )
     scores = result.scores.set_index("method")
     for name, scorer in scoring.items():
         theirs = cross_val_score(GaussianNB(), *signal, cv=result.folds, scoring=scorer)

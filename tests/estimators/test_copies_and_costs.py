@@ -100,7 +100,8 @@ def test_known_days_and_subjects_keep_their_scores():
     rows = X.assign(day=np.datetime64("2020-01-01") + day, who=who)
     model = auto(families=["linear", "forest"], time="day", group="who").fit(rows, y)
     assert model._history.forests[0] is not None
-    for moved in model.with_base_rate(0.5), model.with_calibration(rows[1:], y[1:]):
+    other = rows.assign(risk=rows["risk"] + 0.01)
+    for moved in model.with_base_rate(0.5), model.with_calibration(other, y):
         old, new = (m.decision_function(rows) + m.threshold_ for m in (model, moved))
         assert_allclose(new, old, atol=1e-4)
     # That forest sees every column, so it would break a constraint.

@@ -137,6 +137,14 @@ def test_no_number_or_time_of_one_row_is_kept(saved):
         assert not any(str(time)[-8:] + '"' in text for time in X["when"])
 
 
+def test_no_number_of_one_subject_or_of_a_lone_cell_is_kept():
+    X, y = make_table()
+    X = X[["customer", "salary", "height"]].assign(bonus=np.nan)
+    X.loc[3, "bonus"] = 424242.42
+    _, numbers = from_pickle(auto(group="customer").fit(X, y))
+    assert found([*X["salary"], *X["height"], 424242.42], numbers) == []
+
+
 def test_no_reference_row_is_made_of_one_subject():
     X, y = make_table()
     model = auto(families=["linear"], group="customer")

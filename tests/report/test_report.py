@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from imblearn_eus import load_model, make_report, save_model
 from imblearn_eus.exceptions import LabelLeakWarning
-from imblearn_eus.metrics import g_mean_score
+from imblearn_eus.metrics import Cost, g_mean_score
 from tests.report.conftest import COLUMN, LEVEL, RARE, make_customers
 from tests.samples import auto, eus, eus_cv, hybrid, signal
 
@@ -79,6 +79,34 @@ def test_a_rate_that_has_moved_is_said_in_words(model):
     findings = make_report(model, *make_customers(1, shift=1.5)).to_dict()["findings"]
     assert any("too low" in text and "with_calibration" in text for text in findings)
     assert not make_report(model).to_dict()["findings"]
+
+
+def test_a_late_step_in_the_rate_is_said_too(model):
+    X, y = make_customers(1, 1800)
+    findings = make_report(model, X, y.mask(X.index > 1550, RARE)).to_dict()["findings"]
+    assert any("too low" in text for text in findings)
+
+
+def test_a_sheet_that_has_grown_is_not_taken_for_new_rows(model):
+    pd = pytest.importorskip("pandas")
+    old, new = make_customers(0), make_customers(1)
+    X, y = (pd.concat(pair, ignore_index=True) for pair in zip(old, new, strict=True))
+    assert "fitted on about 49%" in make_report(model, X, y).to_dict()["findings"][0]
+    with pytest.warns(UserWarning, match="fitted on about 49% of these rows"):
+        model.with_calibration(X, y)
+    assert "fitted on about" not in str(make_report(model, *new).to_dict()["findings"])
+
+
+def test_a_model_that_aims_at_a_cost_says_what_it_costs(model):
+    X, y = make_customers(1)
+    costly = model.with_objective(Cost(9, 1))
+    missed, flagged = y == RARE, costly.predict(X) == RARE
+    expected = (9 * (missed & ~flagged) + (flagged & ~missed)).mean()
+    report = make_report(costly, X, y)
+    assert report.to_dict()["cost"] == pytest.approx(
+        {"model": expected, "none": 9 * missed.mean(), "all": 1 - missed.mean()}
+    )
+    assert f"cost <b>{expected:.3g}</b> a row" in report.to_html()
 
 
 def test_rows_without_labels_get_the_held_out_results_and_their_own_share(model):

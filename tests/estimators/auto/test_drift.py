@@ -9,7 +9,7 @@ from scipy import sparse
 from imblearn_eus._model.histograms import Histograms
 from imblearn_eus._tables.drift import pooled_drift
 from imblearn_eus.exceptions import SchemaDriftWarning
-from tests.samples import auto, three_classes
+from tests.samples import auto, dated_panel, three_classes
 
 pd = pytest.importorskip("pandas")
 
@@ -130,3 +130,17 @@ def test_several_classes_and_a_sparse_matrix():
         assert model.drift(form(X)).index.tolist() == [*names, "score"]
         assert not model.drift(form(X))["drifted"].any()
         assert model.drift(form(X * 5 + 3))["drifted"]["score"]
+
+
+def test_a_recalibrated_models_scores_have_not_drifted_on_its_own_rows():
+    X, y = dated_panel(n_rows=3000)
+    model = auto(families=["linear"]).fit(X[:1500], y[:1500])
+    other = model.with_calibration(X[1500:], y[1500:])
+    assert other.drift(X[1500:])["psi"]["score"] < 0.03
+
+
+def test_the_usual_seed_of_generated_rows_causes_no_drift():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({name: rng.normal(size=1500) for name in "abc"})
+    model = auto(families=["linear"]).fit(X, rng.logistic(size=1500) > 3 + X["a"])
+    assert not model.drift(X)["drifted"].any()

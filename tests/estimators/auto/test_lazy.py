@@ -64,6 +64,7 @@ def test_the_sample_stands_for_the_whole_table(model, table):
     "split",
     [
         lambda t: (lazy(t).drop("fraud"), lazy(t).select("fraud")),
+        lambda t: (lazy(t), pl.col("fraud")),
         lambda t: (dd.concat([parted(t[:0], 1), parted(t, 6)]), "fraud"),
         lambda t: ((d := parted(t)).drop(columns="fraud"), d["fraud"]),
         lambda t: ((d := parted(t, 1)).drop(columns="fraud"), d[["fraud"]]),
@@ -177,6 +178,20 @@ def test_a_bad_cell_or_label_is_named_by_its_row_in_the_table(table, make):
 
 
 @pytest.mark.parametrize(
+    ("scan", "as_text"),
+    [(pl.scan_csv, {"infer_schema": False}), (dd.read_csv, {"dtype": str})],
+)
+def test_an_engines_wrong_guess_gets_advice_that_works(table, tmp_path, scan, as_text):
+    bad = table.astype({"amount": object})
+    bad.loc[39_990, "amount"] = "oops"
+    bad.to_csv(path := tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match="Read X as text"):
+        quick().fit(scan(path), "fraud")
+    with pytest.warns(CellWarning, match="row 39990 'oops'"):
+        quick().fit(scan(path, **as_text), "fraud")
+
+
+@pytest.mark.parametrize(
     ("call", "message"),
     [
         (lambda t: quick().fit(lazy(t), "Fraud"), "not a column of X: risk, chan"),
@@ -188,6 +203,7 @@ def test_a_bad_cell_or_label_is_named_by_its_row_in_the_table(table, make):
         (lambda t: quick().fit(lazy(t), "fraud", t["amount"]), "with sample_weight"),
         (lambda t: quick().fit(lazy(t), "fraud", groups=t["risk"]), "with `group`"),
         (lambda t: quick(cv=[([0], [1])]).fit(lazy(t), "fraud"), "cv of given rows"),
+        (lambda t: quick().fit(t, "fraud"), "a label for each row, not the name"),
         (lambda t: quick().fit(lazy(t[:0]), "fraud"), "X has no rows"),
     ],
 )
