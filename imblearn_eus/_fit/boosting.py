@@ -25,6 +25,7 @@ _SETTINGS = {
     "lambda_l2": 1,
     "min_data_in_leaf": 5,
     "min_sum_hessian_in_leaf": 0.05,
+    "bin_construct_sample_cnt": 10_000,  # Sorting all rows took as long as the trees.
     # Left to itself, LightGBM picks a layout by timing both, so fits could differ.
     "force_row_wise": True,
     "deterministic": True,

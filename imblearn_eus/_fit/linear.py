@@ -14,7 +14,7 @@ from imblearn_eus._model.encoded import EncodedRows
 from imblearn_eus._model.members import LinearModel
 
 _C = 0.03
-_STOP = {"ftol": 1e-5, "gtol": 1e-3, "maxiter": 300}
+_STOP = {"ftol": 1e-5, "gtol": 1e-3, "maxiter": 100}
 
 
 @dataclass(frozen=True)
@@ -69,13 +69,18 @@ def fit_logistic(
     penalties = np.r_[penalties[:n_dense], penalties[n_dense + used], 0]
     diagonal = curvatures @ dense**2, turned.power(2) @ curvatures, [curvatures.sum()]
     steps = 1 / np.sqrt(np.concatenate(diagonal) + penalties)
+    # The products wait for memory, so half the digits take half the time.
+    cells, part = dense.astype(np.float32), part.astype(np.float32)
+    turned = part.T
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        coef = parameters * steps
-        log_odds = dense @ coef[:n_dense] + part @ coef[n_dense:-1] + coef[-1]
+        short = (coef := parameters * steps).astype(np.float32)
+        log_odds = (cells @ short[:n_dense] + part @ short[n_dense:-1]).astype(float)
+        log_odds += coef[-1]
         errors, pull = weights * (expit(log_odds) - rare), penalties * coef
         losses = np.logaddexp(0, log_odds) - rare * log_odds
-        slopes = np.concatenate([errors @ dense, turned @ errors, [errors.sum()]])
+        short = errors.astype(np.float32)
+        slopes = np.concatenate([short @ cells, turned @ short, [errors.sum()]])
         return weights @ losses + pull @ coef / 2, (slopes + pull) * steps
 
     start = np.append(np.zeros(len(steps) - 1), np.log(share / (1 - share)) / steps[-1])
