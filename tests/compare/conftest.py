@@ -1,5 +1,12 @@
+import random
+
 import numpy as np
 import pytest
+
+
+@pytest.fixture(autouse=True)
+def _same_seeds_in_every_run(monkeypatch):
+    monkeypatch.setattr("secrets.randbelow", random.Random(0).randrange)
 
 
 @pytest.fixture
