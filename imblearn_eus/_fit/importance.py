@@ -57,7 +57,7 @@ class Effect:
                 if setbacks.max() <= _NOTICEABLE * np.ptp(known):
                     return words
         best = self.bins[self.log_odds.argmax()]
-        is_open = self.is_ordered and best.startswith(("from ", "up to "))
+        is_open = self.is_ordered and best.startswith(("from ", "under "))
         return f"values {best}" if is_open else best
 
 
