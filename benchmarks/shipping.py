@@ -143,7 +143,7 @@ def privacy(options: Options) -> None:
         with (
             patch.object(SVMLearner, "condense", keep_support_vectors),
             patch.object(ParsedTable, "hide_rare", lambda table, subjects: table),
-            patch.object(encoded, "_blur", lambda ordered, places: ordered[places]),
+            patch.object(encoded, "blur", lambda wanted, values, subjects: wanted),
             patch.object(made_columns, "_FEWEST_ROWS", 1),
         ):
             plain = clone(model).fit(split.X_train, split.y_train)

@@ -5,4 +5,5 @@ from benchmarks.hybrid import churn
 from benchmarks.reproduce.real import future_work, members, table_2
 from benchmarks.reproduce.synthetic import boundaries, ratios
 
-run(__doc__, [boundaries, ratios, table_2, members, future_work, churn])
+if __name__ == "__main__":
+    run(__doc__, [boundaries, ratios, table_2, members, future_work, churn])
