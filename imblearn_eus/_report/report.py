@@ -308,6 +308,8 @@ def _describe_cost(
         if X is not None and own is not model:
             return None
         costs = own._known_costs() if X is None else own._costs_of(X)
+        if costs is None:  # The objective came after fit, which kept no such costs.
+            return None
     is_rare, is_wrong = rows.codes == 0, rows.codes != rows.predicted
     return mean_costs(objective, costs, is_rare, is_wrong, rows.weights)
 

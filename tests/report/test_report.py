@@ -109,6 +109,16 @@ def test_a_model_that_aims_at_a_cost_says_what_it_costs(model):
     assert f"cost <b>{expected:.3g}</b> a row" in report.to_html()
 
 
+def test_costs_from_a_column_that_fit_did_not_keep_need_new_rows():
+    X, y = make_customers(0)
+    fitted = auto(families=["linear"]).fit(X.assign(amount=X["calls"].abs()), y)
+    costly = fitted.with_objective(Cost("amount", 1))
+    assert make_report(costly).to_dict()["cost"] is None
+    X, y = make_customers(1)
+    cost = make_report(costly, X.assign(amount=2.0), y).to_dict()["cost"]
+    assert cost["none"] == pytest.approx(2 * (y == RARE).mean())
+
+
 def test_rows_without_labels_get_the_held_out_results_and_their_own_share(model):
     X, _ = make_customers(1)
     contents = make_report(model, X).to_dict()
