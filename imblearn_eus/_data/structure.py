@@ -471,10 +471,15 @@ class _Key:
         return [name for name, found in self.agreements.items() if found >= least]
 
     @cached_property
+    def label_agreement(self) -> float:
+        """How well the rows of one value agree on the label, up to 1."""
+        return self._agreement(self.labels[np.array(self.pairs)], ordered=False)
+
+    @cached_property
     def leak(self) -> float:
         """How much of the label shuffled folds would give away through this column."""
-        agreement = self._agreement(self.labels[np.array(self.pairs)], ordered=False)
-        return agreement * np.mean(np.bincount(self.codes)[self.codes] > 1).item()
+        has_twin = np.bincount(self.codes)[self.codes] > 1
+        return self.label_agreement * float(has_twin.mean())
 
     @cached_property
     def why_subject(self) -> str | None:
@@ -514,7 +519,7 @@ class _Key:
         # Large categories differ in their rates too, but seldom as much.
         size, labels = self.typical_size, self.labels[np.array(self.pairs)]
         least = 0.08 if size <= _FEW_ROWS else 0.3 if size <= _SOME_ROWS else 0.8
-        if self._agreement(labels, ordered=False) >= least:
+        if self.label_agreement >= least:
             return "the rows of each agree on the label"
         if self.is_code or len(self.sizes) < 50 or self.order_effect < 0.2:
             return None

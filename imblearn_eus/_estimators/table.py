@@ -22,7 +22,7 @@ from imblearn_eus._model.histograms import (
     Histograms,
     tabulate_drift,
 )
-from imblearn_eus._model.history import KnownRows
+from imblearn_eus._model.history import History, KnownRows
 from imblearn_eus._model.one_record import read_record
 from imblearn_eus._model.reader import (
     Parsed,
@@ -121,13 +121,13 @@ class BaseTableClassifier(BaseHistoryClassifier):
             table = self._reader.parse(X, quickly=False)
 
         def probabilities(block: EncodedRows | KnownRows) -> Floats:
-            # These rows get a history only if the held-out rows had one.
-            if isinstance(block, KnownRows) and "is_recalibrated" not in self._manifest:
-                block = block.encoded
             return self._probabilities(block)[:, self._order.positions[0]]
 
+        # These rows get a history only if the held-out rows had one.
+        is_recalibrated = "is_recalibrated" in getattr(self, "_manifest", {})
+        history = self._history if is_recalibrated else None
         with collect_warnings():
-            new = self._map_parsed(X, table, probabilities)
+            new = self._map_parsed(X, table, history, probabilities)
         _, _, old, weights = self._held_out_answers()[:4]
         return tabulate_drift(self._histograms, table, old[:, 0], weights, new)
 
@@ -163,10 +163,14 @@ class BaseTableClassifier(BaseHistoryClassifier):
             table = self._reader.parse(X)
             if isinstance(table, ParsedTable) and len(table) >= FEWEST_CHECKED:
                 self._warn_of_gross_changes(table)
-            return self._map_parsed(X, table, method)
+            return self._map_parsed(X, table, self._history, method)
 
     def _map_parsed(
-        self, X: Table, table: Parsed, method: Callable[[Table], Array]
+        self,
+        X: Table,
+        table: Parsed,
+        history: History | None,
+        method: Callable[[Table], Array],
     ) -> Array:
         def answer(rows: Array) -> Array:
             block = slice(rows[0], rows[-1] + 1)
@@ -176,8 +180,8 @@ class BaseTableClassifier(BaseHistoryClassifier):
             )
 
         found = None
-        if self._history is not None and not isinstance(table, ParsedMatrix):
-            found = self._history.find(X.toarray() if issparse(X) else X, table)
+        if history is not None and not isinstance(table, ParsedMatrix):
+            found = history.find(X.toarray() if issparse(X) else X, table)
         return map_blocks(answer, np.arange(len(table)), self.n_jobs, None)
 
     def _share_seen(self, X: Table) -> float:

@@ -428,13 +428,16 @@ class BaseThresholdClassifier(BaseRareClassifier):
         """Return how far each row's threshold is above ``threshold_``."""
         if self._row_costs is None:
             return 0.0
-        costs = self._read_costs(self._row_costs, self._numbers(block))
-        return self._break_even(costs) - self.threshold_
+        return self._break_even(self._block_costs(block)) - self.threshold_
 
     def _costs_of(self, X: Table) -> Floats:
         """Return each row's two costs, of a model that reads them from columns."""
         with collect_warnings():
-            return self._map_rows(X, self._scores_and_costs)[:, 1:]
+            return self._map_rows(X, self._block_costs)
+
+    def _block_costs(self, block: Table) -> Floats:
+        assert self._row_costs is not None
+        return self._read_costs(self._row_costs, self._numbers(block))
 
     def _share_seen(self, X: Table) -> float:
         """Estimate which share of X was in the training table; 0 if that is unknown."""
@@ -443,7 +446,7 @@ class BaseThresholdClassifier(BaseRareClassifier):
     def _scores_and_costs(self, block: Table) -> Floats:
         columns = [self._raw_scores(block)]
         if self._row_costs is not None:
-            columns.append(self._read_costs(self._row_costs, self._numbers(block)))
+            columns.append(self._block_costs(block))
         return np.column_stack(columns)
 
     def _new_answers(self, X: Table, y: ArrayLike) -> Answers:
