@@ -48,6 +48,7 @@ _MARKS = sorted(
     {case(mark) for mark in MISSING for case in (str, str.upper, str.title)}
 )
 _SAMPLE_CELLS = 20
+_SAFE_ARROW = 20  # Earlier ones write past a buffer when a line has too many cells.
 _QUOTE_HELP = "A quoted cell must end with a quote, and have any quote in it doubled."
 
 
@@ -290,6 +291,11 @@ def open_delimited(
     path: Path, head: list[str], options: ReadOptions, expected: Collection[str]
 ) -> Source:
     """Find out from the file's ``head`` how it is written."""
+    if int(pa.__version__.partition(".")[0]) < _SAFE_ARROW:
+        raise ImportError(
+            f"pyarrow {pa.__version__} can crash on a text file. Upgrade it: "
+            f"pip install 'pyarrow>={_SAFE_ARROW}'."
+        )
     if hint := _EXCEL_HINT.fullmatch(head[0]):
         options = replace(options, separator=options.separator or hint[1])
         head = ["\n", *head[1:]]

@@ -347,9 +347,19 @@ def test_a_table_past_a_limit_is_refused_before_its_later_faults(
         read(save(text * 100 + "a short line"))
 
 
-def test_a_table_that_is_too_wide_is_refused(save):
-    with pytest.raises(ValueError, match="100,001 columns, and the limit is 100,000"):
-        read_table(save(("1," * 100_000 + "1\n") * 2))
+# With millions of cells, a parser that overruns its buffer crashes every time.
+@pytest.mark.parametrize("width", [100_001, 3_000_000])
+def test_a_table_that_is_too_wide_is_refused(save, width):
+    with pytest.raises(
+        ValueError, match=f"{width:,} columns, and the limit is 100,000"
+    ):
+        read_table(save(("1," * (width - 1) + "1\n") * 2))
+
+
+def test_a_pyarrow_that_overruns_its_buffer_is_refused(save, text, monkeypatch):
+    monkeypatch.setattr("pyarrow.__version__", "19.0.1")
+    with pytest.raises(ImportError, match="pip install 'pyarrow>=20'"):
+        read(save(text))
 
 
 def test_a_line_past_the_limit_is_refused(save, text, monkeypatch):
