@@ -65,6 +65,7 @@ class Variable:
     kind: str
     n_rows: int
     take: Callable[[Array | slice], Floats]  # A large table is never converted whole.
+    is_column: bool = True  # or else a level of the index, which no member sees
 
     @cached_property
     def values(self) -> Floats:
@@ -152,7 +153,8 @@ def find_structure(
         found.reasons.append(f"The time is {time.name!r}: {time_reason}.")
         found.calendar.append(time.name)
         found.dated.append(time.name)
-        for other in (v for v in others if v is not time and v.name not in births):
+        features = (v for v in others if v.is_column and v.name not in births)
+        for other in (v for v in features if v is not time):
             if other.kind == "number" and _is_clock(other, time):
                 found.calendar.append(other.name)
                 found.reasons.append(
@@ -170,7 +172,7 @@ def find_structure(
         found = replace(found, group=group.name)
         found.identifiers.append(group.name)
         found.reasons.append(f"The subject is {group.name!r}: {group_reason}.")
-    for key in keys:
+    for key in (key for key in keys if key.variable.is_column):
         name = key.variable.name
         is_used = name in found.calendar or name in found.identifiers
         if not is_used and (why := key.why_unsafe(subjects)):
@@ -577,14 +579,14 @@ class _Key:
 
 def _find_keys(variables: Sequence[Variable], codes: Array) -> list[_Key]:
     """Return the columns of text or whole numbers that have many values."""
-    keys = []
+    keys, witnesses = [], [v for v in variables if v.is_column][:_WITNESSES]
     for variable in variables:
         head = variable.sample[np.isfinite(variable.sample)]
         is_named = _SUBJECT_NAME.fullmatch(variable.words)
         if variable.kind == "date" or (not is_named and (head % 1).any()):
             continue
         if len(np.unique(head)) >= (8 if is_named else 15):
-            others = [v for v in variables[:_WITNESSES] if v is not variable]
+            others = [v for v in witnesses if v is not variable]
             keys.append(_Key(variable, others, codes))
     return keys
 
@@ -618,7 +620,7 @@ def _choose_subject(
             for other in keys
         )
 
-    found = [key for key in keys if key.why_subject] if len(variables) > 1 else []
+    found = [key for key in keys if key.others and key.why_subject]
     for key in sorted(found, key=merit, reverse=True):
         large = {k.variable.name for k in keys if len(k.sizes) >= len(key.sizes) / 2}
         texts = {v.name for v in variables if v.kind == "category"}

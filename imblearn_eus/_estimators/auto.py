@@ -109,7 +109,8 @@ class AutoEUSClassifier(BaseTableClassifier):
     minority_class_ : label
         The label with the fewest rows; of equals, the first to appear.
     time_, group_ : column name or None
-        The time and the subject columns that were used.
+        The time and the subject columns that were used. A level of a pandas index
+        counts as a column here, and is called "index" if it has no name.
     structure_ : list of str
         Sentences that say why, and what else was kept from the members or the figures.
     cv_periods_ : dict or None

@@ -27,6 +27,7 @@ from imblearn_eus._io.sampling import (
 )
 from imblearn_eus._io.source import Chunk, Source
 from imblearn_eus._io.table import to_frame
+from imblearn_eus._tables.frames import name_level
 
 Summary = TypeVar("Summary", Reservoir, Census)
 
@@ -64,6 +65,7 @@ def _read(X: Table, y: Any, seed: int) -> tuple[Table, Any, Draw | None]:
         raise ValueError(f"The partitions of X differ in type: {error}") from error
     sample = Chunk(cells, first.append(later))
     X = to_frame(sample, Source.of(sample, ReadOptions())).set_axis(table.names, axis=1)
+    X = X if table.level is None else X.set_index(table.level)
     y, kinds = X.pop(table.label).rename(table.label_name), reservoir.labels.kinds
     if y.hasnans:
         raise missing_label("y", y.isna().idxmax(), "missing")
@@ -82,6 +84,7 @@ class _PolarsTable:
     """A LazyFrame with its labels, whose rows the streaming engine hands over."""
 
     labels = None  # They are counted as the rows come.
+    level = None  # It has no index.
 
     def __init__(self, X: Any, y: Any) -> None:
         pl = import_module("polars")
@@ -157,7 +160,8 @@ class _DaskTable:
             self.labels.merge(each)
         sizes = (int(each.counts.sum()) for each in tallies)
         *self._starts, self.n_rows = accumulate(sizes, initial=0)
-        self.names = names
+        self.level = name_level(X.index, names)  # It may be the time or the subject.
+        self.names = names if self.level is None else [*names, self.level]
 
     def collect(self) -> tuple[Table, Any]:
         """Return X and y."""
@@ -202,13 +206,14 @@ def _summarise(
     summary, size = make(), _BATCH_CELLS // len(names) + 1
     for first in range(0, len(part), size):
         rows = part.iloc[first : first + size]
-        cells = pa.table([_to_arrow(rows[name]) for name in names], [*map(str, names)])
+        columns = [_to_arrow(rows.get(name, rows.index)) for name in names]
+        cells = pa.table(columns, [*map(str, names)])
         index = pd.RangeIndex(start + first, start + first + len(rows))
         summary.add(Chunk(cells, index), index[0])
     return summary
 
 
-def _to_arrow(column: pd.Series) -> Any:
+def _to_arrow(column: pd.Series | pd.Index) -> Any:
     try:
         return pa.array(column)
     except pa.ArrowException:  # Python objects of several types

@@ -246,7 +246,7 @@ def _read_structure(
     time, group = (getattr(model, name, None) for name in ("time_", "group_"))
     if issparse(X) or (time is None and group is None):
         return None, None
-    frame, subjects, periods = Frame(X), None, None
+    frame, subjects, periods = Frame(X).with_index(), None, None
     places = frame.find(name for name in (time, group) if name is not None)
     if group in places:
         names = keys(frame.cells(places[group])).take()

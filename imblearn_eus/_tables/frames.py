@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cached_property
-from itertools import chain
-from typing import Any
+from itertools import chain, count
+from typing import Any, cast
 
 import narwhals as nw
 import numpy as np
@@ -104,6 +105,31 @@ class Frame:
     def cells(self, place: int) -> Cells:
         """Return the cells of a column."""
         return to_cells(self._columns[place], self.names[place], self.index)
+
+    def with_index(self) -> "Frame":
+        """Return the frame with the levels of a pandas index after its columns."""
+        if self.index is None:
+            return self
+        both = copy(self)
+        for level in range(self.index.nlevels):
+            values = self.index.get_level_values(level)
+            if (name := name_level(values, both.names)) is not None:
+                both.names = [*both.names, name]
+                both._columns = [*both._columns, values.to_series()]
+        return both
+
+
+def name_level(level: Any, columns: Sequence[Hashable]) -> Hashable | None:
+    """Return a name for a level of an index, or None if it adds nothing to the columns.
+
+    Numbers without a name only count the rows, even if ``concat`` has repeated them.
+    """
+    if level.name is not None:
+        return None if level.name in columns else cast(Hashable, level.name)
+    if level.dtype.kind in "biuf":
+        return None
+    names = chain(["index"], (f"level_{n}" for n in count()))
+    return next(name for name in names if name not in columns)
 
 
 def is_empty(X: Table) -> bool:

@@ -19,7 +19,13 @@ from imblearn_eus._data.structure import (
 )
 from imblearn_eus._tables.categorical import keys
 from imblearn_eus._tables.cells import CellError, Cells
-from imblearn_eus._tables.columns import BY_REQUEST, Candidate, MeasuredColumn, Spelling
+from imblearn_eus._tables.columns import (
+    BY_REQUEST,
+    Candidate,
+    DroppedColumn,
+    MeasuredColumn,
+    Spelling,
+)
 from imblearn_eus._tables.dates import DateColumn
 from imblearn_eus._tables.encoding import ParsedTable
 from imblearn_eus._tables.frames import EXACT, Frame
@@ -35,7 +41,8 @@ def read_structure(
 ) -> Structure:
     """Find the time and subject columns of X, or read those that are named.
 
-    ``table`` is X as an encoder has parsed it. Without one, X is parsed here.
+    ``table`` is X as an encoder has parsed it. Without one, X is parsed here. The
+    levels of a pandas index can be the time or the subject too.
     """
     named = {
         parameter: name
@@ -49,19 +56,27 @@ def read_structure(
         )
     if issparse(X) or (time is None and group is None):
         return Structure()
-    frame = Frame(X)
+    columns = Frame(X)
+    frame = columns.with_index()
     places = {key: _locate(frame, key, name) for key, name in named.items()}
     if len(set(places.values())) < len(places):
         raise ValueError(f"`time` and `group` both name {time!r}.")
     if table is None:
         try:
-            schema, parsed = infer_table(frame, {}, Spelling(), [])
+            schema, parsed = infer_table(columns, {}, Spelling(), [])
         except ValueError:  # Only an encoder of the user's own can read these columns.
             if named:
                 raise
             return Structure()
     else:
-        schema, parsed = list(table.schema), table.columns
+        schema, parsed = list(table.schema), dict(table.columns)
+    for place in (levels := range(len(schema), len(frame.names))):
+        schema.append(DroppedColumn.of(frame.names[place], "unreadable"))
+        with suppress(ValueError):  # An index may hold anything.
+            column = infer_column(cells := frame.cells(place))
+            if isinstance(column, MeasuredColumn):
+                parsed[place] = column.parse(cells)
+            schema[place] = column
     variables = {}
     for place, column in enumerate(schema):
         if place == places.get("time") and not isinstance(column, MeasuredColumn):
@@ -80,6 +95,8 @@ def read_structure(
             elif cells.codes is None or len(cells.values) < frame.n_rows:  # It repeats.
                 kind = "text" if column.kind == "text" else "category"
                 variables[place] = _key_variable(cells, kind)
+    for place in variables.keys() & levels:
+        variables[place] = replace(variables[place], is_column=False)
     wanted = {"time": time, "group": group} | {
         k: variables[p] for k, p in places.items()
     }

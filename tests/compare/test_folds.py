@@ -66,6 +66,15 @@ def test_the_time_is_found_and_can_be_turned_off(dated):
     assert [len(one.folds) for one in study.results.values()] == [5, 10]
 
 
+def test_the_time_may_be_the_index(dated):
+    X, y, days = dated
+    X, y, days = pd.concat([X] * 3), np.tile(y, 3), np.tile(days, 3)
+    X["x"] = np.random.default_rng(1).normal(size=360)
+    result = compare(X.set_index("day"), y, methods=BAYES)
+    assert result.time == "day"
+    assert all(days[a].max() < days[b].min() for a, b in result.folds)
+
+
 def test_a_time_that_was_found_gives_fewer_folds_or_none_but_never_an_error(dated):
     X, y, days = dated
     assert len(compare(X, days % 4 == 0, methods=BAYES).folds) == 2  # 10 rows a period

@@ -262,3 +262,29 @@ def test_a_sparse_matrix_has_no_column_to_name():
     assert read_structure(X, target).reasons == []
     with pytest.raises(ValueError, match="`group` names a column, but X is a sparse"):
         read_structure(X, target, group=0)
+
+
+def test_a_level_of_the_index_can_be_named(rng):
+    levels = [rng.integers(1990, 2020, N), rng.integers(40, size=N)]
+    X = pd.DataFrame({"x": rng.normal(size=N)}).set_index(levels)
+    target = encode_target(rng.random(N) < 0.1)
+    found = read_structure(X.rename_axis(["year", "shop"]), target, "year", "shop")
+    assert (found.times == levels[0]).all()
+    assert (found.subjects == levels[1]).all()
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.interval_range(0, N),
+        pd.Index([(n, "a") for n in range(N)], tupleize_cols=False),
+        pd.Index(np.arange(N) * 1j, name="z"),
+        pd.Index([None] * N),
+        pd.Index(["01/02/2020", "03/04/2020", "05/06/2020"] * (N // 3)),
+        pd.to_timedelta(np.arange(N), "s"),
+        pd.Index([f"row {n}" for n in range(N)]),
+    ],
+)
+def test_any_other_index_is_passed_over(rng, index):
+    X = pd.DataFrame({"x": rng.normal(size=N)}, index=index)
+    assert not read_structure(X, encode_target(rng.random(N) < 0.1)).reasons

@@ -13,7 +13,7 @@ from imblearn_eus import load_model, make_report, save_model
 from imblearn_eus.exceptions import LabelLeakWarning
 from imblearn_eus.metrics import Cost, g_mean_score
 from tests.report.conftest import COLUMN, LEVEL, RARE, make_customers
-from tests.samples import auto, eus, eus_cv, hybrid, signal
+from tests.samples import auto, dated_panel, eus, eus_cv, hybrid, signal
 
 
 def rarest(report):
@@ -50,6 +50,13 @@ def test_the_figures_of_new_rows_are_scikit_learns(model):
         0 < row["recall"]["high"] - row["recall"]["low"] < 1 for row in one["periods"]
     )
     assert contents["source"] == "new rows"
+
+
+def test_intervals_resample_the_subjects_and_times_of_an_index():
+    (X, y), (X_new, y_new) = dated_panel(), dated_panel(1)
+    model = auto(families=["linear"]).fit(X.set_index(["key", "when"]), y)
+    results = make_report(model, X_new.set_index(["key", "when"]), y_new).to_dict()
+    assert results["results"]["resampled"] == ["subjects", "blocks of time"]
 
 
 def test_subgroups_may_be_of_a_column_that_the_model_never_saw(model):

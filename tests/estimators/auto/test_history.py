@@ -222,3 +222,35 @@ def test_leave_one_out_terms_are_those_of_fits_without_the_row():
             assert terms[row] == pytest.approx(refitted, abs=0.05)
     noise = Outcomes(rng.random(900) < expit(log_odds), log_odds, np.ones(900))
     assert _shrink(units, noise) is _smooth(units, noise, np.array([0.5])) is None
+
+
+@pytest.mark.parametrize(
+    ("move", "time"),
+    [
+        (lambda X: X.set_index(["key", "when"]), "when"),
+        (lambda X: X.set_index("key"), "when"),
+        (lambda X: X.set_index("when").rename_axis(None), "index"),
+        (lambda X: X.set_index("when").to_period("D"), "when"),
+        (
+            lambda X: X.astype({"when": str, "key": str}).set_index(["when", "key"]),
+            "when",
+        ),
+    ],
+)
+def test_the_estimate_holds_if_the_time_or_the_subject_is_the_index(move, time):
+    model = quick(families=["linear", "forest"]).fit(move(X), Y)
+    assert (model.time_, model.group_) == (time, "key")
+    real = g_mean_score(NEW[1], model.predict(rows := move(NEW[0])))
+    assert model.best_score_ == pytest.approx(real, abs=0.04)
+    loaded, bare = pickle.loads(pickle.dumps(model)), rows.reset_index(drop=True)
+    assert_array_equal(loaded.predict_proba(bare), model.predict_proba(rows))
+
+
+def test_an_index_that_adds_nothing_changes_nothing(model):
+    indices = X["when"], X.index.rename("line") + 2, X.index % 400
+    for index in indices:
+        same = quick(families=["linear", "forest"]).fit(X.set_axis(index), Y)
+        assert (same.fingerprint_, same.structure_) == (
+            model.fingerprint_,
+            model.structure_,
+        )

@@ -11,7 +11,7 @@ from imblearn_eus.exceptions import CellWarning
 from imblearn_eus.metrics import MaxFlagged, g_mean_score
 from tests.cluster import local_client
 from tests.large import BUDGET, low_limits, lower_limits, payments, pd
-from tests.samples import auto
+from tests.samples import auto, dated_panel
 
 __all__ = ["low_limits"]
 
@@ -217,3 +217,14 @@ def test_what_cannot_be_matched_with_the_rows_is_refused(table, call, message):
 def test_the_svm_estimators_refuse_a_lazy_frame(table, svm, make):
     with pytest.raises(TypeError, match=r"needs X in memory.*AutoEUSClassifier"):
         svm().fit(make(table[:50]), "fraud")
+
+
+@pytest.mark.parametrize("level", ["when", "customer"])
+def test_a_dask_index_can_be_the_time_or_the_subject(level):
+    X, y = dated_panel(n_rows=4 * BUDGET)
+    X = X.rename(columns={"key": "customer"})
+    table = X.assign(y=y).set_index(level)
+    fitted = quick().fit(dd.from_pandas(table, npartitions=3, sort=False), "y")
+    assert len(fitted.cv_decision_function_) < len(table)
+    assert (fitted.time_, fitted.group_) == ("when", "customer")
+    assert fitted.feature_names_in_.tolist() == list(X.drop(columns=level))
