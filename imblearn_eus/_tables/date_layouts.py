@@ -25,14 +25,14 @@ _MONTH_NAMES = (
     "february février fevrier februar februari febrero febbraio fevereiro",
     "march mars märz mrz maart mrt marzo março",
     "april avril abril aprile",
-    "may mai mei mayo maggio maio",
+    "may mai maj mei mayo maggio maio",
     "june juin juni junio giugno junho",
     "july juillet juli julio luglio julho",
-    "august août aout augustus agosto",
+    "august août aout augusti augustus agosto",
     "september septembre septiembre settembre setembro",
     "october octobre oktober octubre ottobre outubro",
     "november novembre noviembre novembro",
-    "december décembre decembre dezember diciembre dicembre dezembro",
+    "december décembre decembre dezember desember diciembre dicembre dezembro",
 )
 _MONTHS = {
     name[:length]: month
@@ -53,6 +53,7 @@ _FILLER = re.compile(
     r"|\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b"
     r"|(?<=0 )[a-z]+/[a-z_/]+$|\((?=(?:utc|gmt)[-+]0)|(?<=[-+]00:00)\)$"
     r"|(?<=^0000-00-00)/0000-00-00$"  # A period is read as its first day.
+    r"|(?<=^00[a-z]{3}00):"  # SAS puts a colon between the year and the hour.
 )
 _HALVES = re.compile(
     r"(?P<a>(?<![a-z])a\.? ?m\b|上午|午前|오전)"  # before noon
@@ -74,9 +75,17 @@ _TRAILING_CLOCK = re.compile(
     rf"(?:(?:[.m_-]|[分분] ?)?(?P<second>00){_FRACTION})?)?[hs時时시分분秒초]?"
     + _AFTER_CLOCK
 )
-_QUARTER = re.compile(
-    r"(?P<year>0000)[- /]?q(?P<quarter>0)|q(?P<quarter_>0)[- /]?(?P<year_>0000)"
-)
+# These count something else than months and days.
+_OTHER_COUNTS = [
+    re.compile(pattern)
+    for pattern in (
+        r"(?P<year>0000|00)[- /]?q(?P<quarter>0)",
+        r"q(?P<quarter>0)[- /]?'?(?P<year>0000|(?<!0)00)",
+        r"(?P<quarter>0)q[- /]?'?(?P<year>0000|00)",
+        r"(?P<year>0000)[- ]?w(?P<week>00?)(?:-?(?P<weekday>0))?",  # ISO 8601
+        r"\\?/date\((?P<millisecond>-?0{1,14})(?:[-+]0000)?\)\\?/",  # .NET's JSON
+    )
+]
 _COMPACT = re.compile(r"0{8}(?:00){0,3}(?!0)")
 _DATE = re.compile(
     r"(?:[^0M]*[ ,.\[])?(0+|M+)([-/._,' 年년]*)(0+|M+)"
@@ -156,7 +165,8 @@ def read_date(text: str, order: str, last_year: int) -> tuple[int, int] | None:
     ):
         return None
     digits = {name: text[start:stop] for name, (start, stop) in layout.spans.items()}
-    if layout.is_unordered or "quarter" in digits or len(digits["year"]) == 1:
+    is_usual = layout.month or "month" in digits
+    if layout.is_unordered or not is_usual or len(digits["year"]) == 1:
         return None
     year, hour, minute, second, zone_hour, zone_minute = (
         int(digits.get(name, 0))
@@ -185,9 +195,10 @@ def find_layout(shape: str, order: str) -> Layout | None:
     """
     if "0" not in shape:
         return None
-    if quarter := _QUARTER.fullmatch(shape):
-        named = (name for name, text in quarter.groupdict().items() if text)
-        return Layout({name.rstrip("_"): quarter.span(name) for name in named})
+    for found in filter(None, (each.fullmatch(shape) for each in _OTHER_COUNTS)):
+        texts = found.groupdict("")
+        spans = {name: found.span(name) for name in texts if texts[name]}
+        return Layout(spans, is_weak=texts.get("year") == "00")
     shape = _FILLER.sub(lambda found: " " * len(found[0]), shape)
     shape, month = shape.replace("0000:00:00 ", "0000-00-00 "), 0  # as cameras write
     if words := [word for word in _LETTERS.finditer(shape) if word[0] in _MONTHS]:
@@ -249,7 +260,8 @@ def _assign_fields(date: re.Match[str], month: int, order: str) -> Layout | None
         is_weak = fields == "y" and widths[0] != 4
     elif len(spans) == 2:
         fields, is_weak = "ym" if widths[0] == 4 else "my", marks[0] not in "年년"
-        if 4 not in widths or marks[0] not in ("-", "/", "年", "년"):
+        between = ("-", "/", "年", "년", *["."] * (widths == [2, 4]))
+        if 4 not in widths or marks[0] not in between:
             return None
     else:
         year_first = year_first or marks[0] in ("年", "년")
@@ -281,6 +293,9 @@ def _read_digits(
         powers = 10 ** np.arange(width if name == "fraction" else stop - start)[::-1]
         return np.asarray(digits @ powers[: digits.shape[1]])
 
+    if span := layout.spans.get("millisecond"):
+        texts = characters[:, slice(*span)].copy().view(f"S{span[1] - span[0]}")
+        return texts.ravel().astype(np.int64).astype("M8[ms]").astype(UNIT), 0, False
     year, month, day = field("year"), field("month", layout.month), field("day", 1)
     hour, minute, second = field("hour"), field("minute"), field("second")
     year_width = layout.spans["year"][1] - layout.spans["year"][0]
@@ -288,6 +303,8 @@ def _read_digits(
         year = last_year - (last_year - year) % 100
     if "quarter" in layout.spans:
         month = 3 * field("quarter") - 2
+    elif "week" in layout.spans:
+        year, month, day = _from_iso_week(year, field("week"), field("weekday", 1))
     valid = (year > 0) & (year_width > 1) & (month >= 1) & (month <= 12)
     valid &= (hour <= 24) & (minute < 60) & (second <= 60)
     if layout.is_unordered:
@@ -303,3 +320,12 @@ def _read_digits(
     dates = days + (seconds * 10**6 + field("fraction", width=6)).astype("m8[us]")
     dates[~valid] = np.datetime64("NaT", "us")
     return dates, NO_ZONE if layout.zone is None else offset, year_width == 2
+
+
+def _from_iso_week(year: Array, week: Array, weekday: Array) -> tuple[Array, ...]:
+    """Return the year, the month and the day; all 0 if there is no such day."""
+    fields = np.zeros((len(year), 3), np.int64)
+    for place, given in enumerate(np.c_[year, week, weekday].tolist()):
+        with suppress(ValueError):
+            fields[place] = dt.date.fromisocalendar(*given).timetuple()[:3]
+    return tuple(fields.T)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from imblearn_eus._base.aliases import Array, Floats
+from imblearn_eus._base.checks import require
 from imblearn_eus._base.records import record
 from imblearn_eus._tables.cells import CellError, Cells, tidy
 from imblearn_eus._tables.columns import (
@@ -45,6 +46,8 @@ _UTC = ("UTC", "utc", "Etc/UTC", "GMT", "Z", "+00:00")
 _LIKE_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d|\d\D.*\d:\d\d")
 _USUAL_YEAR = 1985  # between the births and the events that tables record
 _MAX_DATES_PAIRED = 4
+_YEAR_LAST = re.compile(r"\d{3,4}(?:19|20)\d\d(?:\.0)?")
+_FEWEST_WITHOUT_MARKS = 10  # distinct dates, for digits alone to pass for them
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64(0, "us")
 PERIODS = {"hour": 24, "weekday": 7, "month": 12}
@@ -83,7 +86,7 @@ class DateColumn(MeasuredColumn):
 
     order: str  # of day, month and year where text leaves it open; "" if not known
     last_year: int  # the latest that two digits can mean
-    format: str | None = None  # the user's own, for strptime
+    format: str | None = None  # for strptime
     has_zone: bool | None = None  # None takes times with a zone and without
     median: int = 0  # microseconds since 1970
     parts: tuple[str, ...] = ()
@@ -93,7 +96,7 @@ class DateColumn(MeasuredColumn):
     @classmethod
     def detects(cls, candidate: Candidate) -> bool:
         """Tell whether most cells are dates, in any order of day and month."""
-        cells, form = candidate.cells, candidate.spelling.date_format
+        cells, form = candidate.cells, _find_format(candidate)
         held = cells.values.dtype.kind
         if held in "bmM" or cells.is_category:
             return held == "M"
@@ -123,7 +126,7 @@ class DateColumn(MeasuredColumn):
     @classmethod
     def infer(cls, candidate: Candidate, hints: Hints) -> tuple[Column, Cells]:
         """Find the order, the century and the zone, and the cells that are no dates."""
-        cells, form = candidate.cells, candidate.spelling.date_format
+        cells, form = candidate.cells, _find_format(candidate)
         order = find_order(form)
         column = cls(**candidate.basics, order=order, last_year=LAST_YEAR, format=form)
         if cells.values.dtype.kind == "M":
@@ -372,6 +375,24 @@ def find_order(date_format: str | None) -> str:
     return fields.lower() if fields.lower() in _FORMATS and fields != "Ymd" else ""
 
 
+def _find_format(candidate: Candidate) -> str | None:
+    """Return the user's format, or the only one that reads digits such as 31012024."""
+    cells = candidate.cells
+    if candidate.spelling.date_format or cells.values.dtype.kind not in "Oiuf":
+        return candidate.spelling.date_format
+    could_be = any(_YEAR_LAST.fullmatch(str(cell)) for cell in cells.values[:20])
+    if not could_be or (
+        cells.values.dtype != object and not isinstance(cells.name, str)
+    ):
+        return None
+    texts = candidate.sample[0]
+    if len(texts) < _FEWEST_WITHOUT_MARKS or not all(map(_YEAR_LAST.fullmatch, texts)):
+        return None
+    forms = ("%Y%m%d", "%d%m%Y", "%m%d%Y")
+    fitting = [form for form in forms if not np.isnat(_strptime(texts, form)).any()]
+    return fitting[0] if len(fitting) == 1 and fitting[0] != forms[0] else None
+
+
 @cache
 def _is_usual(date_format: str) -> bool:
     """Tell whether a format reads dates as their layout would."""
@@ -470,10 +491,17 @@ def _choose_last_year(reading: Reading) -> int:
 
 
 def _strptime(texts: Any, date_format: str) -> Array:
+    require("auto", "pandas")
     import pandas as pd
 
     # pandas reads "now" and "today" in any format, and 20240131.0 in none.
     cleaned = ["" if text.isalpha() else text.removesuffix(".0") for text in texts]
+    if re.fullmatch("%[ymd](%[YymdHMS])+", date_format):
+        # An integer has lost its first zero, and 1022024 would be the 10th of February.
+        width = len(dt.datetime(2001, 2, 3).strftime(date_format))
+        cleaned = [
+            text.zfill(width) if len(text) == width - 1 else text for text in cleaned
+        ]
     dates = pd.to_datetime(cleaned, format=date_format, errors="coerce", utc=True)
     return np.asarray(dates.tz_convert(None), dtype=UNIT)
 

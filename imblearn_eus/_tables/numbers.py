@@ -54,6 +54,12 @@ _DURATION = re.compile(
     r"(?=.)(?:(-?\d+) days?,? ?\+?)?"
     r"(?:(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?(?: ?([ap])\.?m\.?)?)?"
 )
+# "2h 50m", or ISO 8601's "PT2H50M"
+_SPELT_DURATION = re.compile(
+    r"(?=.*\d)(?:p(?=\d+d|t))?(?:(\d+) ?d(?:ays?)?,? ?)?(?:(?<=[pd])t)?"
+    r"(?:(\d+) ?h(?:ours?|rs?)?[.,]? ?)?(?:(\d+) ?m(?:in(?:ute)?s?)?[.,]? ?)?"
+    r"(?:(\d+(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?\.?)?"
+)
 _BOUND = re.compile(
     r"(?:[<>≤≥~≈]=?|under|over|above|below|(?:less|more) than|up to|at least) ?(.+)"
     r"|(.+?) ?(?:\+|plus|(?:or|and) (?:more|less|over|under|above|below))(?: \D+)?"
@@ -70,6 +76,7 @@ _SURE_POINT = re.compile(r"\.\d(?!\d\d(?!\d))")
 _DIGITS = str.maketrans("0123456789", "1" * 10)
 _SHORT_UNITS = "gkms"
 _FEW_VALUES = 10
+_MANY_BOUNDS = 30  # distinct ones; fewer may be the levels of a scale
 
 
 class Marks(NamedTuple):
@@ -107,7 +114,7 @@ class NumberColumn(MeasuredColumn):
         cells = candidate.cells
         if cells.values.dtype.kind != "O" or cells.is_category:
             return cells.values.dtype.kind in "biufm"
-        texts, counts = candidate.sample
+        texts, counts = _without_bounds(candidate).sample
         unit, _, units = _guess_unit(texts)
         return bool(texts) and (not units or _are_measured(texts, counts, units, unit))
 
@@ -129,7 +136,7 @@ class NumberColumn(MeasuredColumn):
     @classmethod
     def infer(cls, candidate: Candidate, hints: Hints) -> tuple[MeasuredColumn, Cells]:
         """Find the unit, the marks, and the words that stand among the numbers."""
-        cells = candidate.cells
+        cells, candidate = candidate.cells, _without_bounds(candidate)
         unit, has_multiples = DURATION if cells.values.dtype.kind == "m" else "", False
         if cells.values.dtype.kind == "O" and candidate.sample[0]:
             unit, has_multiples, _ = _guess_unit(candidate.sample[0])
@@ -267,6 +274,8 @@ class NumberColumn(MeasuredColumn):
             hour = int(hours) if half == "0" else int(hours) % 12 + 12 * (half == "p")
             whole = (int(days) * 24 + hour) * 60 + int(minutes)
             return (whole * 60_000_000 + int(float(seconds) * 1e6 + 1e-4)) / 1e6
+        if self.unit == DURATION and (match := _SPELT_DURATION.fullmatch(text)):
+            return float(np.array(match.groups("0"), float) @ [86_400, 3600, 60, 1])
         if not (parts := _split_unit(text)):
             return TRUTH.get(text, math.nan)
         number = _unmark(parts[0], Marks(self.decimal, self.thousands))
@@ -328,6 +337,24 @@ def has_long_integers(texts: Iterable[str]) -> bool:
     return bool(_TOO_LONG.search("\n" + "\n".join(texts)))
 
 
+def _without_bounds(candidate: Candidate) -> Candidate:
+    """Return a column with 329 for "329+", if many of its values are such bounds."""
+
+    def strip(cell: object) -> object:
+        is_short = isinstance(cell, str) and len(cell) <= LONGEST
+        match = _BOUND.fullmatch(tidy(str(cell)).lower()) if is_short else None
+        return match[1] or match[2] if match else cell
+
+    cells = candidate.cells
+    if cells.values.dtype.kind != "O":
+        return candidate
+    texts = candidate.sample[0]
+    if are_plain(texts) or sum(strip(text) != text for text in texts) <= _MANY_BOUNDS:
+        return candidate
+    values = np.fromiter(map(strip, cells.values), object, len(cells.values))
+    return replace(candidate, cells=cells.with_values(values))
+
+
 def _guess_unit(texts: list[str]) -> tuple[str, bool, list[str | None]]:
     """Return the usual unit, whether it has multiples, and the unit of each text.
 
@@ -336,7 +363,14 @@ def _guess_unit(texts: list[str]) -> tuple[str, bool, list[str | None]]:
     is_plain = _read_plain(np.array(texts, dtype=object)) is not None
     if is_plain or all(text.lower() in TRUTH for text in texts):
         return "", False, []
-    units = [DURATION if _is_duration(t.lower()) else _find_unit(t) for t in texts]
+    texts = [text.lower() for text in texts]
+    units = [DURATION if _is_duration(text) else _find_unit(text) for text in texts]
+    if DURATION in units:
+        spelt = [_count_time_units(text) for text in texts]
+        if max(spelt) > 1:  # Beside "2h 50m", "5m" is no length.
+            units = [
+                DURATION if n else own for n, own in zip(spelt, units, strict=True)
+            ]
     found = Counter(unit for unit in units if unit is not None)
     sign = next((u[:-1] for u in found if u.endswith("k")), None)
     if sign is not None and (not sign or re.fullmatch(_CURRENCY, sign)):
@@ -561,7 +595,14 @@ def _find_unit(text: str) -> str | None:
 
 
 def _is_duration(text: str) -> bool:
-    return ":" in text and len(text) <= LONGEST and bool(_DURATION.fullmatch(text))
+    if ":" not in text:
+        return _count_time_units(text) > (not text.startswith("p"))
+    return len(text) <= LONGEST and bool(_DURATION.fullmatch(text))
+
+
+def _count_time_units(text: str) -> int:
+    match = _SPELT_DURATION.fullmatch(text) if len(text) <= LONGEST else None
+    return sum(map(bool, match.groups())) if match else 0
 
 
 def _omit_hours(values: Array) -> bool:

@@ -34,6 +34,7 @@ NEW_YORK = pd.date_range("2024-01-01", periods=9, freq="5h", tz="America/New_Yor
         *("%b-%y", "%b %Y", "%m/%Y", "%Y-%m", "%Y-%b-%d", "%Y-%m-%dT%H:%M:%S.%fZ"),
         *("%Y年%m月%d日", "%Y年%m月%d日 %H時%M分", "%Y년 %m월 %d일", "%Y年%m月"),
         *("%Y:%m:%d %H:%M:%S", "[%d/%b/%Y:%H:%M:%S]", "Mo., %d.%m.%Y, %H:%M Uhr"),
+        *("%d%b%y:%H:%M", "%m.%Y", "%G-W%V-%u", "%GW%V%u"),
         *("%Y%m%d", "%Y%m%d%H%M%S", "%Y%m%dT%H%M%SZ", "%Y%m%d %H:%M", "%Y. %m. %d."),
     ],
 )
@@ -78,6 +79,19 @@ def test_integers_that_are_all_dates():
     assert fit([*numbers, 20200132]).columns_["x"] == "numeric"
 
 
+@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y"])
+@pytest.mark.parametrize("dtype", [str, int, float])
+@pytest.mark.parametrize("is_given", [False, True])
+def test_digits_with_the_year_last_even_if_a_zero_is_lost(form, dtype, is_given):
+    cells = TIMES.strftime(form).astype(dtype)
+    found = parse(cells, date_format=form if is_given else None)
+    assert_array_equal(found, TIMES.normalize())
+
+
+def test_numbers_that_only_end_in_a_year_are_no_dates():
+    assert fit(RNG.integers(100, 3200, 80) * 10_000 + 2020).columns_["x"] == "numeric"
+
+
 def test_widths_may_vary_as_excel_leaves_them():
     days = parse(["6/16/14", "05/11/2014", "3/17/13"]).astype("M8[D]").astype(str)
     assert days.tolist() == ["2014-06-16", "2014-05-11", "2013-03-17"]
@@ -102,6 +116,48 @@ def test_a_period_is_its_first_day_as_text_too(frequency):
     periods = pd.period_range("2022-01-03", periods=6, freq=frequency)
     assert_array_equal(parse(periods), periods.to_timestamp())
     assert_array_equal(parse(periods.astype(str)), periods.to_timestamp())
+
+
+@pytest.mark.parametrize(
+    "form", ["%qQ%y", "%qQ%Y", "Q%q '%y", "Q%q-%y", "%yQ%q", "Q%q%Y"]
+)
+def test_spellings_of_a_quarter(form):
+    periods = TIMES.to_period("Q")
+    assert_array_equal(parse(periods.strftime(form)), periods.to_timestamp())
+
+
+def test_a_week_is_its_monday_in_the_year_that_iso_gives_it():
+    weeks = parse(
+        ["2020-W01", "2020-W53", "2021W1"], ["2020-W01", "2020-W53", "2021W1"]
+    )
+    days = weeks.astype("M8[D]").astype(str).tolist()
+    assert days == ["2019-12-30", "2020-12-28", "2021-01-04"]
+    with pytest.raises(ValueError, match="'2021-W53'"):
+        parse(["2020-W01", "2020-W53"], ["2021-W53"])
+
+
+def test_the_dates_in_json_from_dot_net():
+    cells = ["/Date(1706659200000)/", r"\/Date(1706659200000+0100)\/", "/Date(-1000)/"]
+    expected = [dt.datetime(2024, 1, 31)] * 2 + [dt.datetime(1969, 12, 31, 23, 59, 59)]
+    assert parse(cells).tolist() == expected
+
+
+def test_nordic_months():
+    found = parse(["15 maj 2021", "3 augusti 2021", "24. desember 2021"])
+    assert pd.DatetimeIndex(found).month.tolist() == [5, 8, 12]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["10.2015", "11.2020", "12.5000", "10.2019"],
+        ["10.2015", "11.2020", "13.2019", "10.2019"],
+        ["1Q21", "2Q21", "7Q21", "3Q22"],
+        ["Q101", "Q102", "Q201", "Q305"],
+    ],
+)
+def test_numbers_and_codes_that_resemble_periods_are_no_dates(cells):
+    assert fit(cells).columns_["x"] in ("numeric", "categorical")
 
 
 def test_ambiguous_dates_are_refused_and_either_advice_works():
