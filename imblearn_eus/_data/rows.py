@@ -21,7 +21,7 @@ from imblearn_eus._base.aliases import Array, Floats, Table
 from imblearn_eus._data.labels import is_missing
 
 _BLOCK_CELLS = 2**20
-_LARGEST = 1e150  # its square, summed over features, is still a float
+LARGEST = 1e150  # its square, summed over features, is still a float
 
 
 def check_table(estimator: BaseEstimator, X: Table, *, reset: bool) -> Table:
@@ -171,7 +171,7 @@ def _plainly_finite(X: Table) -> bool:
         return False
     cells = X.ravel(order="K")
     with np.errstate(all="ignore"):
-        return float(cells @ cells) < _LARGEST**2
+        return float(cells @ cells) < LARGEST**2
 
 
 def _floats(block: Table) -> Floats:
@@ -202,7 +202,7 @@ def _checked_floats(block: Table) -> Floats:
                 "or drop them first, for example with a ColumnTransformer."
             ) from error
         raise
-    if not (largest := np.abs(floats).max()) <= _LARGEST:
+    if not (largest := np.abs(floats).max()) <= LARGEST:
         what = "NaN" if np.isnan(largest) else "infinity or too large a value"
         raise ValueError(
             f"Input X contains {what}, which an SVM cannot use. Impute or drop such "

@@ -70,18 +70,20 @@ def fit_logistic(
     diagonal = curvatures @ dense**2, turned.power(2) @ curvatures, [curvatures.sum()]
     steps = 1 / np.sqrt(np.concatenate(diagonal) + penalties)
     # The products wait for memory, so half the digits take half the time.
+    # Scaled first, no sparse cell is too large for that.
+    part.data = part.data * steps[n_dense:-1][part.indices]
     cells, part = dense.astype(np.float32), part.astype(np.float32)
-    turned = part.T
+    turned, outer = part.T, np.r_[steps[:n_dense], np.ones(len(used)), steps[-1]]
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
-        short = (coef := parameters * steps).astype(np.float32)
+        coef, short = parameters * steps, (parameters * outer).astype(np.float32)
         log_odds = (cells @ short[:n_dense] + part @ short[n_dense:-1]).astype(float)
         log_odds += coef[-1]
         errors, pull = weights * (expit(log_odds) - rare), penalties * coef
         losses = np.logaddexp(0, log_odds) - rare * log_odds
         short = errors.astype(np.float32)
         slopes = np.concatenate([short @ cells, turned @ short, [errors.sum()]])
-        return weights @ losses + pull @ coef / 2, (slopes + pull) * steps
+        return weights @ losses + pull @ coef / 2, slopes * outer + pull * steps
 
     start = np.append(np.zeros(len(steps) - 1), np.log(share / (1 - share)) / steps[-1])
     padded = np.pad(np.array(signs), (0, len(steps) - len(signs)))

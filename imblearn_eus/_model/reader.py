@@ -13,7 +13,7 @@ from imblearn_eus._base.aliases import Array, Estimator, Floats, Table
 from imblearn_eus._base.records import check_indices, check_shape, record
 from imblearn_eus._base.seeds import seed_estimator
 from imblearn_eus._data.labels import Target
-from imblearn_eus._data.rows import take_rows
+from imblearn_eus._data.rows import LARGEST, take_rows
 from imblearn_eus._data.sample import Draw, SubjectCounts
 from imblearn_eus._data.structure import Structure, are_subjects
 from imblearn_eus._model.encoded import EncodedRows, Scaler
@@ -47,7 +47,7 @@ class SparseEncoder:
     @classmethod
     def fit(cls, X: Table) -> "SparseEncoder":
         """Choose the summary, without looking at any labels."""
-        X, n_columns = _check(X), X.shape[1]
+        X, n_columns = _check(X, LARGEST), X.shape[1]
         used, filled = np.unique(X.indices[X.data != 0], return_counts=True)
         if n_columns <= _MOST_DENSE or not len(used):
             used = np.arange(min(n_columns, _MOST_DENSE))
@@ -315,12 +315,14 @@ def _select(X: csr_matrix, columns: Array) -> csr_matrix:
     )
 
 
-def _check(X: Table) -> csr_matrix:
+def _check(X: Table, largest: float = np.inf) -> csr_matrix:
     rows = csr_matrix(check_array(X, "csr", dtype=np.float64, ensure_all_finite=False))
-    if len(bad := np.flatnonzero(~np.isfinite(rows.data))):
+    if len(bad := np.flatnonzero(~(np.abs(rows.data) < largest))):
         row = rows.indptr.searchsorted(bad[0], side="right") - 1
+        cause = "not a finite number. A sparse matrix cannot hold NaN or infinity"
+        if np.isfinite(cell := rows.data[bad[0]]):
+            cause = f"too large. Cells must be under {largest:g}"
         raise ValueError(
-            f"Column {rows.indices[bad[0]]}, row {row}: {rows.data[bad[0]]} is not a "
-            "finite number. A sparse matrix cannot hold NaN or infinity."
+            f"Column {rows.indices[bad[0]]}, row {row}: {cell} is {cause}."
         )
     return rows

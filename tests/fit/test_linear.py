@@ -30,6 +30,14 @@ def test_it_finds_the_coefficients_of_scikit_learn(n_sparse):
     assert ours.intercept == pytest.approx(plain.intercept_[0], abs=0.02)
 
 
+def test_sparse_cells_may_be_too_large_for_float32():
+    X, y = signal(n_majority=400, n_minority=100)
+    wide, rest = sparse.csr_matrix(X), (y == 1, np.ones(500))
+    plain = fit_logistic(X[:, :0], wide, *rest, np.ones(3))
+    large = fit_logistic(X[:, :0], wide * 1e60, *rest, np.full(3, 1e120))
+    assert_allclose(large.sparse_coef * 1e60, plain.sparse_coef, atol=1e-3)
+
+
 def test_the_minority_weighs_the_square_root_of_the_class_ratio():
     X, y = signal(n_majority=900, n_minority=100)
     scaler = Scaler.fit(X, np.arange(1000), np.random.RandomState(0))

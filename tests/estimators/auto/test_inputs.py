@@ -268,3 +268,14 @@ def test_a_column_of_lists_is_named_and_can_be_dropped():
     encoder = TableEncoder(kinds={"tags": "dropped"})
     model = auto(families=["linear"], encoder=encoder).fit(table, y)
     assert model.columns_["tags"].startswith("dropped")
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [(np.nan, "not a finite"), (-np.inf, "not a finite"), (1e200, "too large")],
+)
+def test_a_sparse_cell_that_cannot_be_fitted_is_named(cell, cause):
+    X, y = signal()
+    X[5, 2] = cell
+    with pytest.raises(ValueError, match=f"Column 2, row 5: .* is {cause}"):
+        auto().fit(sparse.csr_matrix(X), y)
