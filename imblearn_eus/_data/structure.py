@@ -161,8 +161,11 @@ def find_structure(
                     f"{other.name!r} is no feature: it tells the time."
                 )
             elif other.kind == "date":
-                found.calendar.append(other.name)
-                found.dated.extend([other.name] * (_correlation(other, time) < 0.9))
+                is_apart = _correlation(other, time) < 0.9
+                # Members get no gap to an index, so there the trend must stand for it.
+                if time.is_column or not is_apart:
+                    found.calendar.append(other.name)
+                    found.dated.extend([other.name] * is_apart)
     elif tenures:
         found.reasons.append(
             f"There is no time: {tenures[0].name!r} seems to measure a tenure. Name it "
@@ -271,6 +274,13 @@ def _choose_time(
         v
         for v in variables
         if len(v.present) >= 0.7 * len(codes) and _spreads_classes(v, codes, 3)
+    ]
+    # Only a column can have a history, so it goes before an index that repeats it.
+    columns = [v for v in dates if v.is_column]
+    dates = [
+        v
+        for v in dates
+        if v.is_column or all(_correlation(v, own) < 0.99 for own in columns)
     ]
     if not dates:
         return None, ""
@@ -629,5 +639,17 @@ def _choose_subject(
         # the subject only if it has traits that never change.
         if key.is_named or len(traits) >= 2 or not has_rival(key):
             counts = f"{len(key.sizes):,} values in {len(key.codes):,} rows"
+            if twin := _find_twin_column(key, keys):
+                return twin, f"it has {counts}, as the index {key.variable.name!r} has"
             return key.variable, f"it has {counts}, and {key.why_subject}"
     return None, ""
+
+
+def _find_twin_column(level: _Key, keys: Sequence[_Key]) -> Variable | None:
+    """Return a code that names an index's subjects too, and can have a history."""
+    for key in () if level.variable.is_column else keys:
+        own = key.variable
+        is_like = own.is_column and key.is_code and len(key.sizes) == len(level.sizes)
+        if is_like and is_fixed(own.values, level.codes):
+            return own
+    return None

@@ -115,13 +115,7 @@ def _open_parquet(path: Path, options: ReadOptions, whole: bool) -> Source:
             schema, n_rows = file.schema_arrow, file.metadata.num_rows
     except (pa.ArrowException, OSError) as error:
         raise ValueError(f"The file is not Parquet, or is damaged: {error}") from error
-    # An index that pandas saved without a name is of use only if it dates the rows.
-    given = [
-        field.name
-        for field in schema
-        if not field.name.startswith("__index_level_")
-        or pa.types.is_temporal(field.type)
-    ]
+    given = [field for field in schema.names if not field.startswith("__index_level_")]
     check_columns(len(given))
     check_cells(whole * n_rows * len(given))
     for field, count in Counter(given).items():

@@ -198,7 +198,7 @@ def find_layout(shape: str, order: str) -> Layout | None:
     for found in filter(None, (each.fullmatch(shape) for each in _OTHER_COUNTS)):
         texts = found.groupdict("")
         spans = {name: found.span(name) for name in texts if texts[name]}
-        return Layout(spans, is_weak=texts.get("year") == "00")
+        return Layout(spans, is_weak=texts.get("year") == "00" or "week" in spans)
     shape = _FILLER.sub(lambda found: " " * len(found[0]), shape)
     shape, month = shape.replace("0000:00:00 ", "0000-00-00 "), 0  # as cameras write
     if words := [word for word in _LETTERS.finditer(shape) if word[0] in _MONTHS]:

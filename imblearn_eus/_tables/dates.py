@@ -47,7 +47,7 @@ _LIKE_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d|\d\D.*\d:\d\d")
 _USUAL_YEAR = 1985  # between the births and the events that tables record
 _MAX_DATES_PAIRED = 4
 _YEAR_LAST = re.compile(r"\d{3,4}(?:19|20)\d\d(?:\.0)?")
-_FEWEST_WITHOUT_MARKS = 10  # distinct dates, for digits alone to pass for them
+_MONTH_AS_FLOAT = re.compile(r"\d\d?\.(?:19|20)\d\d?")
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64(0, "us")
 PERIODS = {"hour": 24, "weekday": 7, "month": 12}
@@ -107,7 +107,7 @@ class DateColumn(MeasuredColumn):
         texts, counts = candidate.sample
         if held == "f":
             texts = [text.removesuffix(".0") for text in texts]
-        if form and texts and not np.isnat(_strptime(texts[:20], form)).any():
+        if form and texts and np.isnat(_strptime(texts[:20], form)).mean() < 0.5:
             return bool(np.isnat(_strptime(texts, form)).mean() < 0.5)
         some = DateTexts(texts[:: max(1, len(texts) // 20)])
         if not any(find_layout(shape, "dmy") for shape in some.groups):
@@ -345,7 +345,16 @@ class DateColumn(MeasuredColumn):
         if cells.values.dtype.kind != "f":
             return text
         # A missing cell makes pandas turn 20240131 into 20240131.0.
-        whole = np.array([t.removesuffix(".0") for t in text.values], dtype=object)
+        # It also turns the month 03.2020 into 3.202.
+        whole = np.array(
+            [
+                f"{float(t):07.4f}"
+                if _MONTH_AS_FLOAT.fullmatch(t)
+                else t.removesuffix(".0")
+                for t in text.values
+            ],
+            dtype=object,
+        )
         return text.with_values(np.where(np.isin(whole, self.missing), "", whole))
 
     def _read_text(self, text: Cells) -> Reading:
@@ -386,11 +395,16 @@ def _find_format(candidate: Candidate) -> str | None:
     ):
         return None
     texts = candidate.sample[0]
-    if len(texts) < _FEWEST_WITHOUT_MARKS or not all(map(_YEAR_LAST.fullmatch, texts)):
+    if np.mean([bool(_YEAR_LAST.fullmatch(text)) for text in texts or [""]]) < 0.9:
         return None
-    forms = ("%Y%m%d", "%d%m%Y", "%m%d%Y")
-    fitting = [form for form in forms if not np.isnat(_strptime(texts, form)).any()]
-    return fitting[0] if len(fitting) == 1 and fitting[0] != forms[0] else None
+    read = {form: _strptime(texts, form) for form in ("%Y%m%d", "%d%m%Y", "%m%d%Y")}
+    fitting = [form for form, dates in read.items() if np.isnat(dates).mean() <= 0.05]
+    if fitting not in (["%d%m%Y"], ["%m%d%Y"]):
+        return None
+    # In a run of identifiers, only some of the digits change.
+    dates = (dates := read[fitting[0]])[~np.isnat(dates)]
+    n_days, n_months = (len(np.unique(_PARTS[p](dates))) for p in ("day", "month"))
+    return fitting[0] if n_days >= 10 and n_months > 1 else None
 
 
 @cache
@@ -428,6 +442,11 @@ def _are_dates(texts: list[str], counts: Array, reading: Reading) -> bool:
     years, n_days = _list_years(dates), len(np.unique(_PARTS["day"](dates)))
     if not is_read[reading.is_weak].all() or years[0] < 1900 or years[-1] > 2100:
         return False
+    months, example = np.unique(dates.astype("M8[M]")), texts[is_read.argmax()].lower()
+    if "q" in example:  # Quarters follow each other, and items are numbered from 01.
+        return bool(years[0] != 2001 and np.ptp(months).astype(int) < 6 * len(months))
+    if example.count(".") == 1 and n_days == 1 and not np.ptp(_PARTS["month"](dates)):
+        return False  # decimals, such as 12.1950 and 12.2031
     if not reading.is_short.any():
         return len(dates) >= 5 or not any(map(str.isdigit, texts))
     could_be_days = len(years) >= 28 and years[0] >= 2001 and years[-1] <= 2031
@@ -496,14 +515,15 @@ def _strptime(texts: Any, date_format: str) -> Array:
 
     # pandas reads "now" and "today" in any format, and 20240131.0 in none.
     cleaned = ["" if text.isalpha() else text.removesuffix(".0") for text in texts]
-    if re.fullmatch("%[ymd](%[YymdHMS])+", date_format):
+    if is_digits := re.fullmatch("%[ymd](%[YymdHMS])+", date_format):
         # An integer has lost its first zero, and 1022024 would be the 10th of February.
         width = len(dt.datetime(2001, 2, 3).strftime(date_format))
-        cleaned = [
-            text.zfill(width) if len(text) == width - 1 else text for text in cleaned
-        ]
-    dates = pd.to_datetime(cleaned, format=date_format, errors="coerce", utc=True)
-    return np.asarray(dates.tz_convert(None), dtype=UNIT)
+        cleaned = [t.zfill(width) if len(t) == width - 1 else t for t in cleaned]
+    times = pd.to_datetime(cleaned, format=date_format, errors="coerce", utc=True)
+    dates = np.array(times.tz_convert(None), dtype=UNIT)
+    if is_digits:  # 20121112 has its year first, and is not of the year 1112.
+        dates[dates < np.datetime64("1232", "us")] = np.datetime64("NaT", "us")
+    return dates
 
 
 def _odd(text: Cells, dates: Array) -> dict[int, str]:

@@ -56,7 +56,7 @@ _DURATION = re.compile(
 )
 # "2h 50m", or ISO 8601's "PT2H50M"
 _SPELT_DURATION = re.compile(
-    r"(?=.*\d)(?:p(?=\d+d|t))?(?:(\d+) ?d(?:ays?)?,? ?)?(?:(?<=[pd])t)?"
+    r"(?=.*\d)[-+]?(?:p(?=\d+d|t))?(?:(\d+) ?d(?:ays?)?,? ?)?(?:(?<=[pd])t)?"
     r"(?:(\d+) ?h(?:ours?|rs?)?[.,]? ?)?(?:(\d+) ?m(?:in(?:ute)?s?)?[.,]? ?)?"
     r"(?:(\d+(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?\.?)?"
 )
@@ -64,6 +64,7 @@ _BOUND = re.compile(
     r"(?:[<>≤≥~≈]=?|under|over|above|below|(?:less|more) than|up to|at least) ?(.+)"
     r"|(.+?) ?(?:\+|plus|(?:or|and) (?:more|less|over|under|above|below))(?: \D+)?"
 )
+_SIGNED_BOUND = re.compile(r"([<>≤≥]=?)? ?(.+?) ?(\+?)")
 _RANGE = re.compile(r"(.+?) ?(?:[-\u2013]|to) ?(.+)")
 _CODE = re.compile(r"(?=.*\d)[\w./*# -]+")
 _LETTERED = re.compile(r"\d+[a-z]+")
@@ -275,7 +276,8 @@ class NumberColumn(MeasuredColumn):
             whole = (int(days) * 24 + hour) * 60 + int(minutes)
             return (whole * 60_000_000 + int(float(seconds) * 1e6 + 1e-4)) / 1e6
         if self.unit == DURATION and (match := _SPELT_DURATION.fullmatch(text)):
-            return float(np.array(match.groups("0"), float) @ [86_400, 3600, 60, 1])
+            size = float(np.array(match.groups("0"), float) @ [86_400, 3600, 60, 1])
+            return -size if text.startswith("-") else size
         if not (parts := _split_unit(text)):
             return TRUTH.get(text, math.nan)
         number = _unmark(parts[0], Marks(self.decimal, self.thousands))
@@ -338,20 +340,20 @@ def has_long_integers(texts: Iterable[str]) -> bool:
 
 
 def _without_bounds(candidate: Candidate) -> Candidate:
-    """Return a column with 329 for "329+", if many of its values are such bounds."""
+    """Return a column with 329 for "329+", if many values are bounds with one sign."""
 
-    def strip(cell: object) -> object:
+    def split(cell: object) -> tuple[object, str]:
         is_short = isinstance(cell, str) and len(cell) <= LONGEST
-        match = _BOUND.fullmatch(tidy(str(cell)).lower()) if is_short else None
-        return match[1] or match[2] if match else cell
+        match = _SIGNED_BOUND.fullmatch(tidy(str(cell))) if is_short else None
+        return (match[2], (match[1] or "") + match[3]) if match else (cell, "")
 
     cells = candidate.cells
-    if cells.values.dtype.kind != "O":
+    if cells.values.dtype.kind != "O" or are_plain(texts := candidate.sample[0]):
         return candidate
-    texts = candidate.sample[0]
-    if are_plain(texts) or sum(strip(text) != text for text in texts) <= _MANY_BOUNDS:
+    signs = [sign for _, sign in map(split, texts) if sign]
+    if len(signs) <= _MANY_BOUNDS or len(set(signs)) > 1:
         return candidate
-    values = np.fromiter(map(strip, cells.values), object, len(cells.values))
+    values = np.fromiter((split(v)[0] for v in cells.values), object, len(cells.values))
     return replace(candidate, cells=cells.with_values(values))
 
 

@@ -288,3 +288,32 @@ def test_a_level_of_the_index_can_be_named(rng):
 def test_any_other_index_is_passed_over(rng, index):
     X = pd.DataFrame({"x": rng.normal(size=N)}, index=index)
     assert not read_structure(X, encode_target(rng.random(N) < 0.1)).reasons
+
+
+def test_a_column_that_repeats_the_index_is_preferred(rng):
+    who, seconds = rng.integers(300, size=N), rng.integers(10**7, size=N)
+    times = START + seconds.astype("m8[s]")
+    X = pd.DataFrame(
+        {
+            "x": rng.normal(size=N),
+            "mail": [f"u{n}@x" for n in who],
+            "day": times.astype("M8[D]"),
+        }
+    )
+    X.index = pd.MultiIndex.from_arrays([who, np.sort(times)], names=["customer", "at"])
+    X["day"] = np.sort(X["day"])[np.r_[1:N, 0]]  # not quite in order
+    found = read_structure(X, encode_target(rng.random(N) < 0.1))
+    assert (found.time, found.group) == ("day", "mail")
+
+
+def test_beside_a_time_in_the_index_another_date_keeps_its_trend(rng):
+    days = START + np.sort(rng.integers(700, size=N))
+    X = pd.DataFrame(
+        {
+            "signup": days - rng.integers(2000, size=N),
+            "shipped": days + rng.integers(60, size=N) ** 2 // 25,
+        },
+        index=pd.Index(days, name="day"),
+    )
+    found = read_structure(X, encode_target(rng.random(N) < 0.1), time="day")
+    assert found.calendar == ["day", "shipped"]

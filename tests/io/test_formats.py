@@ -66,8 +66,6 @@ def test_parquet_keeps_its_types_and_a_named_index(frame, tmp_path):
     assert y.tolist() == ["no", "yes", "no"]
     frame.iloc[[2, 0, 1]].to_parquet(path)
     assert list(read_table(path)[0]) == list(frame)
-    frame.set_axis(days := pd.date_range("2024", periods=3)).to_parquet(path)
-    assert read_table(path)[0].iloc[:, -1].tolist() == list(days)
 
 
 @pytest.fixture

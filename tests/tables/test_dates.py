@@ -88,6 +88,19 @@ def test_digits_with_the_year_last_even_if_a_zero_is_lost(form, dtype, is_given)
     assert_array_equal(found, TIMES.normalize())
 
 
+def test_digits_with_the_year_last_may_have_odd_cells_or_come_back_year_first():
+    cells = ["unknown", "unknown", *TIMES.strftime("%d%m%Y")]
+    assert_array_equal(parse(cells)[2:], TIMES.normalize())
+    assert parse(cells, [20121112]).tolist() == [dt.datetime(2012, 11, 12)]
+    with pytest.warns(CellWarning, match="'31022020'"):
+        assert fit([*cells, "31022020"]).columns_["x"].startswith("date")
+
+
+def test_months_with_a_point_may_come_back_as_floats():
+    months = TIMES.strftime("%m.%Y")
+    assert_array_equal(parse(months, months.astype(float)), parse(months))
+
+
 def test_numbers_that_only_end_in_a_year_are_no_dates():
     assert fit(RNG.integers(100, 3200, 80) * 10_000 + 2020).columns_["x"] == "numeric"
 
@@ -154,6 +167,12 @@ def test_nordic_months():
         ["10.2015", "11.2020", "13.2019", "10.2019"],
         ["1Q21", "2Q21", "7Q21", "3Q22"],
         ["Q101", "Q102", "Q201", "Q305"],
+        [f"Q{part}-{item:02}" for part in range(1, 5) for item in range(1, 13)] * 3,
+        ["1q21", "1q22", "2q31", "3q26", "4q12"],
+        ["4410W12", "7315W03", "2019W40"],
+        ["12.1950", "12.2031", "12.1987", "12.2002", "12.2010"],
+        RNG.integers(21_012_001, 21_012_099, 300),
+        RNG.integers(1, 29, 300) * 10**6 + 102_000,
     ],
 )
 def test_numbers_and_codes_that_resemble_periods_are_no_dates(cells):

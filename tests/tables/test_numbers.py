@@ -34,6 +34,7 @@ MANY = [str(n % 20) for n in range(200)]
         (["01:30", "1 days 00:00:01.5"], [5400, 86401.5]),
         (["2h 50m", "19h", "5m", "45m"], [10_200, 68_400, 300, 2700]),
         (["1 hr 30 min", "2 days, 3 hours", "1m 2.5s"], [5400, 183_600, 62.5]),
+        (["1h 5m", "-0h 30m", "-5m", "+2m"], [3900, -1800, -300, 120]),
         (["PT1H30M", "PT45S", "P1DT2H", "P2D"], [5400, 45, 93_600, 172_800]),
         ([f"{n}m" for n in range(12)], list(range(12))),
         ([f"{n}+" for n in range(500, 5, -7)], list(range(500, 5, -7))),
@@ -204,3 +205,11 @@ def test_no_mark_is_advised_that_another_column_contradicts():
     X = pd.DataFrame({"spend": "453.81", "income": ["950", "6.640", "13.762"]})
     with pytest.raises(ValueError, match="or take it out of this column if it means"):
         TableEncoder().fit(X)
+
+
+@pytest.mark.parametrize(
+    "forms", [("{}+ days", "{}+ years"), ("<{}", ">{}"), ("over {}", "under {}")]
+)
+def test_many_bounds_stay_apart_if_their_units_or_signs_differ(forms):
+    cells = [form.format(n) for n in range(1, 61) for form in forms] * 4
+    assert fit(cells).columns_["x"] == "categorical"
