@@ -13,7 +13,7 @@ from imblearn_eus import load_model, make_report, save_model
 from imblearn_eus.exceptions import LabelLeakWarning
 from imblearn_eus.metrics import Cost, g_mean_score
 from tests.report.conftest import COLUMN, LEVEL, RARE, make_customers
-from tests.samples import auto, dated_panel, eus, eus_cv, hybrid, signal
+from tests.samples import auto, dated_panel, eus, eus_cv, hybrid, needs_auto, signal
 
 
 def rarest(report):
@@ -52,6 +52,7 @@ def test_the_figures_of_new_rows_are_scikit_learns(model):
     assert contents["source"] == "new rows"
 
 
+@needs_auto
 def test_intervals_resample_the_subjects_and_times_of_an_index():
     (X, y), (X_new, y_new) = dated_panel(), dated_panel(1)
     model = auto(families=["linear"]).fit(X.set_index(["key", "when"]), y)
