@@ -153,8 +153,9 @@ def find_structure(
         found.reasons.append(f"The time is {time.name!r}: {time_reason}.")
         found.calendar.append(time.name)
         found.dated.append(time.name)
-        features = (v for v in others if v.is_column and v.name not in births)
-        for other in (v for v in features if v is not time):
+        for other in others:
+            if other is time or other.name in births or not other.is_column:
+                continue
             if other.kind == "number" and _is_clock(other, time):
                 found.calendar.append(other.name)
                 found.reasons.append(
@@ -647,7 +648,9 @@ def _choose_subject(
 
 def _find_twin_column(level: _Key, keys: Sequence[_Key]) -> Variable | None:
     """Return a code that names an index's subjects too, and can have a history."""
-    for key in () if level.variable.is_column else keys:
+    if level.variable.is_column:
+        return None
+    for key in keys:
         own = key.variable
         is_like = own.is_column and key.is_code and len(key.sizes) == len(level.sizes)
         if is_like and is_fixed(own.values, level.codes):

@@ -344,17 +344,7 @@ class DateColumn(MeasuredColumn):
         text = cells.as_text(self.missing)
         if cells.values.dtype.kind != "f":
             return text
-        # A missing cell makes pandas turn 20240131 into 20240131.0.
-        # It also turns the month 03.2020 into 3.202.
-        whole = np.array(
-            [
-                f"{float(t):07.4f}"
-                if _MONTH_AS_FLOAT.fullmatch(t)
-                else t.removesuffix(".0")
-                for t in text.values
-            ],
-            dtype=object,
-        )
+        whole = np.array(list(map(_respell_float, text.values)), dtype=object)
         return text.with_values(np.where(np.isin(whole, self.missing), "", whole))
 
     def _read_text(self, text: Cells) -> Reading:
@@ -384,15 +374,21 @@ def find_order(date_format: str | None) -> str:
     return fields.lower() if fields.lower() in _FORMATS and fields != "Ymd" else ""
 
 
+def _respell_float(text: str) -> str:
+    """Return a date as it was before pandas made 20240131.0 or 3.202 of it."""
+    if _MONTH_AS_FLOAT.fullmatch(text):
+        return f"{float(text):07.4f}"
+    return text.removesuffix(".0")
+
+
 def _find_format(candidate: Candidate) -> str | None:
     """Return the user's format, or the only one that reads digits such as 31012024."""
     cells = candidate.cells
     if candidate.spelling.date_format or cells.values.dtype.kind not in "Oiuf":
         return candidate.spelling.date_format
-    could_be = any(_YEAR_LAST.fullmatch(str(cell)) for cell in cells.values[:20])
-    if not could_be or (
-        cells.values.dtype != object and not isinstance(cells.name, str)
-    ):
+    if cells.values.dtype != object and not isinstance(cells.name, str):
+        return None  # The numbers of an array stay numbers.
+    if not any(_YEAR_LAST.fullmatch(str(cell)) for cell in cells.values[:20]):
         return None
     texts = candidate.sample[0]
     if np.mean([bool(_YEAR_LAST.fullmatch(text)) for text in texts or [""]]) < 0.9:
@@ -402,9 +398,12 @@ def _find_format(candidate: Candidate) -> str | None:
     if fitting not in (["%d%m%Y"], ["%m%d%Y"]):
         return None
     # In a run of identifiers, only some of the digits change.
-    dates = (dates := read[fitting[0]])[~np.isnat(dates)]
-    n_days, n_months = (len(np.unique(_PARTS[p](dates))) for p in ("day", "month"))
-    return fitting[0] if n_days >= 10 and n_months > 1 else None
+    dates = read[fitting[0]]
+    dates = dates[~np.isnat(dates)]
+    is_varied = (
+        _count_distinct("day", dates) >= 10 and _count_distinct("month", dates) > 1
+    )
+    return fitting[0] if is_varied else None
 
 
 @cache
@@ -439,19 +438,24 @@ def _are_dates(texts: list[str], counts: Array, reading: Reading) -> bool:
     # Seasons (2012-13), versions (1.2.30) and days (Dec-31) can pass for dates, so
     # every cell of such a shape has to.
     dates = reading.dates[is_read]
-    years, n_days = _list_years(dates), len(np.unique(_PARTS["day"](dates)))
+    years, n_days = _list_years(dates), _count_distinct("day", dates)
     if not is_read[reading.is_weak].all() or years[0] < 1900 or years[-1] > 2100:
         return False
-    months, example = np.unique(dates.astype("M8[M]")), texts[is_read.argmax()].lower()
+    example, n_months = texts[is_read.argmax()].lower(), _count_distinct("month", dates)
     if "q" in example:  # Quarters follow each other, and items are numbered from 01.
-        return bool(years[0] != 2001 and np.ptp(months).astype(int) < 6 * len(months))
-    if example.count(".") == 1 and n_days == 1 and not np.ptp(_PARTS["month"](dates)):
+        starts = np.unique(dates.astype("M8[M]"))
+        return bool(years[0] != 2001 and np.ptp(starts).astype(int) < 6 * len(starts))
+    if example.count(".") == 1 and n_days == n_months == 1:
         return False  # decimals, such as 12.1950 and 12.2031
     if not reading.is_short.any():
         return len(dates) >= 5 or not any(map(str.isdigit, texts))
     could_be_days = len(years) >= 28 and years[0] >= 2001 and years[-1] <= 2031
-    is_varied = np.ptp(_PARTS["month"](dates)) > 0 and not 1 < n_days <= 12
+    is_varied = n_months > 1 and not 1 < n_days <= 12
     return bool(is_varied and not could_be_days)
+
+
+def _count_distinct(part: str, dates: Array) -> int:
+    return len(np.unique(_PARTS[part](dates)))
 
 
 def _list_years(dates: Array) -> Array:
@@ -466,7 +470,7 @@ def _fit_orders(readings: dict[str, Reading]) -> list[str]:
         return best
     # A year seldom comes first. Where it does, few years each have all their days.
     dates = readings["ymd"].dates[~np.isnat(readings["ymd"].dates)]
-    years, n_days = _list_years(dates), len(np.unique(_PARTS["day"](dates)))
+    years, n_days = _list_years(dates), _count_distinct("day", dates)
     is_likely = n_days >= 20 and np.ptp(years) < n_days / 2
     return ["ymd"] if is_likely else best[:-1]
 

@@ -348,9 +348,10 @@ def _without_bounds(candidate: Candidate) -> Candidate:
         return (match[2], (match[1] or "") + match[3]) if match else (cell, "")
 
     cells = candidate.cells
-    if cells.values.dtype.kind != "O" or are_plain(texts := candidate.sample[0]):
+    if cells.values.dtype.kind != "O":
         return candidate
-    signs = [sign for _, sign in map(split, texts) if sign]
+    signed = (t for t in candidate.sample[0] if t[0] in "<>≤≥" or t[-1] == "+")
+    signs = [sign for _, sign in map(split, signed) if sign]
     if len(signs) <= _MANY_BOUNDS or len(set(signs)) > 1:
         return candidate
     values = np.fromiter((split(v)[0] for v in cells.values), object, len(cells.values))
@@ -598,7 +599,8 @@ def _find_unit(text: str) -> str | None:
 
 def _is_duration(text: str) -> bool:
     if ":" not in text:
-        return _count_time_units(text) > (not text.startswith("p"))
+        # Without ISO's prefix, one unit alone may be another measure, as in "5m".
+        return _count_time_units(text) >= (1 if text.startswith("p") else 2)
     return len(text) <= LONGEST and bool(_DURATION.fullmatch(text))
 
 
